@@ -1,0 +1,229 @@
+"""Reduces the containers of other libraries to the few forms that the native module reads.
+
+A form is a tuple that starts with its name. Data stays where it lies wherever its layout allows.
+No library is imported here: one that the program has not loaded cannot have made the input.
+"""
+
+import numbers
+import sys
+from collections.abc import Iterator, Mapping, Set
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ._errors import ArgumentError
+from ._types import Array, Data
+
+Form: TypeAlias = tuple[Any, ...]
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    loaded = sys.modules.get(module)
+    return loaded is not None and any(isinstance(value, getattr(loaded, c, ())) for c in classes)
+
+
+def adapt(data: Data, name: str, numeric: bool) -> Form:
+    """The form of the argument `name`. With `numeric`, Python objects become numbers."""
+    if isinstance(data, np.ndarray):
+        return _from_numpy(data, name, numeric)
+    if is_instance(data, "pandas", "Series", "Index"):
+        return _from_pandas(data.array, name, numeric)
+    if is_instance(data, "pandas", "DataFrame"):
+        return _from_pandas_frame(data, name, numeric)
+    if is_instance(data, "pandas.api.extensions", "ExtensionArray"):
+        return _from_pandas(data, name, numeric)
+    if is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_sparse(data, name)
+    if is_instance(data, "polars", "Series") and (data.dtype.is_nested() or data.dtype.is_object()):
+        return adapt(data.to_list(), name, numeric)
+    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+        return "arrow", data
+    return _from_numpy(to_numpy(data, name, numeric), name, numeric)
+
+
+def to_numpy(data: Data, name: str, numeric: bool) -> Array:
+    """A tensor or a Python sequence, of any shape, as an array on the host."""
+    if is_instance(data, "torch", "Tensor"):
+        return _from_torch(data)
+    if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
+        on_host = data.__dlpack_device__()[0] == 1
+        if not on_host:
+            return np.from_dlpack(data, device="cpu")
+        if not hasattr(data, "__array__"):
+            return np.from_dlpack(data)
+    if hasattr(data, "__array__") or isinstance(data, memoryview):
+        return np.asanyarray(data)
+    if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
+        raise ArgumentError(
+            f"{name} has to be an array, list, series or tensor, not {type(data).__name__}."
+        )
+    return _from_sequence(data if isinstance(data, list | tuple) else list(data), name, numeric)
+
+
+BFLOAT16 = np.dtype([("bfloat16", np.int16)])
+"""Stands for torch's bfloat16, which numpy lacks."""
+
+
+def _from_torch(tensor: Any) -> Array:
+    tensor = tensor.detach().cpu().resolve_neg()
+    torch = sys.modules["torch"]
+    if tensor.layout != torch.strided:
+        raise ArgumentError(
+            "A sparse tensor cannot be read. Pass a scipy matrix or a dense tensor."
+        )
+    if tensor.dtype == torch.bfloat16:
+        return np.asarray(tensor.view(torch.int16).numpy().view(BFLOAT16))
+    if tensor.is_floating_point() and tensor.element_size() == 1:
+        tensor = tensor.float()
+    return np.asarray(tensor.numpy())
+
+
+def _from_sequence(items: list[Any] | tuple[Any, ...], name: str, numeric: bool) -> Array:
+    is_nested = len(items) > 0 and (isinstance(items[0], list | tuple) or np.ndim(items[0]) > 0)
+    if not is_nested and not numeric:
+        return np.fromiter(items, object, len(items))
+    if items and is_instance(items[0], "torch", "Tensor"):
+        items = [item.tolist() for item in items]
+    try:
+        array = np.array(items)
+    except ValueError:
+        raise ValueError(
+            f"The rows of {name} differ in length. For rows that list their tags, use "
+            "Confusion(..., multilabel=True)."
+        ) from None
+    # numpy would write NaN as the text "nan", and round large integers that lie beside others.
+    is_rounded = array.dtype.kind == "f" and array.size and np.abs(array).max() >= 2**53
+    return np.array(items, object) if array.dtype.kind in "SU" or is_rounded else array
+
+
+def _from_numpy(array: Array, name: str, numeric: bool) -> Form:
+    if array.ndim not in (1, 2):
+        raise ArgumentError(
+            f"{name} has the shape {array.shape}, but it needs one or two dimensions. "
+            "Confusion takes masks of any shape."
+        )
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = (np.asarray(array) if isinstance(array, np.matrix) else array)[:, 0]
+    if is_instance(array, "numpy.ma", "MaskedArray"):
+        values, mask = _from_numpy(np.ma.getdata(array), name, numeric), np.ma.getmask(array)
+        return ("masked", values, mask) if np.ndim(mask) else values
+    if array.dtype.kind in "OT":
+        if array.ndim == 1 and not numeric:
+            if array.size and isinstance(array[0], list | tuple | np.ndarray):
+                return adapt(list(array), name, numeric)
+            return "objects", array
+        return _from_numpy(_to_numbers(array, name), name, numeric)
+    return plain_form(array, name)
+
+
+def plain_form(array: Array, name: str) -> Form:
+    """The form of an array of numbers or padded text."""
+    dtype = array.dtype
+    if dtype == BFLOAT16 or (dtype.kind == "V" and dtype.name == "bfloat16"):
+        return "bfloat16", array.view(np.int16)
+    if dtype.kind == "f" and dtype.itemsize > 8:
+        narrow = array.astype(np.float64)
+        if not np.array_equal(narrow, array, equal_nan=True):
+            raise ValueError(f"{name} has values that float64 cannot hold. Round them first.")
+        return "array", narrow
+    if dtype.kind not in "biufSU":
+        raise ArgumentError(f"{name} has the dtype {dtype}. Convert it to numbers or text.")
+    return "array", array
+
+
+def _to_numbers(array: Array, name: str) -> Array:
+    """Python objects as the one numeric dtype that holds them exactly, with missing ones masked."""
+    values = [value if type(value) in (int, float) else simplify(value)[0] for value in array.flat]
+    missing = np.array([value is None for value in values], bool).reshape(array.shape)
+    values = [0 if value is None else value for value in values]
+    for index, value in enumerate(values):
+        if not isinstance(value, int | float):
+            row = np.unravel_index(index, array.shape)[0]
+            raise ValueError(f"{name} has {array.flat[index]!r:.60} at row {row}, not a number.")
+    for dtype in (np.int64, np.uint64, np.float64):
+        if dtype is np.float64 or all(isinstance(value, int) for value in values):
+            limits = np.finfo(np.float64) if dtype is np.float64 else np.iinfo(dtype)
+            if all(not isinstance(v, int) or limits.min <= v <= limits.max for v in values):
+                converted = np.array(values, dtype)
+                break
+    if any(a != b and a == a for a, b in zip(values, converted.tolist(), strict=True)):
+        raise ValueError(f"{name} has integers that no one numeric type holds exactly.")
+    converted = converted.reshape(array.shape)
+    return np.ma.array(converted, mask=missing) if missing.any() else converted
+
+
+def _from_pandas(array: Any, name: str, numeric: bool) -> Form:
+    if is_instance(array, "pandas", "Categorical"):
+        entries = _from_pandas(array.categories.array, name, numeric)
+        if entries[0] == "objects":
+            # As padded text they can be read without the GIL, unless they are of mixed types.
+            entries = _as_padded_text(entries[1]) or entries
+        return "categorical", array.codes, entries, array.ordered
+    if is_instance(array, "pandas.arrays", "ArrowExtensionArray"):
+        return "arrow", array.__arrow_array__()
+    if is_instance(array, "pandas.arrays", "IntegerArray", "FloatingArray", "BooleanArray"):
+        # The public ways to get at these two arrays all copy.
+        return "masked", ("array", array._data), array._mask
+    return _from_numpy(np.asarray(array), name, numeric)
+
+
+def _as_padded_text(entries: Array) -> Form | None:
+    fits = all(type(text) is str and len(text) <= 64 and text[-1:] != "\0" for text in entries)
+    return ("array", entries.astype(str)) if fits else None
+
+
+def _from_pandas_frame(frame: Any, name: str, numeric: bool) -> Form:
+    numeric = numeric or frame.shape[1] > 1
+    columns = [_from_pandas(column.array, name, numeric) for _, column in frame.items()]
+    return "frame", list(frame.columns), columns
+
+
+def _from_sparse(matrix: Any, name: str) -> Form:
+    if matrix.ndim != 2:
+        raise ArgumentError(f"{name} is sparse, so it needs two dimensions: rows and labels.")
+    rows = matrix.tocsr()
+    return "sparse", rows.shape[1], rows.indptr, rows.indices, plain_form(rows.data, name)[1]
+
+
+def column_order(name: str, names: list[Any], other_name: str, other_names: list[Any]) -> list[int]:
+    """Which of the other frame's columns goes with each of the first's."""
+    shared = set(names) & set(other_names)
+    if names == other_names or not shared:
+        return list(range(len(other_names)))
+    if not len(shared) == len(names) == len(other_names):
+        unmatched = [column for column in names + other_names if column not in shared]
+        cause = f"only one of them has {unmatched[:10]}" if unmatched else "some names repeat"
+        raise ValueError(
+            f"The columns of {name} and {other_name} are matched by name, but {cause}. "
+            "Give both the same columns."
+        )
+    places = {column: place for place, column in enumerate(other_names)}
+    return [places[column] for column in names]
+
+
+def simplify(value: Any) -> tuple[object, bool]:
+    """A scalar as a built-in type and True, or else a description of it and False."""
+    if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
+        return None, True
+    is_time = isinstance(value, np.datetime64 | np.timedelta64)
+    if getattr(value, "ndim", None) == 0 and hasattr(value, "item") and not is_time:
+        value = value.item()
+    elif hasattr(value, "as_py"):
+        value = value.as_py()
+    if isinstance(value, int):
+        value = value if isinstance(value, bool) else int(value)
+        return (value, True) if -(2**63) <= value < 2**64 else ("an integer past 64 bits", False)
+    if (
+        isinstance(value, str)
+        and not value.isascii()
+        and value.encode(errors="ignore").decode() != value
+    ):
+        return "text that is not valid Unicode", False
+    if value is None or isinstance(value, float | str | bytes):
+        return value, True
+    if isinstance(value, numbers.Number) and not isinstance(value, complex) and not is_time:
+        exact: Any = value
+        return simplify(
+            int(exact) if exact == exact and abs(exact) < 2**64 and exact % 1 == 0 else float(exact)
+        )
+    return f"a value of type {type(value).__name__}", False

@@ -1,0 +1,43 @@
+"""The package's own exception and warning, and how warnings are raised."""
+
+import functools
+import sys
+import warnings
+from types import FrameType
+
+
+class ArgumentError(ValueError, TypeError):
+    """An argument of the wrong type or value. Like scikit-learn's, it is caught as either."""
+
+
+class UndefinedMetricWarning(UserWarning):
+    """A metric has no value on the data, such as a ratio of zero to zero.
+
+    Once the program has imported scikit-learn, a filter on its class of this name applies too.
+    """
+
+    __module__ = "fourfold"
+
+    def __reduce__(self) -> tuple[type[Warning], tuple[object, ...]]:
+        # The class that joins both has no importable name.
+        return UndefinedMetricWarning, self.args
+
+
+@functools.cache
+def _joined_with(theirs: type[Warning]) -> type[Warning]:
+    bases = (UndefinedMetricWarning, theirs)
+    return type("UndefinedMetricWarning", bases, {"__module__": "fourfold"})
+
+
+def warn_undefined(message: str) -> None:
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), "UndefinedMetricWarning", None)
+    warn(message, UndefinedMetricWarning if theirs is None else _joined_with(theirs))
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("fourfold."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,15 @@
+"""Names for the types in the public signatures."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+Data: TypeAlias = Any
+"""An array, list, series, dataframe, tensor, sparse matrix or Arrow array."""
+
+Label: TypeAlias = bool | int | float | str | bytes | np.generic
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
+ZeroDivision: TypeAlias = Literal["warn"] | float
+Normalize: TypeAlias = Literal["true", "pred", "all"]

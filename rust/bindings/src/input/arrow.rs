@@ -1,0 +1,185 @@
+//! Arrow arrays and streams, read where they lie through the PyCapsule interface.
+
+use std::ffi::CStr;
+use std::ptr::NonNull;
+
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_data::ArrayData;
+use arrow_schema::DataType;
+use fourfold_core::Error;
+use fourfold_core::column::{Bits, Chunk, Column, Dtype, Nulls, Numbers, Text, Values};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use crate::error::{Failure, Outcome};
+
+pub struct Chunks {
+    pub data_type: DataType,
+    pub arrays: Vec<ArrayData>,
+    /// Whether it is a dictionary whose entries have an order.
+    pub ordered: bool,
+}
+
+impl Chunks {
+    pub fn import(name: &str, object: &Bound<'_, PyAny>) -> Outcome<Self> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Failure::from(Error::Type(format!("{name} cannot be read as Arrow data: {cause}")))
+        };
+        let of_schema = |schema: &FFI_ArrowSchema, arrays: Vec<FFI_ArrowArray>| {
+            // SAFETY: the producer has exported these arrays with this schema.
+            let arrays = arrays.into_iter().map(|array| unsafe { from_ffi(array, schema) });
+            Ok(Self {
+                data_type: schema.try_into().map_err(|error| unreadable(&error))?,
+                arrays: arrays.collect::<Result<_, _>>().map_err(|error| unreadable(&error))?,
+                ordered: schema.dictionary_ordered(),
+            })
+        };
+        if !object.hasattr("__arrow_c_stream__")? {
+            let (schema, array): (Bound<'_, PyAny>, Bound<'_, PyAny>) =
+                object.call_method0("__arrow_c_array__")?.extract()?;
+            // SAFETY: capsules of these names hold these structs. `from_raw` moves the array out
+            // and marks the capsule's copy as released, and the schema's capsule outlives its use.
+            return unsafe {
+                let array = FFI_ArrowArray::from_raw(content(&array, c"arrow_array")?.as_ptr());
+                of_schema(content(&schema, c"arrow_schema")?.as_ref(), vec![array])
+            };
+        }
+        let capsule = object.call_method0("__arrow_c_stream__")?;
+        // SAFETY: a capsule of this name holds a stream, which `from_raw` moves out of it.
+        let mut stream = unsafe {
+            FFI_ArrowArrayStream::from_raw(content(&capsule, c"arrow_array_stream")?.as_ptr())
+        };
+        let (mut schema, mut arrays) = (FFI_ArrowSchema::empty(), Vec::new());
+        // SAFETY: the callbacks get the live stream that they belong to and an empty struct to
+        // fill, and the error message is read before the stream is used again.
+        unsafe {
+            let (Some(get_schema), Some(get_next)) = (stream.get_schema(), stream.get_next())
+            else {
+                return Err(unreadable(&"the stream has been used up"));
+            };
+            let mut status = get_schema(&mut stream, &mut schema);
+            while status == 0 {
+                let mut array = FFI_ArrowArray::empty();
+                status = get_next(&mut stream, &mut array);
+                if status == 0 && array.is_released() {
+                    return of_schema(&schema, arrays);
+                }
+                arrays.push(array);
+            }
+            let message = stream
+                .get_last_error()
+                .map(|get| get(&mut stream))
+                .filter(|message| !message.is_null());
+            Err(unreadable(
+                &message
+                    .map_or(c"the stream failed", |message| CStr::from_ptr(message))
+                    .to_string_lossy(),
+            ))
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.arrays.iter().map(ArrayData::len).sum()
+    }
+
+    /// The named columns, if this is a table.
+    pub fn fields(&self, name: &str) -> Outcome<Option<Vec<(&str, Self)>>> {
+        let DataType::Struct(fields) = &self.data_type else { return Ok(None) };
+        if self.arrays.iter().any(|array| array.null_count() > 0) {
+            refuse!("{name} has a row that is null as a whole. Remove such rows.");
+        }
+        let field = |index: usize| {
+            let arrays = self
+                .arrays
+                .iter()
+                .map(|table| table.child_data()[index].slice(table.offset(), table.len()));
+            let chunks = Self {
+                data_type: fields[index].data_type().clone(),
+                arrays: arrays.collect(),
+                ordered: false,
+            };
+            (fields[index].name().as_str(), chunks)
+        };
+        Ok(Some((0..fields.len()).map(field).collect()))
+    }
+
+    pub fn column<'a>(&'a self, name: &'a str) -> Outcome<Column<'a>> {
+        let chunks =
+            self.arrays.iter().filter(|array| !array.is_empty()).map(|array| chunk(name, array));
+        Ok(Column::new(name, chunks.collect::<Outcome<Vec<_>>>()?))
+    }
+
+    /// The entries of each chunk's dictionary.
+    pub fn dictionaries<'a>(&'a self, name: &'a str) -> Outcome<Vec<Column<'a>>> {
+        self.arrays
+            .iter()
+            .flat_map(ArrayData::child_data)
+            .map(|entries| entries_of(name, entries))
+            .collect()
+    }
+}
+
+fn content<T>(capsule: &Bound<'_, PyAny>, name: &CStr) -> PyResult<NonNull<T>> {
+    Ok(capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?.cast())
+}
+
+fn entries_of<'a>(name: &'a str, entries: &'a ArrayData) -> Outcome<Column<'a>> {
+    Ok(Column::new(name, (!entries.is_empty()).then(|| chunk(name, entries)).transpose()?))
+}
+
+fn chunk<'a>(name: &'a str, array: &'a ArrayData) -> Outcome<Chunk<'a>> {
+    let (offset, len) = (array.offset(), array.len());
+    let buffer = |index: usize| array.buffers()[index].as_slice();
+    let numbers = |data_type: &DataType| match dtype(data_type) {
+        Some(dtype) => {
+            Ok(Numbers::packed(&buffer(0)[offset * dtype.size()..][..len * dtype.size()], dtype))
+        }
+        None => Err(Error::Type(format!(
+            "{name} has the Arrow type {data_type}. Cast it to integers, floats, booleans or text."
+        ))),
+    };
+    let values = match array.data_type() {
+        DataType::Null => Values::Missing,
+        DataType::Boolean => Values::Bits(Bits { bytes: buffer(0), offset }),
+        DataType::Utf8 | DataType::Binary => {
+            Values::Text(Text::Offsets { offsets: array.buffer(0), bytes: buffer(1) })
+        }
+        DataType::LargeUtf8 | DataType::LargeBinary => {
+            Values::Text(Text::LargeOffsets { offsets: array.buffer(0), bytes: buffer(1) })
+        }
+        DataType::Utf8View | DataType::BinaryView => Values::Text(Text::Views {
+            views: &buffer(0).as_chunks().0[offset..],
+            buffers: (1..array.buffers().len()).map(buffer).collect(),
+        }),
+        DataType::Dictionary(position_type, _) => Values::Dictionary {
+            positions: numbers(position_type)?,
+            entries: Box::new(entries_of(name, &array.child_data()[0])?),
+        },
+        other => Values::Numbers(numbers(other)?),
+    };
+    let nulls = array.nulls().filter(|nulls| nulls.null_count() > 0);
+    Ok(Chunk {
+        len,
+        values,
+        nulls: nulls
+            .map(|nulls| Nulls::Validity(Bits { bytes: nulls.validity(), offset: nulls.offset() })),
+    })
+}
+
+fn dtype(data_type: &DataType) -> Option<Dtype> {
+    Some(match data_type {
+        DataType::Int8 => Dtype::I8,
+        DataType::Int16 => Dtype::I16,
+        DataType::Int32 => Dtype::I32,
+        DataType::Int64 => Dtype::I64,
+        DataType::UInt8 => Dtype::U8,
+        DataType::UInt16 => Dtype::U16,
+        DataType::UInt32 => Dtype::U32,
+        DataType::UInt64 => Dtype::U64,
+        DataType::Float16 => Dtype::F16,
+        DataType::Float32 => Dtype::F32,
+        DataType::Float64 => Dtype::F64,
+        _ => return None,
+    })
+}

@@ -1,0 +1,148 @@
+//! Labels that are Python objects, read one at a time with the GIL held and never copied.
+
+use std::cell::RefCell;
+
+use fourfold_core::column::{Objects, Value};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
+use pyo3::{Borrowed, ffi};
+
+use super::array::{Array, Content};
+
+pub struct Sequence<'py> {
+    source: Source<'py>,
+    pub len: usize,
+    /// Keeps alive the object that the last value borrows its text from.
+    held: RefCell<Option<Bound<'py, PyAny>>>,
+}
+
+enum Source<'py> {
+    List(Bound<'py, PyList>),
+    /// One dimension, of dtype `object`.
+    Pointers(Array<'py>),
+    Other(Bound<'py, PyAny>),
+}
+
+// SAFETY: the core reads `Objects` only on the calling thread, as that trait says, and `run` keeps
+// the GIL for any job that has them.
+unsafe impl Sync for Sequence<'_> {}
+
+impl<'py> Sequence<'py> {
+    pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let pointers =
+            || Array::new(object.cast().ok()?).filter(|array| array.content == Content::Objects);
+        let source = match object.cast_exact() {
+            Ok(list) => Source::List(list.clone()),
+            Err(_) => pointers().map_or_else(|| Source::Other(object.clone()), Source::Pointers),
+        };
+        Ok(Self { source, len: object.len()?, held: RefCell::new(None) })
+    }
+
+    #[inline(never)]
+    fn unusual(&self, item: PyResult<Bound<'py, PyAny>>) -> Value<'_> {
+        let (value, owner) = unusual(item);
+        self.held.replace(owner);
+        value
+    }
+}
+
+impl Objects for Sequence<'_> {
+    #[inline]
+    fn value(&self, row: usize) -> Value<'_> {
+        let item = match &self.source {
+            // SAFETY: the GIL is held and the index is checked by Python. No Python code runs
+            // before the borrowed item is either used up or given a reference of its own.
+            Source::List(list) => unsafe {
+                Borrowed::from_ptr_or_err(
+                    list.py(),
+                    ffi::PyList_GetItem(list.as_ptr(), row as ffi::Py_ssize_t),
+                )
+            },
+            Source::Pointers(array) => {
+                let item = array.items().item(row).as_ptr().cast::<*mut ffi::PyObject>();
+                // SAFETY: as above. An item of an object array is a pointer that it owns, or null.
+                match unsafe { Borrowed::from_ptr_or_opt(array.array.py(), item.read_unaligned()) }
+                {
+                    Some(item) => Ok(item),
+                    None => return Value::Missing,
+                }
+            }
+            Source::Other(sequence) => return self.unusual(sequence.get_item(row)),
+        };
+        match item {
+            // SAFETY: the container keeps the item alive until the next call, as above.
+            Ok(item) => {
+                unsafe { usual(&item) }.unwrap_or_else(|| self.unusual(Ok(item.to_owned())))
+            }
+            Err(error) => self.unusual(Err(error)),
+        }
+    }
+}
+
+/// Calls `take` with the value of one object.
+pub fn with_scalar<T>(object: &Bound<'_, PyAny>, take: impl FnOnce(Value<'_>) -> T) -> T {
+    let (value, _owner) = unusual(Ok(object.clone()));
+    take(value)
+}
+
+/// The built-in types, which are read without running any Python code.
+///
+/// # Safety
+///
+/// `item` has to outlive the result, whose text it owns.
+#[inline(always)]
+unsafe fn usual<'v>(item: &Bound<'_, PyAny>) -> Option<Value<'v>> {
+    // SAFETY: the caller keeps the owner of these bytes alive.
+    let text = |bytes: &[u8]| Value::Text(unsafe { &*std::ptr::from_ref(bytes) });
+    if let Ok(string) = item.cast_exact::<PyString>() {
+        return string.to_str().ok().map(|string| text(string.as_bytes()));
+    }
+    if let Ok(whole) = item.cast_exact::<PyInt>() {
+        return whole.extract().map(Value::Int).or_else(|_| whole.extract().map(Value::Large)).ok();
+    }
+    if let Ok(flag) = item.cast_exact::<pyo3::types::PyBool>() {
+        return Some(Value::Bool(flag.is_true()));
+    }
+    if let Ok(float) = item.cast::<PyFloat>() {
+        return Some(Value::of_float(float.value()));
+    }
+    if let Ok(string) = item.cast::<PyString>() {
+        return string.to_str().ok().map(|string| text(string.as_bytes()));
+    }
+    if let Ok(bytes) = item.cast::<PyBytes>() {
+        return Some(text(bytes.as_bytes()));
+    }
+    item.is_none().then_some(Value::Missing)
+}
+
+/// The value of anything, and the object that must be kept for as long as the value is.
+fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bound<'py, PyAny>>) {
+    const UNREADABLE: Value<'static> = Value::Unsupported("a value that cannot be read");
+    let Ok(item) = item else { return (UNREADABLE, None) };
+    // SAFETY: in each case, the object that owns the text is returned beside the value.
+    unsafe {
+        if let Some(value) = usual(&item) {
+            return (value, Some(item));
+        }
+        // numpy's integers, which a list made from an array is full of.
+        if ffi::PyIndex_Check(item.as_ptr()) != 0
+            && let Ok(whole) = item.extract()
+        {
+            return (Value::Int(whole), None);
+        }
+        let simplified =
+            super::adapters(item.py()).and_then(|module| module.call_method1("simplify", (item,)));
+        let Ok((plain, is_label)) =
+            simplified.and_then(|pair| pair.extract::<(Bound<'py, PyAny>, bool)>())
+        else {
+            return (UNREADABLE, None);
+        };
+        let value = match usual(&plain) {
+            Some(Value::Text(description)) if !is_label => {
+                str::from_utf8(description).map_or(UNREADABLE, Value::Unsupported)
+            }
+            value => value.unwrap_or(UNREADABLE),
+        };
+        (value, Some(plain))
+    }
+}

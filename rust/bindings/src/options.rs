@@ -1,0 +1,86 @@
+//! Options become enums here, and a bad one is refused before any row is read.
+
+use fourfold_core::Error;
+use fourfold_core::labels::{Label, Labels};
+use fourfold_core::metrics::{Average, ZeroDivision};
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+
+use crate::error::{Failure, Outcome};
+use crate::input::{Input, with_scalar};
+
+#[cold]
+pub fn bad_option(name: &str, given: &Bound<'_, PyAny>, allowed: &str) -> Failure {
+    let given = given.repr().map_or_else(|_| "?".into(), |repr| repr.to_string());
+    Error::Type(format!("{name} has to be {allowed}, not {given:.80}.")).into()
+}
+
+/// The option with the given name. The name `"None"` stands for `None`.
+pub fn choice<T: Copy>(name: &str, given: &Bound<'_, PyAny>, options: &[(&str, T)]) -> Outcome<T> {
+    let text = given
+        .cast::<PyString>()
+        .ok()
+        .and_then(|text| text.to_str().ok())
+        .filter(|&text| text != "None");
+    let text = if given.is_none() { Some("None") } else { text };
+    options.iter().find(|option| Some(option.0) == text).map(|option| option.1).ok_or_else(|| {
+        let spell =
+            |&(text, _): &(&str, T)| if text == "None" { text.into() } else { format!("{text:?}") };
+        bad_option(
+            name,
+            given,
+            &format!("one of {}", options.iter().map(spell).collect::<Vec<_>>().join(", ")),
+        )
+    })
+}
+
+pub fn flag(name: &str, given: &Bound<'_, PyAny>) -> Outcome<bool> {
+    given.extract().map_err(|_| bad_option(name, given, "True or False"))
+}
+
+pub fn number(
+    name: &str,
+    given: &Bound<'_, PyAny>,
+    allowed: &str,
+    is_allowed: impl Fn(f64) -> bool,
+) -> Outcome<f64> {
+    given
+        .extract()
+        .ok()
+        .filter(|&number| is_allowed(number))
+        .ok_or_else(|| bad_option(name, given, allowed))
+}
+
+pub fn average(given: &Bound<'_, PyAny>) -> Outcome<Option<Average>> {
+    const AVERAGES: [(&str, Option<Average>); 6] = [
+        ("binary", Some(Average::Binary)),
+        ("macro", Some(Average::Macro)),
+        ("micro", Some(Average::Micro)),
+        ("weighted", Some(Average::Weighted)),
+        ("samples", Some(Average::Samples)),
+        ("None", None),
+    ];
+    choice("average", given, &AVERAGES)
+}
+
+pub fn zero_division(given: &Bound<'_, PyAny>) -> Outcome<ZeroDivision> {
+    if given.cast::<PyString>().is_ok_and(|text| text == "warn") {
+        return Ok(ZeroDivision::Warn);
+    }
+    let is_allowed = |value: f64| value == 0.0 || value == 1.0 || value.is_nan();
+    number("zero_division", given, "\"warn\", 0, 1 or NaN", is_allowed).map(ZeroDivision::Value)
+}
+
+pub fn beta(given: &Bound<'_, PyAny>) -> Outcome<f64> {
+    number("beta", given, "a number from 0 up", |beta| beta >= 0.0)
+}
+
+/// A single label. `None` comes back as [`Label::Null`].
+pub fn label(name: &str, given: &Bound<'_, PyAny>) -> Outcome<Label> {
+    with_scalar(given, |value| Label::new(value))
+        .map_err(|_| bad_option(name, given, "text, a boolean or a whole number"))
+}
+
+pub fn labels(name: &'static str, given: Option<&Bound<'_, PyAny>>) -> Outcome<Option<Labels>> {
+    given.map(|given| Ok(Labels::listed(&Input::labels(name, given)?.column()?)?)).transpose()
+}

@@ -1,0 +1,46 @@
+//! The core's results as Python objects.
+
+use fourfold_core::column::Value;
+use fourfold_core::counts::Amounts;
+use fourfold_core::labels::Labels;
+use numpy::IntoPyArray;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::error::Outcome;
+
+pub type Object<'py> = Bound<'py, PyAny>;
+
+pub fn object<'py>(py: Python<'py>, value: impl IntoPyObject<'py>) -> Outcome<Object<'py>> {
+    Ok(value.into_bound_py_any(py)?)
+}
+
+pub fn value<'py>(py: Python<'py>, value: Value<'_>) -> Outcome<Object<'py>> {
+    match value {
+        Value::Bool(flag) => object(py, flag),
+        Value::Int(whole) => object(py, whole),
+        Value::Large(whole) => object(py, whole),
+        Value::Float(float) => object(py, float),
+        Value::Text(text) => object(py, String::from_utf8_lossy(text)),
+        Value::Missing | Value::Unsupported(_) => object(py, py.None()),
+    }
+}
+
+pub fn labels<'py>(py: Python<'py>, labels: &Labels) -> Outcome<Bound<'py, PyList>> {
+    let values: Vec<_> =
+        (0..labels.len()).map(|index| value(py, labels.shown(index))).collect::<Outcome<_>>()?;
+    Ok(PyList::new(py, values)?)
+}
+
+pub fn floats(py: Python<'_>, floats: Vec<f64>) -> Object<'_> {
+    floats.into_pyarray(py).into_any()
+}
+
+pub fn amounts(py: Python<'_>, amounts: Amounts) -> Object<'_> {
+    each_amount!(amounts, values => values.into_pyarray(py).into_any())
+}
+
+pub fn reshaped<'py>(array: Object<'py>, shape: &[usize]) -> Outcome<Object<'py>> {
+    Ok(array.call_method1(pyo3::intern!(array.py(), "reshape"), (shape,))?)
+}

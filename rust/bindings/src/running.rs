@@ -1,0 +1,59 @@
+//! Runs the core as a good guest: small jobs stay on this thread, and large ones release the GIL.
+
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use fourfold_core::Result;
+use fourfold_core::scan::Threads;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::error::Outcome;
+use crate::input::Input;
+
+/// With fewer values than this, releasing the GIL costs more than the job.
+const LARGE: usize = 1 << 14;
+
+pub fn run<'a, 'py: 'a, T: Send>(
+    py: Python<'py>,
+    inputs: impl IntoIterator<Item = &'a Input<'py>>,
+    work: impl FnOnce(Threads) -> Result<T> + Send,
+) -> Outcome<T> {
+    let (size, needs_gil) =
+        inputs.into_iter().fold((0, false), |(size, needs_gil): (usize, bool), input| {
+            (size.max(input.size()), needs_gil || input.holds_objects())
+        });
+    let threads = if size < LARGE { Threads::ONE } else { thread_limit()? };
+    let guarded = || catch_unwind(AssertUnwindSafe(|| work(threads)));
+    let result = if size < LARGE || needs_gil { guarded() } else { py.detach(guarded) };
+    // PyO3 would raise a `BaseException`, which `except Exception` does not catch.
+    Ok(result.map_err(|_| {
+        PyRuntimeError::new_err("fourfold met an internal error. Please report it.")
+    })??)
+}
+
+/// The environment is read with the GIL held, because Python code may be changing it.
+fn thread_limit() -> Outcome<Threads> {
+    let setting = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
+    if let Some(text) = setting("FOURFOLD_NUM_THREADS") {
+        return match text.trim().parse() {
+            Ok(threads @ 1..=1024) => Ok(Threads::new(threads)),
+            _ => refuse!("FOURFOLD_NUM_THREADS is {text:?}. Set it to a number from 1 to 1024."),
+        };
+    }
+    // OpenMP allows a list, whose first entry is for the outermost level.
+    let openmp =
+        setting("OMP_NUM_THREADS").and_then(|text| text.split(',').next()?.trim().parse().ok());
+    Ok(Threads::new(usable_cpus().min(openmp.unwrap_or(usize::MAX))))
+}
+
+/// Follows CPU affinity and quota. Reading them takes several files, so an answer lasts a moment.
+fn usable_cpus() -> usize {
+    static LAST: Mutex<Option<(Instant, usize)>> = Mutex::new(None);
+    let count = || std::thread::available_parallelism().map_or(1, NonZero::get);
+    let Ok(mut last) = LAST.try_lock() else { return count() };
+    last.take_if(|(time, _)| time.elapsed() > Duration::from_millis(100));
+    last.get_or_insert_with(|| (Instant::now(), count())).1
+}

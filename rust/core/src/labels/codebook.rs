@@ -1,0 +1,212 @@
+//! Gives each label a small code, which indexes the tables that a scan counts into.
+//!
+//! Integers that lie close together need no look-up: within a *window* the code is the distance
+//! from its start. Anything else is *listed* in a hash map as it appears. A scan starts with a
+//! small window. When a value falls outside, it settles what it has counted and asks for a
+//! codebook that fits, so no pass is spent on finding the labels first.
+
+use hashbrown::HashMap;
+
+use super::{Label, Labels, TextMap};
+use crate::column::Value;
+use crate::{Error, Result, memory};
+
+#[derive(Debug, Clone)]
+pub enum Codebook {
+    /// The `1 << bits` integers from `start`.
+    Window {
+        start: i64,
+        bits: u32,
+    },
+    Listed(Box<Listing>),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Listing {
+    labels: Vec<Label>,
+    ints: HashMap<i64, u32>,
+    texts: TextMap,
+    others: HashMap<Label, u32>,
+}
+
+/// Why a value got no code.
+#[derive(Debug)]
+pub enum Refusal {
+    OutsideWindow,
+    /// It describes what was found instead.
+    NotALabel(String),
+    Failed(Error),
+}
+
+/// Windows stay this close to zero, so that no arithmetic on their labels can overflow.
+const FARTHEST: i64 = 1 << 30;
+/// A window this wide costs little even if it is nearly empty.
+const ALWAYS_AFFORDABLE: u64 = 256;
+const WIDEST: u64 = 1 << 22;
+
+impl Default for Codebook {
+    fn default() -> Self {
+        Self::Window { start: 0, bits: 4 }
+    }
+}
+
+impl Codebook {
+    /// One that takes any label and never changes a code.
+    pub fn listed() -> Self {
+        Self::Listed(Box::default())
+    }
+
+    /// One in which each of `labels` has its position as its code.
+    pub fn of(labels: &Labels) -> Result<Self> {
+        if let Some(&Label::Int(start)) = labels.values.first()
+            && (-FARTHEST..FARTHEST).contains(&start)
+            && (start..).zip(&labels.values).all(|(next, label)| *label == Label::Int(next))
+        {
+            return Ok(Self::Window { start, bits: labels.len().next_power_of_two().ilog2() });
+        }
+        let mut listing = Box::<Listing>::default();
+        labels.values.iter().try_for_each(|label| listing.add(label.clone()).map(drop))?;
+        Ok(Self::Listed(listing))
+    }
+
+    /// Every code is below `1 << bits`.
+    #[inline]
+    pub fn bits(&self) -> u32 {
+        match self {
+            Self::Window { bits, .. } => *bits,
+            Self::Listed(listing) => listing.labels.len().max(2).next_power_of_two().ilog2(),
+        }
+    }
+
+    #[inline]
+    pub fn label(&self, code: u32) -> Label {
+        match self {
+            Self::Window { start, .. } => Label::Int(start + i64::from(code)),
+            Self::Listed(listing) => listing.labels[code as usize].clone(),
+        }
+    }
+
+    /// The code that a label has already.
+    pub fn find(&self, label: &Label) -> Option<u32> {
+        match (self, label) {
+            (Self::Listed(listing), Label::Large(_) | Label::Null) => {
+                listing.others.get(label).copied()
+            }
+            _ => self.known(label.value()),
+        }
+    }
+
+    #[inline(always)]
+    fn known(&self, value: Value<'_>) -> Option<u32> {
+        let whole = match (self, value) {
+            (Self::Listed(listing), Value::Text(text)) => return listing.texts.get(text),
+            (_, Value::Int(whole)) => whole,
+            (_, Value::Bool(flag)) => flag.into(),
+            (_, Value::Float(float)) if float.abs() < 1e18 && float as i64 as f64 == float => {
+                float as i64
+            }
+            _ => return None,
+        };
+        match self {
+            Self::Listed(listing) => listing.ints.get(&whole).copied(),
+            Self::Window { start, bits } => {
+                let distance = whole.wrapping_sub(*start) as u64;
+                (distance >> bits == 0).then_some(distance as u32)
+            }
+        }
+    }
+
+    /// The code of a value, which is added to a listing if it is new.
+    #[inline(always)]
+    pub fn code(&mut self, value: Value<'_>) -> std::result::Result<u32, Box<Refusal>> {
+        match self.known(value) {
+            Some(code) => Ok(code),
+            None => self.admit(value).map_err(Box::new),
+        }
+    }
+
+    #[inline(never)]
+    fn admit(&mut self, value: Value<'_>) -> std::result::Result<u32, Refusal> {
+        let label = Label::new(value).map_err(Refusal::NotALabel)?;
+        if let Some(code) = self.find(&label) {
+            return Ok(code);
+        }
+        match self {
+            Self::Window { .. } => Err(Refusal::OutsideWindow),
+            Self::Listed(listing) => listing.add(label).map_err(Refusal::Failed),
+        }
+    }
+
+    /// The code of a label in a listing, which takes any.
+    pub fn listed_code(&mut self, label: &Label) -> Result<u32> {
+        self.code(label.value()).map_err(|_| memory::exhausted("so many distinct labels"))
+    }
+
+    /// Sorts codes by their labels.
+    pub fn sort(&self, codes: &mut [u32]) {
+        match self {
+            Self::Window { .. } => codes.sort_unstable(),
+            Self::Listed(listing) => {
+                codes.sort_unstable_by_key(|&code| &listing.labels[code as usize])
+            }
+        }
+    }
+
+    /// Whether a code means the same label in both.
+    pub fn has_codes_of(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Window { start, bits }, Self::Window { start: a, bits: b }) if (start, bits) == (a, b))
+    }
+
+    /// What takes over from a window that a block of labels did not fit, in a scan of `rows` rows.
+    /// `wholes` is that block, or `None` if it holds something other than integers.
+    pub fn successor(&self, wholes: Option<&mut [i64]>, rows: usize) -> Self {
+        let (&Self::Window { start, bits }, Some(wholes)) = (self, wholes) else {
+            return Self::listed();
+        };
+        let (low, high) =
+            wholes.iter().fold((start, start + (1 << bits) - 1), |(low, high), &whole| {
+                (low.min(whole), high.max(whole))
+            });
+        if low < -FARTHEST || high > FARTHEST {
+            return Self::listed();
+        }
+        // It at least doubles, so that sorted labels outgrow it only a few times.
+        let width = ((high - low + 1) as u64).next_power_of_two().max(2 << bits);
+        let affordable = (4 * rows as u64).clamp(ALWAYS_AFFORDABLE, WIDEST);
+        let will_fill = width <= ALWAYS_AFFORDABLE || width == 2 << bits || is_varied(wholes);
+        if width > affordable || !will_fill {
+            return Self::listed();
+        }
+        let start = if low < start { high + 1 - width as i64 } else { start };
+        Self::Window { start, bits: width.ilog2() }
+    }
+}
+
+/// Whether there are many classes, as opposed to a few that lie far apart.
+fn is_varied(wholes: &mut [i64]) -> bool {
+    let len = wholes.len().min(64);
+    let sample = &mut wholes[..len];
+    sample.sort_unstable();
+    3 * sample.chunk_by(|a, b| a == b).count() > len
+}
+
+impl Listing {
+    fn add(&mut self, label: Label) -> Result<u32> {
+        let full = || memory::exhausted("so many distinct labels");
+        let code = i32::try_from(self.labels.len()).map_err(|_| full())? as u32;
+        self.labels.try_reserve(1).map_err(|_| full())?;
+        match &label {
+            Label::Text(text) => self.texts.insert(text.as_bytes(), code)?,
+            Label::Int(whole) => {
+                self.ints.try_reserve(1).map_err(|_| full())?;
+                self.ints.insert(*whole, code);
+            }
+            Label::Large(_) | Label::Null => {
+                self.others.try_reserve(1).map_err(|_| full())?;
+                self.others.insert(label.clone(), code);
+            }
+        }
+        self.labels.push(label);
+        Ok(code)
+    }
+}

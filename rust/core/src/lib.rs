@@ -1,0 +1,18 @@
+//! The core of fourfold: read each row once, into counts; every metric is a formula over counts.
+//!
+//! ```text
+//! column ──scan──▶ counts ──metrics──▶ numbers
+//! ```
+
+#[macro_use]
+mod error;
+#[macro_use]
+pub mod column;
+#[macro_use]
+pub mod counts;
+pub mod labels;
+mod memory;
+pub mod metrics;
+pub mod scan;
+
+pub use error::{Error, Result, Warning};

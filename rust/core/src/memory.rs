@@ -1,0 +1,40 @@
+//! Allocations whose size comes from the input. They fail with an error and never abort.
+
+use std::fmt::Display;
+
+use bytemuck::Zeroable;
+use sysinfo::{MemoryRefreshKind, System};
+
+use crate::{Error, Result};
+
+/// Asking the system what is free costs more than an allocation below this size.
+const WORTH_ASKING: usize = 1 << 30;
+
+pub fn exhausted(purpose: impl Display) -> Error {
+    Error::Memory(format!("There is not enough memory for {purpose}."))
+}
+
+/// Linux grants more than it has and kills the process on first use, so ask before allocating.
+fn is_available<T>(len: usize) -> bool {
+    let bytes = len.saturating_mul(size_of::<T>());
+    if bytes < WORTH_ASKING {
+        return true;
+    }
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
+    bytes as u64 <= system.available_memory().min(limit)
+}
+
+pub fn zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
+    let allocated = is_available::<T>(len).then(|| bytemuck::try_zeroed_vec(len).ok());
+    allocated.flatten().ok_or_else(|| exhausted(purpose))
+}
+
+pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    if !is_available::<T>(len) || values.try_reserve_exact(len).is_err() {
+        return Err(exhausted(purpose));
+    }
+    Ok(values)
+}

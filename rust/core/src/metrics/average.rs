@@ -1,0 +1,181 @@
+//! Averaging a per-class metric, and the one place that decides what a division by zero gives.
+
+use super::ClassMetric;
+use crate::counts::{Cells, Shapes, Totals};
+use crate::labels::{Label, Labels};
+use crate::{Result, Warning};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Average {
+    /// The positive class alone.
+    Binary,
+    /// The metric of the pooled counts.
+    Micro,
+    Macro,
+    /// By each class's support.
+    Weighted,
+    /// Over the rows of multilabel data.
+    Samples,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ZeroDivision {
+    /// Zero, with a warning.
+    Warn,
+    /// NaN also leaves the class out of averages.
+    Value(f64),
+}
+
+/// A weighted mean that skips NaN. If the weights add up to zero, it is the plain mean.
+#[derive(Default)]
+pub struct Averaged {
+    sum: f64,
+    terms: f64,
+    weighted_sum: f64,
+    weight: f64,
+}
+
+impl Averaged {
+    #[inline(always)]
+    pub fn add(&mut self, value: f64, weight: f64) {
+        if !value.is_nan() {
+            self.sum += value;
+            self.terms += 1.0;
+            self.weighted_sum += value * weight;
+            self.weight += weight;
+        }
+    }
+
+    pub fn mean(&self) -> f64 {
+        if self.weight == 0.0 { self.sum / self.terms } else { self.weighted_sum / self.weight }
+    }
+}
+
+/// Applies per-class metrics to counts, and collects the warnings.
+pub struct Scorer<'c> {
+    pub totals: &'c Totals,
+    /// For multilabel data.
+    pub shapes: Option<&'c Shapes>,
+    pub zero_division: ZeroDivision,
+    pub warnings: Vec<Warning>,
+}
+
+impl<'c> Scorer<'c> {
+    pub fn new(
+        totals: &'c Totals,
+        shapes: Option<&'c Shapes>,
+        zero_division: ZeroDivision,
+    ) -> Self {
+        Self { totals, shapes, zero_division, warnings: Vec::new() }
+    }
+
+    pub fn each(&mut self, metric: ClassMetric) -> Vec<f64> {
+        let mut values = Vec::with_capacity(self.totals.labels.len());
+        self.for_classes(metric, |value, _| values.push(value));
+        values
+    }
+
+    /// For [`Average::Binary`], the totals hold just the positive class.
+    pub fn average(&mut self, metric: ClassMetric, average: Average) -> Result<f64> {
+        let mut averaged = Averaged::default();
+        let mut add = |value, weight| averaged.add(value, weight);
+        match average {
+            Average::Binary | Average::Macro => {
+                self.for_classes(metric, |value, _| add(value, 1.0))
+            }
+            Average::Weighted => self.for_classes(metric, add),
+            Average::Micro => {
+                let pooled = [(self.totals.tables.pooled(), 1.0)].into_iter();
+                self.apply(metric, pooled, add, |_| "all labels together".into());
+            }
+            Average::Samples => {
+                let Some(shapes) = self.shapes else {
+                    refuse!(
+                        "average=\"samples\" is for multilabel data. Use \"micro\", \"macro\" or \"weighted\"."
+                    );
+                };
+                self.apply(metric, shapes.iter(self.totals.labels.len()), add, |_| {
+                    "some rows".into()
+                });
+            }
+        }
+        Ok(averaged.mean())
+    }
+
+    #[inline(always)]
+    fn for_classes(&mut self, metric: ClassMetric, take: impl FnMut(f64, f64)) {
+        let Totals { labels, tables } = self.totals;
+        self.apply(
+            metric,
+            tables.iter().map(|cells| (cells, cells.support())),
+            take,
+            |undefined| {
+                let noun = if undefined.len() == 1 { "label" } else { "labels" };
+                format!("{noun} {}", labels.describe(undefined.into_iter()))
+            },
+        );
+    }
+
+    /// Gives `take` the metric and the weight of each table.
+    #[inline(always)]
+    fn apply(
+        &mut self,
+        metric: ClassMetric,
+        tables: impl Iterator<Item = (Cells, f64)>,
+        mut take: impl FnMut(f64, f64),
+        describe: impl FnOnce(Vec<usize>) -> String,
+    ) {
+        let mut undefined = Vec::new();
+        for (index, (cells, weight)) in tables.enumerate() {
+            let value = metric.of(cells).value().unwrap_or_else(|| match self.zero_division {
+                ZeroDivision::Value(value) => value,
+                ZeroDivision::Warn => {
+                    undefined.push(index);
+                    0.0
+                }
+            });
+            take(value, weight);
+        }
+        if !undefined.is_empty() {
+            let (name, lacking) = metric.wording();
+            let warning = Warning::Undefined(format!(
+                "{name} is undefined for {}, with no {lacking}, and counts as 0.0. Pass zero_division to choose the value.",
+                describe(undefined)
+            ));
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+}
+
+/// Where the positive class is among at most two labels. With one label it may be the absent one.
+pub fn positive_class(labels: &Labels, pos_label: &Label) -> Result<Option<usize>> {
+    let position = labels.position(pos_label);
+    let is_text = |label: &Label| matches!(label, Label::Text(_));
+    let other_type =
+        labels.values.first().is_some_and(|label| is_text(label) != is_text(pos_label));
+    if position.is_none() && (labels.len() >= 2 || other_type || *pos_label == Label::Null) {
+        refuse!(
+            "pos_label is {}, but the labels are {}. Pass the positive one as pos_label.",
+            pos_label.value(),
+            labels.describe_all()
+        );
+    }
+    Ok(position)
+}
+
+/// The totals of just the positive class, for [`Average::Binary`].
+pub fn positive_totals(Totals { mut labels, tables }: Totals, pos_label: Label) -> Result<Totals> {
+    if labels.len() > 2 {
+        refuse!(
+            "average=\"binary\" is for two classes, but there are {}: {}. Use \"micro\", \"macro\", \"weighted\" or None.",
+            labels.len(),
+            labels.describe_all()
+        );
+    }
+    let tables = tables.pick(&[positive_class(&labels, &pos_label)?]);
+    labels.values.clear();
+    labels.values.push(pos_label);
+    Ok(Totals { labels, tables })
+}

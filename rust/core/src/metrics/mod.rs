@@ -1,0 +1,38 @@
+//! Formulas. They see counts and never rows.
+
+mod agreement;
+mod average;
+mod matrix;
+mod overall;
+mod per_class;
+
+pub use agreement::{KappaWeights, kappa_of_pairs};
+pub use average::{Average, Averaged, Scorer, ZeroDivision, positive_class, positive_totals};
+pub use matrix::{Normalize, normalize};
+pub use overall::*;
+pub use per_class::{ClassMetric, fbeta};
+
+/// A quotient that is kept as a pair, because a zero denominator means undefined and not NaN.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Ratio {
+    pub numerator: f64,
+    pub denominator: f64,
+}
+
+impl Ratio {
+    #[inline(always)]
+    pub fn new(numerator: f64, denominator: f64) -> Self {
+        Self { numerator, denominator }
+    }
+
+    #[inline(always)]
+    pub fn value(self) -> Option<f64> {
+        (self.denominator != 0.0).then(|| self.numerator / self.denominator)
+    }
+}
+
+/// A power of two that brings `total` near 1. Scaling by it is exact, and keeps products in range.
+fn unit_scale(total: f64) -> f64 {
+    let power = f64::from_bits(total.to_bits() & f64::INFINITY.to_bits());
+    if power == 0.0 { 1.0 / f64::MIN_POSITIVE } else { 1.0 / power }
+}

@@ -1,0 +1,75 @@
+//! Chooses the vector instructions at run time. Each kernel is written once, for all widths.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use fearless_simd::Level;
+
+use crate::Result;
+
+/// The levels that this CPU has, best last.
+static LEVELS: LazyLock<Vec<(&str, Level)>> = LazyLock::new(|| {
+    let best = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let levels = [
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let levels = [("baseline", Some(best))];
+    levels.into_iter().filter_map(|(name, level)| Some((name, level?))).collect()
+});
+
+static STEPS_BELOW_BEST: AtomicUsize = AtomicUsize::new(0);
+
+#[inline]
+pub(super) fn level() -> Level {
+    LEVELS[LEVELS.len() - 1 - STEPS_BELOW_BEST.load(Relaxed)].1
+}
+
+pub fn cpu_levels() -> Vec<&'static str> {
+    LEVELS.iter().map(|level| level.0).collect()
+}
+
+/// Makes every later scan use one of [`cpu_levels`], so that tests can reach them all.
+pub fn set_cpu_level(name: &str) -> Result<()> {
+    let Some(steps) = LEVELS.iter().rev().position(|level| level.0 == name) else {
+        refuse!("This CPU has the levels {}, and not {name:?}.", cpu_levels().join(", "));
+    };
+    STEPS_BELOW_BEST.store(steps, Relaxed);
+    Ok(())
+}
+
+/// Compiles `$body` for each level and runs the chosen one. What it calls must be inlined.
+macro_rules! vectorized {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($crate::scan::cpu::level(), $simd => $body)
+    };
+}
+
+pub(super) const CACHE_LINE: usize = 64;
+
+/// Starts to fetch the memory at `address`, which need not be valid.
+#[inline(always)]
+pub(super) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint that never faults, and every x86-64 CPU has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Starts to fetch the block after next, so that memory stays busy while this one is counted.
+#[inline(always)]
+pub(super) fn prefetch_ahead<T>(block: &[T]) {
+    let bytes = size_of_val(block);
+    let ahead = block.as_ptr().cast::<u8>().wrapping_add(2 * bytes);
+    for line in 0..bytes / CACHE_LINE {
+        prefetch(ahead.wrapping_add(line * CACHE_LINE));
+    }
+}

@@ -1,0 +1,151 @@
+//! Gives each combination of key columns a code.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::encode::Encoder;
+use super::threads::blocks;
+use crate::column::Column;
+use crate::labels::{Codebook, Keys, Kinds};
+use crate::{Result, memory};
+
+/// The group of every row, for scans that handle one group at a time.
+pub(super) struct RowGroups {
+    pub keys: Keys,
+    /// Positions among the keys.
+    pub of_row: Vec<u32>,
+}
+
+impl RowGroups {
+    /// `None` without key columns. They are checked to be as long as the argument `truth`.
+    pub fn assign(columns: &[Column<'_>], truth: &str, rows: usize) -> Result<Option<Self>> {
+        const BLOCK: usize = 1024;
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        columns.iter().try_for_each(|column| column.check_len(truth, rows))?;
+        let mut codes = GroupCodes::new(columns.len());
+        let mut encoders: Vec<_> = columns.iter().map(Encoder::new).collect();
+        let mut of_row = memory::zeros(rows, "the group of each row")?;
+        for block in blocks(0..rows, BLOCK) {
+            codes.encode(
+                &mut encoders,
+                block.clone(),
+                &mut of_row[block.clone()],
+                &mut [0; BLOCK][..block.len()],
+            )?;
+        }
+        let mut sorted: Vec<u32> = (0..of_row.iter().max().map_or(0, |last| last + 1)).collect();
+        let keys = codes.keys(&mut sorted)?;
+        let mut places = vec![0; sorted.len()];
+        (0..).zip(sorted).for_each(|(place, code)| places[code as usize] = place);
+        of_row.iter_mut().for_each(|group| *group = places[*group as usize]);
+        Ok(Some(Self { keys, of_row }))
+    }
+
+    pub fn keys_of(groups: Option<&Self>) -> Keys {
+        groups.map_or_else(Keys::ungrouped, |groups| groups.keys.clone())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct GroupCodes {
+    columns: Vec<KeyColumn>,
+}
+
+struct KeyColumn {
+    book: Codebook,
+    kinds: Kinds,
+    /// From the second column on: the code of each `[code of the columns before, own code]`.
+    crossed: HashMap<[u32; 2], u32>,
+    crossings: Vec<[u32; 2]>,
+}
+
+impl GroupCodes {
+    pub fn new(columns: usize) -> Self {
+        let column = |_| KeyColumn {
+            book: Codebook::listed(),
+            kinds: Kinds::default(),
+            crossed: HashMap::new(),
+            crossings: Vec::new(),
+        };
+        Self { columns: (0..columns).map(column).collect() }
+    }
+
+    /// Every code is below `1 << bits`.
+    #[inline]
+    pub fn bits(&self) -> u32 {
+        match &self.columns[..] {
+            [] => 0,
+            [only] => only.book.bits(),
+            [.., last] => last.crossings.len().max(2).next_power_of_two().ilog2(),
+        }
+    }
+
+    /// Writes the group of each row to `out`. `own` is room for as many codes.
+    pub fn encode(
+        &mut self,
+        encoders: &mut [Encoder<'_>],
+        rows: Range<usize>,
+        out: &mut [u32],
+        own: &mut [u32],
+    ) -> Result<()> {
+        for (index, (column, encoder)) in self.columns.iter_mut().zip(encoders).enumerate() {
+            let codes = if index == 0 { &mut *out } else { &mut *own };
+            let kinds = column.kinds
+                | encoder.encode(rows.clone(), &mut column.book, codes)?.unwrap_or_default();
+            if kinds.mixes_numbers_and_text() {
+                refuse!("{} mixes numbers and text. Give a key one type.", encoder.column.name);
+            }
+            column.kinds = kinds;
+            if index > 0 {
+                column.cross(out, own)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sorts the codes by their keys, and returns those.
+    pub fn keys(&self, codes: &mut [u32]) -> Result<Keys> {
+        let width = self.columns.len();
+        let mut unsorted = memory::with_capacity(codes.len() * width, "so many groups")?;
+        for &code in &*codes {
+            let mut rest = code;
+            for column in self.columns.iter().rev() {
+                let [before, own] =
+                    column.crossings.get(rest as usize).copied().unwrap_or([0, rest]);
+                unsorted.push(column.book.label(own));
+                rest = before;
+            }
+            let start = unsorted.len() - width;
+            unsorted[start..].reverse();
+        }
+        let key = |index: usize| &unsorted[index * width..][..width];
+        let mut order: Vec<(usize, u32)> = codes.iter().copied().enumerate().collect();
+        order.sort_unstable_by_key(|&(index, _)| key(index));
+        codes.iter_mut().zip(&order).for_each(|(code, sorted)| *code = sorted.1);
+        Ok(Keys {
+            len: codes.len(),
+            parts: order.iter().flat_map(|&(index, _)| key(index)).cloned().collect(),
+            kinds: self.columns.iter().map(|column| column.kinds).collect(),
+        })
+    }
+}
+
+impl KeyColumn {
+    fn cross(&mut self, codes: &mut [u32], own: &[u32]) -> Result<()> {
+        let room = self.crossed.try_reserve(codes.len()).is_ok()
+            && self.crossings.try_reserve(codes.len()).is_ok();
+        if !room || self.crossings.len() > i32::MAX as usize {
+            return Err(memory::exhausted("so many groups"));
+        }
+        for (code, &own) in codes.iter_mut().zip(own) {
+            *code = *self.crossed.entry([*code, own]).or_insert_with_key(|&crossing| {
+                self.crossings.push(crossing);
+                self.crossings.len() as u32 - 1
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Turns a tally, which is indexed by codes, into counts, which are keyed by labels.
+
+use super::groups::GroupCodes;
+use super::tally::{Cell, FALSE_ALARMS, HITS, Layout, MISSES, Tally};
+use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, TP, Tables, Totals};
+use crate::labels::{Codebook, Kinds, Label, Labels};
+use crate::{Result, memory};
+
+const PURPOSE: &str = "the counts of so many classes";
+
+/// What the codes of a tally stand for.
+pub(super) struct Meaning<'m> {
+    pub book: &'m Codebook,
+    pub kinds: Kinds,
+    pub groups: &'m GroupCodes,
+    /// Rows with this true label are left out.
+    pub ignore: Option<&'m Label>,
+}
+
+impl Meaning<'_> {
+    /// Sorts the codes and returns their labels.
+    fn labels(&self, codes: &mut [u32]) -> Result<Labels> {
+        self.book.sort(codes);
+        let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
+        values.extend(codes.iter().map(|&code| self.book.label(code)));
+        Ok(Labels { values, kinds: self.kinds })
+    }
+}
+
+pub(super) trait Settled: Counts {
+    const NEEDS_PAIRS: bool;
+
+    fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self>;
+}
+
+/// Only for scans with no groups, in which no row is ignored or dropped.
+impl Settled for Totals {
+    const NEEDS_PAIRS: bool = false;
+
+    fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
+        let bits = tally.demand.label_bits;
+        // A table of pairs is used for totals only while it is small.
+        let mut folded =
+            vec![[C::default(); 3]; if tally.layout == Layout::Pairs { 1 << bits } else { 0 }];
+        if tally.layout == Layout::Pairs {
+            tally.for_each_pair(|[_, truth, predicted], cell| {
+                let mut add =
+                    |code: u32, plane: u32| folded[code as usize][plane as usize].merge(cell);
+                if truth == predicted {
+                    add(truth, HITS);
+                } else {
+                    add(truth, MISSES);
+                    add(predicted, FALSE_ALARMS);
+                }
+            });
+        }
+        let planes = |code: u32| match folded.get(code as usize) {
+            Some(&planes) => planes,
+            None => [HITS, MISSES, FALSE_ALARMS].map(|plane| tally.cell(plane << bits | code)),
+        };
+        let mut codes = memory::with_capacity(1 << bits, PURPOSE)?;
+        codes.extend(
+            (0..1 << bits)
+                .filter(|&code| planes(code).iter().map(|cell| cell.rows()).sum::<u64>() > 0),
+        );
+        let labels = meaning.labels(&mut codes)?;
+        let mut tables = memory::with_capacity(codes.len(), PURPOSE)?;
+        tables.extend(codes.iter().map(|&code| {
+            let mut table = [C::Amount::default(); 4];
+            [table[TP], table[FN], table[FP]] = planes(code).map(C::amount);
+            table
+        }));
+        Ok(Self { labels, tables: Tables::completing(tables) })
+    }
+}
+
+impl Settled for Pairs {
+    const NEEDS_PAIRS: bool = true;
+
+    fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
+        let ignored = meaning.ignore.and_then(|label| meaning.book.find(label));
+        let null = meaning.book.find(&Label::Null);
+        let is_dropped =
+            |[_, truth, predicted]: [u32; 3]| Some(truth) == null || Some(predicted) == null;
+
+        let mut label_places = memory::zeros::<u32>(1 << tally.demand.label_bits, PURPOSE)?;
+        let mut sizes = memory::zeros::<[u64; 2]>(1 << tally.demand.group_bits, PURPOSE)?;
+        let mut occupied = 0;
+        tally.for_each_pair(|codes @ [group, truth, predicted], cell| {
+            if Some(truth) != ignored {
+                sizes[group as usize][usize::from(is_dropped(codes))] += cell.rows();
+                if !is_dropped(codes) {
+                    (label_places[truth as usize], label_places[predicted as usize]) = (1, 1);
+                    occupied += 1;
+                }
+            }
+        });
+
+        let mut label_codes: Vec<u32> =
+            (0..).zip(&label_places).filter(|entry| *entry.1 != 0).map(|entry| entry.0).collect();
+        let labels = meaning.labels(&mut label_codes)?;
+        (0..).zip(&label_codes).for_each(|(place, &code)| label_places[code as usize] = place);
+        let mut group_codes: Vec<u32> =
+            (0..).zip(&sizes).filter(|entry| *entry.1 != [0; 2]).map(|entry| entry.0).collect();
+        let keys = meaning.groups.keys(&mut group_codes)?;
+        let mut group_places = vec![0; sizes.len()];
+        (0..).zip(&group_codes).for_each(|(place, &code)| group_places[code as usize] = place);
+        let (rows, dropped) = group_codes.iter().map(|&code| sizes[code as usize].into()).unzip();
+
+        let mut cells = memory::with_capacity(occupied, PURPOSE)?;
+        let mut amounts = memory::with_capacity(occupied, PURPOSE)?;
+        tally.for_each_pair(|codes @ [group, truth, predicted], cell| {
+            if Some(truth) != ignored && !is_dropped(codes) {
+                cells.push([
+                    group_places[group as usize],
+                    label_places[truth as usize],
+                    label_places[predicted as usize],
+                ]);
+                amounts.push(cell.amount());
+            }
+        });
+        sort_together(&mut cells, &mut amounts)?;
+        Ok(Self {
+            labels,
+            groups: Groups { keys, rows, dropped },
+            cells,
+            amounts: Amount::wrap(amounts),
+        })
+    }
+}
+
+fn sort_together<A: Amount>(cells: &mut [[u32; 3]], amounts: &mut [A]) -> Result<()> {
+    if !cells.is_sorted() {
+        let mut both = memory::with_capacity(cells.len(), PURPOSE)?;
+        both.extend(cells.iter().copied().zip(amounts.iter().copied()));
+        both.sort_unstable_by_key(|&([group, truth, predicted], _)| {
+            u128::from(group) << 64 | u128::from(truth) << 32 | u128::from(predicted)
+        });
+        for (index, entry) in both.into_iter().enumerate() {
+            (cells[index], amounts[index]) = entry;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Counts columns that each hold at most two distinct numbers, without any table.
+//!
+//! The plain idea: note for each row whether it holds its column's second value, and count how
+//! often that is so for the truth, the prediction and both. The notes are bits, 64 to a word, from
+//! vector comparisons, and the counts are population counts. Values are compared by their stored
+//! bits, so one kernel serves 0/1, -1/+1, booleans and floats, and the two columns may differ.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, cast_slice};
+use fearless_simd::{Simd, SimdBase, SimdMask};
+
+use super::threads::blocks;
+use crate::column::{Column, Piece, Scratch, Slice, Value};
+use crate::labels::Label;
+
+const WORD: usize = 64;
+const WORDS: usize = 32;
+
+#[derive(Default)]
+pub(super) struct TwoLabels {
+    sides: [Side; 2],
+    rows: u64,
+    /// The rows that hold the second value: in the truth, in the prediction, and in both.
+    seconds: [u64; 3],
+}
+
+/// The values seen in one column, each with its stored bits.
+#[derive(Default)]
+struct Side {
+    values: [Option<(u64, Value<'static>)>; 2],
+    scratch: Scratch,
+}
+
+impl TwoLabels {
+    /// Counts from the start of `rows` until a block holds anything else. Returns the rest.
+    pub fn count(&mut self, columns: [&Column<'_>; 2], rows: Range<usize>) -> Range<usize> {
+        let mut words = [[0; WORDS]; 2];
+        let mut next = rows.start;
+        while next < rows.end {
+            // Staying within one chunk of each column keeps their words aligned.
+            let end =
+                columns.iter().fold(rows.end, |end, column| end.min(column.chunk_at(next).1.end));
+            for block in blocks(next..end, WORDS * WORD) {
+                let used = block.len().div_ceil(WORD);
+                for ((side, column), words) in self.sides.iter_mut().zip(columns).zip(&mut words) {
+                    if column
+                        .pieces(block.clone())
+                        .next()
+                        .and_then(|piece| side.mark(piece, words))
+                        .is_none()
+                    {
+                        return block.start..rows.end;
+                    }
+                }
+                let found = vectorized!(_ => count_bits(&words[0][..used], &words[1][..used]));
+                self.seconds = [0, 1, 2].map(|at| self.seconds[at] + found[at]);
+                self.rows += block.len() as u64;
+            }
+            next = end;
+        }
+        rows.end..rows.end
+    }
+
+    /// Each `[true value, predicted value]` that occurred, with its number of rows.
+    pub fn pairs(&self) -> impl Iterator<Item = ([Value<'static>; 2], u64)> {
+        let [truth, predicted, both] = self.seconds;
+        let rows = [self.rows + both - truth - predicted, predicted - both, truth - both, both];
+        (0..4).filter(move |&cell| rows[cell] > 0).filter_map(move |cell| {
+            Some((
+                [self.sides[0].values[cell / 2]?.1, self.sides[1].values[cell % 2]?.1],
+                rows[cell],
+            ))
+        })
+    }
+}
+
+#[inline(always)]
+fn count_bits(truth: &[u64], predicted: &[u64]) -> [u64; 3] {
+    let mut counts = [0; 3];
+    for (&truth, &predicted) in truth.iter().zip(predicted) {
+        counts[0] += u64::from(truth.count_ones());
+        counts[1] += u64::from(predicted.count_ones());
+        counts[2] += u64::from((truth & predicted).count_ones());
+    }
+    counts
+}
+
+impl Side {
+    /// Sets the bits of the rows that hold the second value, unless there is a third or a non-label.
+    #[inline]
+    fn mark(
+        &mut self,
+        Piece { chunk, within, .. }: Piece<'_, '_>,
+        words: &mut [u64],
+    ) -> Option<()> {
+        if chunk.may_have_nulls(within.clone(), &mut self.scratch) {
+            return None;
+        }
+        let slice = chunk.slice(within, &mut self.scratch)?;
+        let (bytes, size): (&[u8], _) =
+            each_slice!(slice, numbers => (cast_slice(numbers), size_of_val(&numbers[0])));
+        let values = &mut self.values;
+        macro_rules! mark_as {
+            ($vector:ident) => {{
+                #[inline(always)]
+                fn run<S: Simd>(simd: S, bytes: &[u8], two: [u64; 2], words: &mut [u64]) -> bool {
+                    mark_second::<S, S::$vector>(simd, cast_slice(bytes), two.map(|bits| bits as _), words)
+                }
+                let mark = |two, words: &mut [u64]| vectorized!(simd => run(simd, bytes, two, words));
+                learn_and_mark(values, slice, bytes, size, words, mark)
+            }};
+        }
+        match size {
+            1 => mark_as!(u8s),
+            2 => mark_as!(u16s),
+            4 => mark_as!(u32s),
+            _ => mark_as!(u64s),
+        }
+    }
+}
+
+#[inline(always)]
+fn learn_and_mark(
+    values: &mut [Option<(u64, Value<'static>)>; 2],
+    slice: Slice<'_>,
+    bytes: &[u8],
+    size: usize,
+    words: &mut [u64],
+    mark: impl Fn([u64; 2], &mut [u64]) -> bool,
+) -> Option<()> {
+    let stored = |at: usize| match size {
+        1 => bytes[at].into(),
+        2 => cast_slice::<_, u16>(bytes)[at].into(),
+        4 => cast_slice::<_, u32>(bytes)[at].into(),
+        _ => cast_slice::<_, u64>(bytes)[at],
+    };
+    let learn = |at: usize| {
+        let value = slice.value(at);
+        matches!(Label::new(value), Ok(Label::Int(_) | Label::Large(_)))
+            .then(|| (stored(at), value))
+    };
+    let first = values[0].or_else(|| learn(0))?;
+    values[0] = Some(first);
+    if values[1].is_none() {
+        if mark([first.0; 2], words) {
+            words.fill(0);
+            return Some(());
+        }
+        values[1] = learn((0..bytes.len() / size).find(|&at| stored(at) != first.0)?);
+    }
+    mark([first.0, values[1]?.0], words).then_some(())
+}
+
+/// Returns whether every value is one of the two.
+#[inline(always)]
+fn mark_second<S: Simd, V: SimdBase<S, Element: Pod + PartialEq>>(
+    simd: S,
+    values: &[V::Element],
+    [first, second]: [V::Element; 2],
+    words: &mut [u64],
+) -> bool {
+    let (firsts, seconds) = (V::splat(simd, first), V::splat(simd, second));
+    let (full, rest) = values.as_chunks::<WORD>();
+    for (values, word) in full.iter().zip(&mut *words) {
+        let (mut bits, mut known) = (0, V::Mask::splat(simd, true));
+        for (index, lanes) in values.chunks_exact(V::LEN).enumerate() {
+            let lanes = V::from_slice(simd, lanes);
+            let is_second = lanes.simd_eq(seconds);
+            known &= is_second | lanes.simd_eq(firsts);
+            bits |= is_second.to_bitmask() << (index * V::LEN);
+        }
+        if !known.all_true() {
+            return false;
+        }
+        *word = bits;
+    }
+    if !rest.is_empty() {
+        words[full.len()] = rest
+            .iter()
+            .enumerate()
+            .fold(0, |bits, (at, &value)| bits | u64::from(value == second) << at);
+    }
+    rest.iter().fold(true, |known, &value| known & ((value == first) | (value == second)))
+}
