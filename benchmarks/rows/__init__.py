@@ -1,0 +1,13 @@
+"""The goals, one module a section. K is the number of classes."""
+
+from benchmarks.rows import counts, files, footprint, inputs, objects, parity, scores
+
+SECTIONS = {
+    "Counts": counts.ROWS,
+    "Other inputs": inputs.ROWS,
+    "Scores": scores.ROWS,
+    "Objects": objects.ROWS,
+    "Files": files.ROWS,
+    "Parity": parity.ROWS,
+    "Footprint": footprint.ROWS,
+}
