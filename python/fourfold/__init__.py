@@ -24,27 +24,59 @@ from ._label_metrics import (
     multilabel_confusion_matrix,
     zero_one_loss,
 )
+from ._losses import (
+    brier_score_loss,
+    d2_brier_score,
+    d2_log_loss_score,
+    hinge_loss,
+    log_loss,
+    top_k_accuracy_score,
+)
+from ._metric_at_thresholds import metric_at_thresholds
+from ._ranking_metrics import (
+    auc,
+    average_precision_score,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
 
 __version__ = VERSION
 
 __all__ = [
     "UndefinedMetricWarning",
     "accuracy_score",
+    "auc",
+    "average_precision_score",
     "balanced_accuracy_score",
+    "brier_score_loss",
     "class_likelihood_ratios",
     "classification_report",
     "cohen_kappa_score",
     "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "det_curve",
     "f1_score",
     "fbeta_score",
     "hamming_loss",
+    "hinge_loss",
     "jaccard_score",
+    "log_loss",
     "matthews_corrcoef",
+    "metric_at_thresholds",
     "multilabel_confusion_matrix",
     "npv_score",
+    "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",
     "recall_score",
+    "roc_auc_score",
+    "roc_curve",
     "specificity_score",
+    "top_k_accuracy_score",
     "zero_one_loss",
 ]

@@ -47,6 +47,8 @@ pub fn warn(py: Python<'_>, warnings: impl IntoIterator<Item = Warning>) -> Outc
     Ok(())
 }
 
+pub const WEIGHTLESS: &str = "The weights add up to zero.";
+
 /// The value of a metric, or else `stand_in` and a warning that says why there is none.
 pub fn or_warn(py: Python<'_>, value: Option<f64>, stand_in: f64, reason: &str) -> Outcome<f64> {
     if value.is_none() {

@@ -8,37 +8,57 @@ use fourfold_core::metrics::{
 use fourfold_core::{Warning, scan};
 use pyo3::prelude::*;
 
-use crate::error::{Outcome, or_warn, warn};
-use crate::options::{self, choice, flag};
+use crate::error::{Outcome, WEIGHTLESS, or_warn, warn};
+use crate::options::{self, Given, choice, flag};
 use crate::output::{self, Object, object};
 use crate::targets::{Counted, Targets};
 
-type Given<'a, 'py> = &'a Object<'py>;
-
-const WEIGHTLESS: &str = "The weights add up to zero.";
-
-/// The counts that a per-class metric is averaged over.
+/// The counts that a per-class metric is averaged over, and the class that a binary one scores.
+#[inline]
 fn count_for_average(
     targets: &Targets<'_>,
     labels: Option<Given>,
     pos_label: Given,
     average: Option<Average>,
-) -> Outcome<Counted> {
+) -> Outcome<(Counted, Option<Label>)> {
     let positive = options::label("pos_label", pos_label)?;
     if average != Some(Average::Binary) {
         if !matches!(positive, Label::Int(1) | Label::Null) {
             let message = "pos_label is used only with average=\"binary\". To score one class, pass labels=[pos_label].";
             warn(pos_label.py(), [Warning::Other(message.into())])?;
         }
-        return targets
-            .count(options::labels("labels", labels)?.as_ref(), average == Some(Average::Samples));
+        return Ok((
+            targets.count(
+                options::labels("labels", labels)?.as_ref(),
+                average == Some(Average::Samples),
+            )?,
+            None,
+        ));
     }
     if targets.is_multilabel() {
         refuse!(
             "average=\"binary\" is not for multilabel data. Use \"micro\", \"macro\", \"weighted\", \"samples\" or None."
         );
     }
-    Ok(Counted { totals: metrics::positive_totals(targets.totals()?, positive)?, shapes: None })
+    let totals = targets.totals()?;
+    if totals.labels.len() > 2 {
+        refuse!(
+            "average=\"binary\" is for two classes, but there are {}: {}. Use \"micro\", \"macro\", \"weighted\" or None.",
+            totals.labels.len(),
+            totals.labels.describe_all()
+        );
+    }
+    Ok((Counted { totals, shapes: None }, Some(positive)))
+}
+
+#[inline]
+fn scorer(
+    (counted, positive): &(Counted, Option<Label>),
+    zero_division: ZeroDivision,
+) -> Outcome<Scorer<'_>> {
+    let mut scorer = Scorer::new(&counted.totals, counted.shapes.as_ref(), zero_division);
+    positive.clone().map(|label| scorer.choose_positive(label)).transpose()?;
+    Ok(scorer)
 }
 
 fn score<'py>(
@@ -49,11 +69,11 @@ fn score<'py>(
 ) -> Outcome<Object<'py>> {
     match average {
         Some(average) => object(py, scorer.average(metric, average)?),
-        None => Ok(output::floats(py, scorer.each(metric))),
+        None => Ok(output::array(py, scorer.each(metric))),
     }
 }
 
-/// `metric` is a name, or the beta of an F-score.
+/// `beta` is for the metric `"fbeta"`.
 #[pyfunction]
 #[pyo3(signature = (metric, beta, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, /))]
 #[expect(clippy::too_many_arguments, reason = "they are those of the public functions")]
@@ -80,7 +100,7 @@ pub fn class_metric<'py>(
         pos_label,
         average,
     )?;
-    let mut scorer = Scorer::new(&counted.totals, counted.shapes.as_ref(), zero_division);
+    let mut scorer = scorer(&counted, zero_division)?;
     let score = score(y_true.py(), &mut scorer, metric, average)?;
     warn(y_true.py(), scorer.warnings).map(|()| score)
 }
@@ -111,11 +131,11 @@ pub fn precision_recall_fscore_support<'py>(
         average,
     )?;
     let [precision, recall, fscore] = [0, 1, 2].map(|index| {
-        let mut scorer = Scorer::new(&counted.totals, counted.shapes.as_ref(), zero_division);
+        let mut scorer = scorer(&counted, zero_division)?;
         let score = score(py, &mut scorer, metrics[index], average)?;
         warn(py, scorer.warnings.into_iter().filter(|_| warn_for[index])).map(|()| score)
     });
-    let support = average.is_none().then(|| output::amounts(py, counted.totals.tables.support()));
+    let support = average.is_none().then(|| output::amounts(py, counted.0.totals.tables.support()));
     object(py, (precision?, recall?, fscore?, support))
 }
 

@@ -3,11 +3,15 @@
 #[macro_use]
 extern crate fourfold_core;
 
+mod area_functions;
+mod curve_functions;
 mod error;
 mod input;
 mod label_functions;
+mod loss_functions;
 mod options;
 mod output;
+mod predictions;
 mod running;
 mod targets;
 
@@ -24,7 +28,19 @@ mod _core {
     };
 
     #[pymodule_export]
+    use area_functions::{average_precision, roc_auc, trapezoids};
+    #[pymodule_export]
+    use curve_functions::{curve, threshold_rows, threshold_tables};
+    #[pymodule_export]
+    use loss_functions::{brier, hinge, log_loss, top_k};
+
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn metric_names() -> Vec<String> {
+        fourfold_core::metrics::Metric::names()
+    }
 
     #[pyfunction]
     fn cpu_levels() -> Vec<&'static str> {

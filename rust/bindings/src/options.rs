@@ -9,14 +9,17 @@ use pyo3::types::PyString;
 use crate::error::{Failure, Outcome};
 use crate::input::{Input, with_scalar};
 
+/// An argument as the caller passed it.
+pub type Given<'a, 'py> = &'a Bound<'py, PyAny>;
+
 #[cold]
-pub fn bad_option(name: &str, given: &Bound<'_, PyAny>, allowed: &str) -> Failure {
+pub fn bad_option(name: &str, given: Given, allowed: &str) -> Failure {
     let given = given.repr().map_or_else(|_| "?".into(), |repr| repr.to_string());
     Error::Type(format!("{name} has to be {allowed}, not {given:.80}.")).into()
 }
 
 /// The option with the given name. The name `"None"` stands for `None`.
-pub fn choice<T: Copy>(name: &str, given: &Bound<'_, PyAny>, options: &[(&str, T)]) -> Outcome<T> {
+pub fn choice<T: Copy>(name: &str, given: Given, options: &[(&str, T)]) -> Outcome<T> {
     let text = given
         .cast::<PyString>()
         .ok()
@@ -34,13 +37,13 @@ pub fn choice<T: Copy>(name: &str, given: &Bound<'_, PyAny>, options: &[(&str, T
     })
 }
 
-pub fn flag(name: &str, given: &Bound<'_, PyAny>) -> Outcome<bool> {
+pub fn flag(name: &str, given: Given) -> Outcome<bool> {
     given.extract().map_err(|_| bad_option(name, given, "True or False"))
 }
 
 pub fn number(
     name: &str,
-    given: &Bound<'_, PyAny>,
+    given: Given,
     allowed: &str,
     is_allowed: impl Fn(f64) -> bool,
 ) -> Outcome<f64> {
@@ -51,7 +54,7 @@ pub fn number(
         .ok_or_else(|| bad_option(name, given, allowed))
 }
 
-pub fn average(given: &Bound<'_, PyAny>) -> Outcome<Option<Average>> {
+pub fn average(given: Given) -> Outcome<Option<Average>> {
     const AVERAGES: [(&str, Option<Average>); 6] = [
         ("binary", Some(Average::Binary)),
         ("macro", Some(Average::Macro)),
@@ -63,7 +66,7 @@ pub fn average(given: &Bound<'_, PyAny>) -> Outcome<Option<Average>> {
     choice("average", given, &AVERAGES)
 }
 
-pub fn zero_division(given: &Bound<'_, PyAny>) -> Outcome<ZeroDivision> {
+pub fn zero_division(given: Given) -> Outcome<ZeroDivision> {
     if given.cast::<PyString>().is_ok_and(|text| text == "warn") {
         return Ok(ZeroDivision::Warn);
     }
@@ -71,16 +74,16 @@ pub fn zero_division(given: &Bound<'_, PyAny>) -> Outcome<ZeroDivision> {
     number("zero_division", given, "\"warn\", 0, 1 or NaN", is_allowed).map(ZeroDivision::Value)
 }
 
-pub fn beta(given: &Bound<'_, PyAny>) -> Outcome<f64> {
+pub fn beta(given: Given) -> Outcome<f64> {
     number("beta", given, "a number from 0 up", |beta| beta >= 0.0)
 }
 
 /// A single label. `None` comes back as [`Label::Null`].
-pub fn label(name: &str, given: &Bound<'_, PyAny>) -> Outcome<Label> {
+pub fn label(name: &str, given: Given) -> Outcome<Label> {
     with_scalar(given, |value| Label::new(value))
         .map_err(|_| bad_option(name, given, "text, a boolean or a whole number"))
 }
 
-pub fn labels(name: &'static str, given: Option<&Bound<'_, PyAny>>) -> Outcome<Option<Labels>> {
+pub fn labels(name: &'static str, given: Option<Given>) -> Outcome<Option<Labels>> {
     given.map(|given| Ok(Labels::listed(&Input::labels(name, given)?.column()?)?)).transpose()
 }

@@ -1,7 +1,7 @@
 //! The core's results as Python objects.
 
 use fourfold_core::column::Value;
-use fourfold_core::counts::Amounts;
+use fourfold_core::counts::{Amounts, Scale};
 use fourfold_core::labels::Labels;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
@@ -33,12 +33,30 @@ pub fn labels<'py>(py: Python<'py>, labels: &Labels) -> Outcome<Bound<'py, PyLis
     Ok(PyList::new(py, values)?)
 }
 
-pub fn floats(py: Python<'_>, floats: Vec<f64>) -> Object<'_> {
-    floats.into_pyarray(py).into_any()
+pub fn array<T: numpy::Element>(py: Python<'_>, mut values: Vec<T>) -> Object<'_> {
+    // The array keeps the whole allocation for as long as it lives.
+    values.shrink_to_fit();
+    values.into_pyarray(py).into_any()
 }
 
 pub fn amounts(py: Python<'_>, amounts: Amounts) -> Object<'_> {
-    each_amount!(amounts, values => values.into_pyarray(py).into_any())
+    each_amount!(amounts, values => array(py, values))
+}
+
+/// Scores in the type that their scale stands for.
+pub fn scores(py: Python<'_>, scale: Scale, keys: Vec<u64>) -> Object<'_> {
+    fn convert<T: numpy::Element>(
+        py: Python<'_>,
+        keys: Vec<u64>,
+        score: impl Fn(u64) -> T,
+    ) -> Object<'_> {
+        array(py, keys.into_iter().map(score).collect())
+    }
+    match scale {
+        Scale::Float => convert(py, keys, |key| Scale::Float.float(key)),
+        Scale::Signed => convert(py, keys, |key| Scale::signed_key(key as i64) as i64),
+        Scale::Unsigned => convert(py, keys, |key| !key),
+    }
 }
 
 pub fn reshaped<'py>(array: Object<'py>, shape: &[usize]) -> Outcome<Object<'py>> {

@@ -28,7 +28,7 @@ fn is_available<T>(len: usize) -> bool {
 
 pub fn zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     let allocated = is_available::<T>(len).then(|| bytemuck::try_zeroed_vec(len).ok());
-    allocated.flatten().ok_or_else(|| exhausted(purpose))
+    allocated.flatten().map(with_huge_pages).ok_or_else(|| exhausted(purpose))
 }
 
 pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
@@ -36,5 +36,20 @@ pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     if !is_available::<T>(len) || values.try_reserve_exact(len).is_err() {
         return Err(exhausted(purpose));
     }
-    Ok(values)
+    Ok(with_huge_pages(values))
+}
+
+/// Touching fresh memory for the first time costs as much as sorting it, unless pages are large.
+#[inline]
+fn with_huge_pages<T>(values: Vec<T>) -> Vec<T> {
+    #[cfg(target_os = "linux")]
+    if values.capacity() * size_of::<T>() > 16 << 20 {
+        const ALIGNMENT: usize = 1 << 16;
+        let start = values.as_ptr().cast::<u8>();
+        let skipped = start.addr().next_multiple_of(ALIGNMENT) - start.addr();
+        let len = (values.capacity() * size_of::<T>() - skipped) / ALIGNMENT * ALIGNMENT;
+        // SAFETY: the range lies within the allocation, and this advice changes no contents.
+        unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), len, libc::MADV_HUGEPAGE) };
+    }
+    values
 }

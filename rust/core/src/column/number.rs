@@ -31,6 +31,16 @@ impl Dtype {
         }
     }
 
+    /// The gap between one and the next float. Integers are read as float64.
+    pub fn epsilon(self) -> f64 {
+        match self {
+            Self::F16 => half::f16::EPSILON.into(),
+            Self::BF16 => half::bf16::EPSILON.into(),
+            Self::F32 => f32::EPSILON.into(),
+            _ => f64::EPSILON,
+        }
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }

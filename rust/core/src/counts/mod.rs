@@ -5,12 +5,14 @@ mod amounts;
 mod multilabel;
 mod pairs;
 mod pile;
+mod scores;
 mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
 pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{Groups, Pairs};
 pub use pile::Pile;
+pub use scores::{MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};
 pub use totals::{Cells, FN, FP, TN, TP, Tables, Totals};
 
 use crate::Result;

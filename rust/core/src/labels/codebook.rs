@@ -64,6 +64,11 @@ impl Codebook {
         {
             return Ok(Self::Window { start, bits: labels.len().next_power_of_two().ilog2() });
         }
+        Self::listing(labels)
+    }
+
+    /// As [`Self::of`], but with room for any other label.
+    pub fn listing(labels: &Labels) -> Result<Self> {
         let mut listing = Box::<Listing>::default();
         labels.values.iter().try_for_each(|label| listing.add(label.clone()).map(drop))?;
         Ok(Self::Listed(listing))

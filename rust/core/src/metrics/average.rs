@@ -57,6 +57,10 @@ pub struct Scorer<'c> {
     /// For multilabel data.
     pub shapes: Option<&'c Shapes>,
     pub zero_division: ZeroDivision,
+    /// The class that [`Average::Binary`] scores, and where it is if any row has it.
+    positive: (Label, Option<usize>),
+    /// Whether `zero_division` has had to stand in.
+    pub met_undefined: bool,
     pub warnings: Vec<Warning>,
 }
 
@@ -66,7 +70,36 @@ impl<'c> Scorer<'c> {
         shapes: Option<&'c Shapes>,
         zero_division: ZeroDivision,
     ) -> Self {
-        Self { totals, shapes, zero_division, warnings: Vec::new() }
+        Self {
+            totals,
+            shapes,
+            zero_division,
+            positive: (Label::Null, None),
+            met_undefined: false,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Names the class that is scored against all the others.
+    #[inline]
+    pub fn choose_positive(&mut self, label: Label) -> Result<()> {
+        let position = positive_class(&self.totals.labels, &label)?;
+        self.positive = (label, position);
+        Ok(())
+    }
+
+    /// As [`Self::choose_positive`], for a class that is valid even if no row has it.
+    pub fn assume_positive(&mut self, label: Label) {
+        let position = self.totals.labels.position(&label);
+        self.positive = (label, position);
+    }
+
+    #[inline]
+    pub fn positive_cells(&self) -> Cells {
+        let tables = &self.totals.tables;
+        let absent =
+            || Cells { tn: tables.iter().next().map_or(0.0, Cells::total), ..Cells::default() };
+        self.positive.1.map_or_else(absent, |class| tables.cells(class))
     }
 
     pub fn each(&mut self, metric: ClassMetric) -> Vec<f64> {
@@ -75,14 +108,17 @@ impl<'c> Scorer<'c> {
         values
     }
 
-    /// For [`Average::Binary`], the totals hold just the positive class.
     pub fn average(&mut self, metric: ClassMetric, average: Average) -> Result<f64> {
         let mut averaged = Averaged::default();
         let mut add = |value, weight| averaged.add(value, weight);
         match average {
-            Average::Binary | Average::Macro => {
-                self.for_classes(metric, |value, _| add(value, 1.0))
+            Average::Binary => {
+                let (positive, label) =
+                    ([(self.positive_cells(), 1.0)].into_iter(), self.positive.0.clone());
+                let kinds = self.totals.labels.kinds;
+                self.apply(metric, positive, add, |_| format!("label {}", kinds.show(&label)));
             }
+            Average::Macro => self.for_classes(metric, |value, _| add(value, 1.0)),
             Average::Weighted => self.for_classes(metric, add),
             Average::Micro => {
                 let pooled = [(self.totals.tables.pooled(), 1.0)].into_iter();
@@ -127,11 +163,14 @@ impl<'c> Scorer<'c> {
     ) {
         let mut undefined = Vec::new();
         for (index, (cells, weight)) in tables.enumerate() {
-            let value = metric.of(cells).value().unwrap_or_else(|| match self.zero_division {
-                ZeroDivision::Value(value) => value,
-                ZeroDivision::Warn => {
-                    undefined.push(index);
-                    0.0
+            let value = metric.of(cells).value().unwrap_or_else(|| {
+                self.met_undefined = true;
+                match self.zero_division {
+                    ZeroDivision::Value(value) => value,
+                    ZeroDivision::Warn => {
+                        undefined.push(index);
+                        0.0
+                    }
                 }
             });
             take(value, weight);
@@ -149,7 +188,7 @@ impl<'c> Scorer<'c> {
     }
 }
 
-/// Where the positive class is among at most two labels. With one label it may be the absent one.
+/// Where the positive class is among the labels. With one label it may be the absent one.
 pub fn positive_class(labels: &Labels, pos_label: &Label) -> Result<Option<usize>> {
     let position = labels.position(pos_label);
     let is_text = |label: &Label| matches!(label, Label::Text(_));
@@ -165,17 +204,13 @@ pub fn positive_class(labels: &Labels, pos_label: &Label) -> Result<Option<usize
     Ok(position)
 }
 
-/// The totals of just the positive class, for [`Average::Binary`].
-pub fn positive_totals(Totals { mut labels, tables }: Totals, pos_label: Label) -> Result<Totals> {
-    if labels.len() > 2 {
-        refuse!(
-            "average=\"binary\" is for two classes, but there are {}: {}. Use \"micro\", \"macro\", \"weighted\" or None.",
-            labels.len(),
-            labels.describe_all()
-        );
+/// The positive class where a caller names none: 1, if the labels are within {0, 1} or {-1, 1}.
+pub fn default_positive(labels: &Labels) -> Result<Label> {
+    let is_within = |negative| {
+        labels.values.iter().all(|label| [Label::Int(negative), Label::Int(1)].contains(label))
+    };
+    if !is_within(0) && !is_within(-1) {
+        refuse!("The labels are {}. Pass the positive one as pos_label.", labels.describe_all());
     }
-    let tables = tables.pick(&[positive_class(&labels, &pos_label)?]);
-    labels.values.clear();
-    labels.values.push(pos_label);
-    Ok(Totals { labels, tables })
+    Ok(Label::Int(1))
 }

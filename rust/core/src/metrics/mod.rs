@@ -1,16 +1,26 @@
 //! Formulas. They see counts and never rows.
 
 mod agreement;
+mod areas;
+mod at_thresholds;
 mod average;
+mod baselines;
+mod curves;
 mod matrix;
 mod overall;
 mod per_class;
+mod table;
 
-pub use agreement::{KappaWeights, kappa_of_pairs};
-pub use average::{Average, Averaged, Scorer, ZeroDivision, positive_class, positive_totals};
-pub use matrix::{Normalize, normalize};
+pub use agreement::*;
+pub use areas::*;
+pub use at_thresholds::*;
+pub use average::*;
+pub use baselines::*;
+pub use curves::*;
+pub use matrix::*;
 pub use overall::*;
-pub use per_class::{ClassMetric, fbeta};
+pub use per_class::*;
+pub use table::*;
 
 /// A quotient that is kept as a pair, because a zero denominator means undefined and not NaN.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -57,7 +57,8 @@ fn scaled(tables: &Tables) -> impl Iterator<Item = Cells> {
     tables.iter().map(move |cells| Cells::new(cells.to_array().map(|count| count * scale)))
 }
 
-/// Summed by class, no term is a small difference of large squares.
+/// Summed by class, no term is a small difference of large squares. By convention it is zero if
+/// either side has a single class.
 pub fn matthews(tables: &Tables) -> Ratio {
     let (mut covariance, mut true_variance, mut predicted_variance) = (0.0, 0.0, 0.0);
     for cells @ Cells { tn, fp, fn_, tp } in scaled(tables) {
@@ -65,7 +66,12 @@ pub fn matthews(tables: &Tables) -> Ratio {
         true_variance += cells.support() * (tn + fp);
         predicted_variance += cells.predicted() * (tn + fn_);
     }
-    Ratio::new(covariance, (true_variance * predicted_variance).sqrt())
+    let spread = (true_variance * predicted_variance).sqrt();
+    if spread == 0.0 {
+        Ratio::new(0.0, f64::from(!tables.is_empty()))
+    } else {
+        Ratio::new(covariance, spread)
+    }
 }
 
 /// Agreement beyond chance, over the most that there could be.

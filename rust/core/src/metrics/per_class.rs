@@ -18,21 +18,6 @@ pub enum ClassMetric {
 impl ClassMetric {
     pub const F1: Self = Self::FBeta(1.0);
 
-    pub const NAMED: [(&str, Self); 8] = [
-        ("f1", Self::F1),
-        ("precision", Self::Precision),
-        ("recall", Self::Recall),
-        ("jaccard", Self::Jaccard),
-        ("specificity", Self::Specificity),
-        ("npv", Self::Npv),
-        ("fpr", Self::Fpr),
-        ("fnr", Self::Fnr),
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-    }
-
     #[inline(always)]
     pub fn of(self, cells: Cells) -> Ratio {
         let Cells { tn, fp, fn_, tp } = cells;

@@ -414,7 +414,7 @@ fn carve(buffer: &mut Vec<u32>, rows: usize) -> Codes<'_> {
 #[cold]
 pub(super) fn not_a_class(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
     Error::Value(format!(
-        "{name} has {} at row {row}, which is none of the classes ({}).",
+        "{name} has {} at row {row}, which is none of the listed labels or classes ({}).",
         label.value(),
         classes.describe_all()
     ))

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Missing;
 use super::numbers::read_numbers;
+use super::threads::blocks;
 use crate::column::{
     self, Chunk, Column, Grid, Indicators, Number, Numbers, Scratch, Sparse, Value,
 };
@@ -234,4 +235,35 @@ fn not_an_indicator(name: &str, row: usize, value: Value<'_>) -> Error {
         "{name} has {value} at row {row}. Two-dimensional labels are multilabel indicators, which \
          hold 0 and 1, or -1 and 1. If these are scores, apply a threshold or take the argmax first."
     ))
+}
+
+/// Visits each row's number and the columns that are set in it.
+pub(super) fn for_each_row(
+    source: &Indicators<'_>,
+    mut visit: impl FnMut(usize, &[u32]) -> Result<()>,
+) -> Result<()> {
+    let mut reader = IndicatorReader::new(source, Missing::Raise);
+    for block in blocks(0..source.rows(), 64) {
+        reader.read(block.clone())?;
+        reader.list_tags(block.len());
+        block.enumerate().try_for_each(|(place, row)| visit(row, reader.tags(place)))?;
+    }
+    reader.check_one_convention()
+}
+
+/// The column that is set in each row.
+pub fn one_hot_classes(source: &Indicators<'_>) -> Result<Vec<u32>> {
+    let mut classes = memory::with_capacity(source.rows(), "so many labels")?;
+    for_each_row(source, |row, tags| {
+        if tags.len() != 1 {
+            refuse!(
+                "{} has {} labels at row {row}. This metric needs one true class a row.",
+                source.name(),
+                tags.len()
+            );
+        }
+        classes.push(tags[0]);
+        Ok(())
+    })?;
+    Ok(classes)
 }

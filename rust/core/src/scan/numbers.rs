@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cpu::prefetch_ahead;
 use crate::column::{Column, Number, Piece, Scratch, Value};
+use crate::counts::Steps;
 
 pub trait Reading: Copy + Default {
     /// What a missing row reads as.
@@ -18,6 +19,30 @@ impl Reading for f64 {
     #[inline(always)]
     fn of(number: impl Number) -> Self {
         number.to_f64()
+    }
+}
+
+/// For columns that it holds exactly.
+impl Reading for f32 {
+    const MISSING: Self = Self::NAN;
+
+    #[inline(always)]
+    fn of(number: impl Number) -> Self {
+        number.to_f64() as Self
+    }
+}
+
+/// For unsigned columns.
+impl Reading for u64 {
+    const MISSING: Self = 0;
+
+    #[inline(always)]
+    fn of(number: impl Number) -> Self {
+        match number.value() {
+            Value::Int(whole) => whole as Self,
+            Value::Large(whole) => whole,
+            _ => Self::MISSING,
+        }
     }
 }
 
@@ -81,7 +106,7 @@ fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
 /// Float sums use this many partial sums on every CPU, so they round alike on all.
 const LANES: usize = 16;
 
-/// The sum of `term` over `0..len`, in an order that vector code can follow.
+/// The sum of `term` over the items, in an order that vector code can follow.
 #[inline(always)]
 pub(super) fn lane_sum<T: Copy>(items: &[T], term: impl Fn(T) -> f64) -> f64 {
     let mut sums = [0.0; LANES];
@@ -91,12 +116,33 @@ pub(super) fn lane_sum<T: Copy>(items: &[T], term: impl Fn(T) -> f64) -> f64 {
             sums[lane] += term(chunk[lane]);
         }
     }
-    let mut width = LANES;
-    while width > 1 {
-        width /= 2;
-        for lane in 0..width {
-            sums[lane] += sums[lane + width];
+    rest.iter().fold(sum_lanes(sums), |sum, &item| sum + term(item))
+}
+
+/// The sum of `term([tp before, tp], [fp before, fp])` over some steps.
+pub fn lane_sum_of_steps(
+    &Steps { tp, fp, .. }: &Steps<'_>,
+    term: impl Fn([f64; 2], [f64; 2]) -> f64,
+) -> f64 {
+    vectorized!(_ => {
+        let (len, mut sums) = (tp.len() - 1, [0.0; LANES]);
+        for first in (0..len / LANES).map(|chunk| chunk * LANES) {
+            let (tp, fp) = (&tp[first..][..=LANES], &fp[first..][..=LANES]);
+            for lane in 0..LANES {
+                sums[lane] += term([tp[lane], tp[lane + 1]], [fp[lane], fp[lane + 1]]);
+            }
+        }
+        (len / LANES * LANES..len).fold(sum_lanes(sums), |sum, at| sum + term([tp[at], tp[at + 1]], [fp[at], fp[at + 1]]))
+    })
+}
+
+/// Out of line, because the compiler would otherwise shape the whole loop around this last step.
+#[inline(never)]
+fn sum_lanes(mut sums: [f64; LANES]) -> f64 {
+    for half in [8, 4, 2, 1] {
+        for lane in 0..half {
+            sums[lane] += sums[lane + half];
         }
     }
-    rest.iter().fold(sums[0], |sum, &item| sum + term(item))
+    sums[0]
 }

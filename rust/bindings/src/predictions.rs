@@ -1,0 +1,130 @@
+//! True labels, scores and weights, as the functions that judge scores receive them.
+
+use fourfold_core::Result;
+use fourfold_core::column::{Column, Grid, check_not_empty, check_same_rows};
+use fourfold_core::counts::Ranking;
+use fourfold_core::labels::{Label, Labels};
+use fourfold_core::metrics::{default_positive, positive_class};
+use fourfold_core::scan::{self, Missing, Scored, Threads, Truth};
+use pyo3::prelude::*;
+
+use crate::error::Outcome;
+use crate::input::Input;
+use crate::options::Given;
+use crate::running::run;
+
+pub struct Predictions<'py> {
+    pub py: Python<'py>,
+    pub truth: Input<'py>,
+    pub scores: Input<'py>,
+    pub weights: Option<Input<'py>>,
+}
+
+impl<'py> Predictions<'py> {
+    #[inline]
+    pub fn new(
+        y_true: Given<'_, 'py>,
+        (name, scores): (&'static str, Given<'_, 'py>),
+        weights: Option<Given<'_, 'py>>,
+    ) -> Outcome<Self> {
+        let (truth, mut scores) = (Input::labels("y_true", y_true)?, Input::numbers(name, scores)?);
+        check_same_rows((&truth.name, truth.rows()), (name, scores.rows()))?;
+        check_not_empty(&truth.name, truth.rows())?;
+        if truth.width().is_some() {
+            scores.match_columns(&truth)?;
+        }
+        Ok(Self { py: y_true.py(), truth, scores, weights: Input::weights(weights)? })
+    }
+
+    #[inline]
+    pub fn run<T: Send>(
+        &self,
+        work: impl FnOnce(Option<&Column<'_>>, Threads) -> Result<T> + Send,
+    ) -> Outcome<T> {
+        let weights = self.weights.as_ref().map(Input::column).transpose()?;
+        run(self.py, [&self.truth, &self.scores].into_iter().chain(&self.weights), |threads| {
+            work(weights.as_ref(), threads)
+        })
+    }
+
+    /// Works on one column of scores. `choose` picks the positive class, given the labels.
+    #[inline]
+    pub fn scored<T: Send>(
+        &self,
+        choose: impl FnOnce(&Labels) -> Result<Option<usize>> + Send,
+        work: impl FnOnce(&Scored<'_>, Threads) -> Result<T> + Send,
+    ) -> Outcome<T> {
+        let (column, scores) = (self.truth.column()?, self.scores.column()?);
+        self.run(|weights, threads| {
+            let classes = scan::find_labels(&column, Missing::Raise, threads)?;
+            let truth = Truth { column: &column, classes: &classes };
+            work(
+                &Scored {
+                    truth,
+                    positive: choose(&classes)?,
+                    scores: &scores,
+                    weights,
+                    missing: Missing::Raise,
+                },
+                threads,
+            )
+        })
+    }
+
+    #[inline]
+    pub fn rank<T: Send>(
+        &self,
+        choose: impl FnOnce(&Labels) -> Result<Option<usize>> + Send,
+        apply: impl FnOnce(&dyn Ranking, &Labels, Threads) -> Result<T> + Send,
+    ) -> Outcome<T> {
+        self.scored(choose, |scored, threads| {
+            scan::rank(scored, threads, |ranking| apply(ranking, scored.truth.classes, threads))
+        })
+    }
+}
+
+/// Where the class that `pos_label` names is, or the default one if that is [`Label::Null`].
+pub fn named_or_default(labels: &Labels, pos_label: &Label) -> Result<Option<usize>> {
+    match pos_label {
+        Label::Null => positive_class(labels, &default_positive(labels)?),
+        named => positive_class(labels, named),
+    }
+}
+
+pub fn check_two_classes(labels: &Labels, scores: &str) -> Result<()> {
+    if labels.len() > 2 {
+        refuse!(
+            "y_true has {} classes ({}), but {scores} has one column. Pass a column of scores for each class.",
+            labels.len(),
+            labels.describe_all()
+        );
+    }
+    Ok(())
+}
+
+/// The classes that the scores are for: one for each column, or two for a single column.
+pub fn classes_of_columns(
+    found: Labels,
+    listed: Option<Labels>,
+    scores: &Grid<'_>,
+) -> Result<Labels> {
+    let (source, name, width) =
+        (if listed.is_some() { "labels" } else { "y_true" }, scores.name(), scores.width());
+    if let Some(listed) = &listed {
+        found.positions(listed, "labels")?;
+        if !listed.is_sorted() {
+            refuse!(
+                "labels is not sorted, so it is unclear which class each column of {name} is for. Sort labels, and the columns with them."
+            );
+        }
+    }
+    let classes = listed.unwrap_or(found);
+    if classes.len() != width.max(2) {
+        refuse!(
+            "{name} has {width} column(s), but {source} has {} class(es): {}. Pass a column for each class, and list all the classes in labels if y_true lacks some.",
+            classes.len(),
+            classes.describe_all()
+        );
+    }
+    Ok(classes)
+}

@@ -1,0 +1,249 @@
+//! The distinct scores, highest first, with the weight of the positives and negatives at each.
+
+use std::ops::Range;
+
+use super::{Amount, Amounts, Counts};
+use crate::column::{Dtype, Value};
+use crate::labels::Union;
+use crate::{Result, memory};
+
+/// How scores map to *keys*: integers that rise as scores fall, and are equal just when they are.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Scale {
+    /// Any score that float64 holds exactly.
+    #[default]
+    Float,
+    Signed,
+    Unsigned,
+}
+
+const ZERO_KEY: u64 = i64::MAX as u64;
+
+impl Scale {
+    pub fn of(dtype: Dtype) -> Self {
+        match dtype {
+            Dtype::I64 => Self::Signed,
+            Dtype::U64 => Self::Unsigned,
+            _ => Self::Float,
+        }
+    }
+
+    #[inline(always)]
+    pub fn signed_key(score: i64) -> u64 {
+        ZERO_KEY.wrapping_sub(score as u64)
+    }
+
+    /// A float's size orders like its bits. Giving them the sign makes -0.0 and 0.0 one key.
+    #[inline(always)]
+    pub fn float_key(score: f64) -> u64 {
+        let size = score.abs().to_bits() as i64;
+        Self::signed_key(if score < 0.0 { -size } else { size })
+    }
+
+    #[inline(always)]
+    pub fn score(self, key: u64) -> Value<'static> {
+        let signed = ZERO_KEY.wrapping_sub(key) as i64;
+        match self {
+            Self::Float => {
+                Value::Float(f64::from_bits(signed.unsigned_abs() | (signed & i64::MIN) as u64))
+            }
+            Self::Signed => Value::Int(signed),
+            Self::Unsigned => i64::try_from(!key).map_or(Value::Large(!key), Value::Int),
+        }
+    }
+
+    /// The score, or the nearest float to it.
+    #[inline(always)]
+    pub fn float(self, key: u64) -> f64 {
+        match self.score(key) {
+            Value::Float(float) => float,
+            Value::Int(whole) => whole as f64,
+            _ => !key as f64,
+        }
+    }
+
+    /// The key of a score, if this scale holds it exactly.
+    pub fn key(self, score: Value<'_>) -> Option<u64> {
+        let whole: i128 = match score {
+            Value::Float(float) if self == Self::Float => {
+                return float.is_finite().then(|| Self::float_key(float));
+            }
+            Value::Float(float) if float.fract() == 0.0 => float as i128,
+            Value::Int(whole) => whole.into(),
+            Value::Large(whole) => whole.into(),
+            _ => return None,
+        };
+        match self {
+            Self::Float => (whole as f64 as i128 == whole).then(|| Self::float_key(whole as f64)),
+            Self::Signed => i64::try_from(whole).ok().map(Self::signed_key),
+            Self::Unsigned => u64::try_from(whole).ok().map(|whole| !whole),
+        }
+    }
+}
+
+/// Consecutive thresholds, with the weight of the rows that score at least as high as each.
+pub struct Steps<'s> {
+    /// Empty unless they were asked for.
+    pub keys: &'s [u64],
+    /// Both start with the value for the threshold before these.
+    pub tp: &'s [f64],
+    pub fp: &'s [f64],
+}
+
+/// What every curve and area is a formula over: the thresholds, from the highest down.
+///
+/// They come in pieces, which threads can sweep apart. Where the pieces meet depends only on the
+/// data, so sums over them round alike on every machine.
+pub trait Ranking: Sync {
+    fn scale(&self) -> Scale;
+
+    /// At least the number of thresholds.
+    fn most_thresholds(&self) -> usize;
+
+    /// `[tp, fp]` before each piece, and after the last.
+    fn milestones(&self) -> &[[f64; 2]];
+
+    fn sweep_piece(&self, piece: usize, with_keys: bool, visit: &mut dyn FnMut(Steps<'_>));
+
+    fn pieces(&self) -> usize {
+        self.milestones().len() - 1
+    }
+
+    /// The weight of all positives and of all negatives.
+    fn totals(&self) -> [f64; 2] {
+        self.milestones()[self.pieces()]
+    }
+
+    fn sweep(&self, with_keys: bool, visit: &mut dyn FnMut(Steps<'_>)) {
+        (0..self.pieces()).for_each(|piece| self.sweep_piece(piece, with_keys, visit));
+    }
+}
+
+pub const PIECE: usize = 1 << 16;
+/// The most thresholds in one [`Steps`].
+pub const MOST_STEPS: usize = 512;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ScoreCounts {
+    pub scale: Scale,
+    /// Rising.
+    pub keys: Vec<u64>,
+    /// For each key, the weight of its positives and then of its negatives.
+    pub amounts: Amounts,
+}
+
+impl ScoreCounts {
+    /// From a ranking of rows without weights.
+    pub fn of_rows(ranking: &dyn Ranking) -> Result<Self> {
+        let mut keys = memory::with_capacity(ranking.most_thresholds(), "so many distinct scores")?;
+        let mut amounts =
+            memory::with_capacity(ranking.most_thresholds(), "so many distinct scores")?;
+        ranking.sweep(true, &mut |steps| {
+            keys.extend_from_slice(steps.keys);
+            let both = steps.tp.windows(2).zip(steps.fp.windows(2));
+            amounts.extend(both.map(|(tp, fp)| [(tp[1] - tp[0]) as i64, (fp[1] - fp[0]) as i64]));
+        });
+        Ok(Self::new(ranking.scale(), keys, amounts))
+    }
+
+    pub fn new<A: Amount>(scale: Scale, mut keys: Vec<u64>, mut amounts: Vec<[A; 2]>) -> Self {
+        keys.shrink_to_fit();
+        amounts.shrink_to_fit();
+        Self { scale, keys, amounts: A::wrap(amounts.into_flattened()) }
+    }
+
+    /// The weight of the positives and of the negatives among some of the scores.
+    pub fn sum(&self, scores: Range<usize>) -> Amounts {
+        each_amount!(&self.amounts, all => Amount::wrap(sum_pairs(&all.as_chunks().0[scores]).to_vec()))
+    }
+
+    pub fn ranking(&self) -> impl Ranking {
+        let mut milestones = vec![[0.0; 2]];
+        for start in (0..self.keys.len()).step_by(PIECE) {
+            let (before, own) = (
+                milestones[milestones.len() - 1],
+                self.sum(start..self.keys.len().min(start + PIECE)),
+            );
+            milestones.push([before[0] + own.real(0), before[1] + own.real(1)]);
+        }
+        Summed { counts: self, milestones }
+    }
+
+    fn keys_on(&self, scale: Scale) -> Option<std::borrow::Cow<'_, [u64]>> {
+        if scale == self.scale {
+            return Some(self.keys.as_slice().into());
+        }
+        self.keys.iter().map(|&key| scale.key(self.scale.score(key))).collect()
+    }
+}
+
+fn sum_pairs<A: Amount>(pairs: &[[A; 2]]) -> [A; 2] {
+    pairs.iter().fold([A::default(); 2], |sum, pair| [sum[0] + pair[0], sum[1] + pair[1]])
+}
+
+impl Counts for ScoreCounts {
+    fn plus(&self, other: &Self) -> Result<Self> {
+        let own = (self.scale == other.scale).then_some(self.scale);
+        let mut scales = own.into_iter().chain([Scale::Float, Scale::Signed, Scale::Unsigned]);
+        let Some((scale, first, second)) =
+            scales.find_map(|scale| Some((scale, self.keys_on(scale)?, other.keys_on(scale)?)))
+        else {
+            refuse!(
+                "No one numeric type holds all these scores exactly. Give every batch the same dtype."
+            );
+        };
+        let union = Union::new(first.len(), second.len(), |a, b| first[a].cmp(&second[b]))?;
+        Ok(Self {
+            scale,
+            keys: union.gather(&first, &second, 1, 0)?,
+            amounts: self.amounts.plus(&other.amounts, &union, 2)?,
+        })
+    }
+
+    fn size(&self) -> usize {
+        self.keys.len()
+    }
+}
+
+struct Summed<'c> {
+    counts: &'c ScoreCounts,
+    milestones: Vec<[f64; 2]>,
+}
+
+impl Ranking for Summed<'_> {
+    fn scale(&self) -> Scale {
+        self.counts.scale
+    }
+
+    fn most_thresholds(&self) -> usize {
+        self.counts.keys.len()
+    }
+
+    fn milestones(&self) -> &[[f64; 2]] {
+        &self.milestones
+    }
+
+    fn sweep_piece(&self, piece: usize, _with_keys: bool, visit: &mut dyn FnMut(Steps<'_>)) {
+        fn run<A: Amount>(
+            keys: &[u64],
+            pairs: &[[A; 2]],
+            before: [f64; 2],
+            visit: &mut dyn FnMut(Steps<'_>),
+        ) {
+            let [mut tp, mut fp] = before.map(|start| vec![start; keys.len().min(MOST_STEPS) + 1]);
+            // Summing within the piece, as the milestones did, ends exactly on the next milestone.
+            let mut sum = [A::default(); 2];
+            for (keys, pairs) in keys.chunks(MOST_STEPS).zip(pairs.chunks(MOST_STEPS)) {
+                for ((tp, fp), pair) in tp[1..].iter_mut().zip(&mut fp[1..]).zip(pairs) {
+                    sum = [sum[0] + pair[0], sum[1] + pair[1]];
+                    (*tp, *fp) = (before[0] + sum[0].to_f64(), before[1] + sum[1].to_f64());
+                }
+                visit(Steps { keys, tp: &tp[..=keys.len()], fp: &fp[..=keys.len()] });
+                (tp[0], fp[0]) = (tp[keys.len()], fp[keys.len()]);
+            }
+        }
+        let ScoreCounts { keys, amounts, .. } = self.counts;
+        let own = piece * PIECE..keys.len().min((piece + 1) * PIECE);
+        each_amount!(amounts, all => run(&keys[own.clone()], &all.as_chunks().0[own], self.milestones[piece], visit));
+    }
+}

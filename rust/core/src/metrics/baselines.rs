@@ -1,0 +1,18 @@
+//! The losses of always predicting each class's share of the rows, which D² scores are set against.
+
+use crate::scan::surprise;
+
+/// `weights` is the weight of each class.
+pub fn baseline_log_loss(weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    weights
+        .iter()
+        .map(|weight| weight / total)
+        .map(|share| share * surprise(share, f64::EPSILON))
+        .sum()
+}
+
+pub fn baseline_brier(weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / total * ((total - weight) / total)).sum()
+}

@@ -1,0 +1,179 @@
+//! Reads a block of scores as keys, beside each row's class.
+
+use std::ops::Range;
+
+use super::Scored;
+use super::sort::Word;
+use crate::column::{self, Column, Scratch, Value};
+use crate::counts::Scale;
+use crate::scan::Missing;
+use crate::scan::classes::ClassReader;
+use crate::scan::numbers::{Reading, read_numbers};
+use crate::{Error, Result};
+
+/// A type that scores are read as, which holds those of its dtypes exactly.
+pub trait Score: Reading + bytemuck::Pod + Send + Sync {
+    type Key: Word;
+
+    const SCALE: Scale;
+
+    fn key(self) -> Self::Key;
+
+    /// The same score's key on [`Self::SCALE`].
+    #[inline(always)]
+    fn full_key(key: Self::Key) -> u64 {
+        key.into()
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        true
+    }
+}
+
+/// Narrow keys sort twice as fast, in half the memory.
+impl Score for f32 {
+    type Key = u32;
+
+    const SCALE: Scale = Scale::Float;
+
+    #[inline(always)]
+    fn key(self) -> u32 {
+        let size = self.abs().to_bits() as i32;
+        i32::MAX.wrapping_sub(if self < 0.0 { -size } else { size }) as u32
+    }
+
+    #[inline(always)]
+    fn full_key(key: u32) -> u64 {
+        let signed = i32::MAX.wrapping_sub(key as i32);
+        Scale::float_key(Self::from_bits(signed.unsigned_abs() | (signed & i32::MIN) as u32).into())
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        self.abs() < Self::INFINITY
+    }
+}
+
+impl Score for f64 {
+    type Key = u64;
+
+    const SCALE: Scale = Scale::Float;
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        Scale::float_key(self)
+    }
+
+    #[inline(always)]
+    fn is_finite(self) -> bool {
+        self.abs() < Self::INFINITY
+    }
+}
+
+impl Score for i64 {
+    type Key = u64;
+
+    const SCALE: Scale = Scale::Signed;
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        Scale::signed_key(self)
+    }
+}
+
+impl Score for u64 {
+    type Key = u64;
+
+    const SCALE: Scale = Scale::Unsigned;
+
+    #[inline(always)]
+    fn key(self) -> u64 {
+        !self
+    }
+}
+
+/// Calls `$function::<T>(..)` with the narrowest [`Score`] type that holds a dtype.
+macro_rules! with_score_type {
+    ($dtype:expr, $function:ident($($argument:expr),*)) => {
+        match $dtype {
+            $crate::column::Dtype::I64 => $function::<i64>($($argument),*),
+            $crate::column::Dtype::U64 => $function::<u64>($($argument),*),
+            $crate::column::Dtype::I32 | $crate::column::Dtype::U32 | $crate::column::Dtype::F64 => $function::<f64>($($argument),*),
+            _ => $function::<f32>($($argument),*),
+        }
+    };
+}
+pub(crate) use with_score_type;
+
+pub const BLOCK: usize = 512;
+
+pub struct KeyReader<'c, T: Score> {
+    scored: &'c Scored<'c>,
+    pub classes: ClassReader<'c>,
+    scratch: Scratch,
+    scores: Vec<T>,
+    pub keys: Vec<T::Key>,
+    /// The places in the block of the rows that lack a label or a score.
+    pub incomplete: Vec<usize>,
+}
+
+impl<'c, T: Score> KeyReader<'c, T> {
+    pub fn new(scored: &'c Scored<'c>) -> Result<Self> {
+        let classes = ClassReader::new(scored.truth)?;
+        Ok(Self {
+            scored,
+            classes,
+            scratch: Scratch::default(),
+            scores: Vec::new(),
+            keys: Vec::new(),
+            incomplete: Vec::new(),
+        })
+    }
+
+    /// The position that marks a row as positive.
+    pub fn positive(&self) -> u32 {
+        self.scored.positive.map_or(u32::MAX, |position| position as u32)
+    }
+
+    pub fn read(&mut self, rows: Range<usize>) -> Result<()> {
+        let Scored { scores: column, missing, truth, .. } = *self.scored;
+        self.scores.resize(rows.len(), T::default());
+        self.keys.resize(rows.len(), T::Key::default());
+        self.incomplete.clear();
+        let labelled = self.classes.read(rows.clone(), missing)?;
+        let complete = read_numbers(column, rows.clone(), &mut self.scratch, &mut self.scores);
+        let pairs = self.keys.iter_mut().zip(&self.scores);
+        let finite = vectorized!(_ => pairs.fold(true, |finite, (key, score)| {
+            *key = score.key();
+            finite & score.is_finite()
+        }));
+        if labelled && complete && finite {
+            return Ok(());
+        }
+        for (place, row) in rows.enumerate() {
+            let score = self.scores[place];
+            let is_usable = score.is_finite()
+                && (complete || T::SCALE == Scale::Float || !is_missing(column, row));
+            if !is_usable && (missing == Missing::Raise || !is_missing(column, row)) {
+                return Err(not_finite(column.name, row, is_missing(column, row)));
+            }
+            if !is_usable || self.classes.positions[place] as usize >= truth.classes.len() {
+                self.incomplete.push(place);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_missing(column: &Column<'_>, row: usize) -> bool {
+    column.with_value(row, &mut |value| value == Value::Missing)
+}
+
+#[cold]
+pub fn not_finite(name: &str, row: usize, is_missing: bool) -> Error {
+    if is_missing {
+        return column::missing(name, "score", row);
+    }
+    Error::Value(format!("{name} is infinite at row {row}. Clip the scores to finite values."))
+}

@@ -1,0 +1,67 @@
+//! The ordering engine under every curve and area.
+//!
+//! A score becomes an integer key, and keys are sorted by value: there is no argsort. Without
+//! weights a row is a single word, its key and its class ([`packed`]). With weights the word also
+//! says which row it is ([`rows`]). Either way the result is a [`Ranking`].
+
+mod keys;
+mod network;
+mod packed;
+mod rows;
+mod sort;
+
+pub(super) use keys::{Score, not_finite};
+pub use rows::Rows;
+
+use super::classes::Truth;
+use super::{Missing, Threads};
+use crate::Result;
+use crate::column::Column;
+use crate::counts::Ranking;
+
+/// One class against the rest.
+#[derive(Clone, Copy)]
+pub struct Scored<'c> {
+    pub truth: Truth<'c>,
+    /// Where the positive class is among the classes, if any row has it.
+    pub positive: Option<usize>,
+    pub scores: &'c Column<'c>,
+    pub weights: Option<&'c Column<'c>>,
+    pub missing: Missing,
+}
+
+impl Scored<'_> {
+    fn rows(&self) -> usize {
+        self.truth.column.len()
+    }
+
+    fn check_lengths(&self) -> Result<()> {
+        [self.scores]
+            .into_iter()
+            .chain(self.weights)
+            .try_for_each(|column| column.check_len(self.truth.column.name, self.rows()))
+    }
+
+    /// The threads for reading the columns.
+    fn readers(&self, threads: Threads) -> Threads {
+        let columns = || [self.truth.column, self.scores].into_iter().chain(self.weights);
+        threads
+            .only_if(columns().all(Column::is_shareable))
+            .for_work(self.rows() * columns().map(Column::row_cost).sum::<usize>())
+    }
+}
+
+/// Gives `apply` the ranking of the rows. Those of weight zero are left out.
+pub fn rank<T>(
+    scored: &Scored<'_>,
+    threads: Threads,
+    apply: impl FnOnce(&dyn Ranking) -> Result<T>,
+) -> Result<T> {
+    scored.check_lengths()?;
+    if scored.weights.is_none() {
+        return apply(&*packed::rank(scored, threads)?);
+    }
+    let rows = Rows::read(scored, threads)?;
+    rows.magnitude.check_not_zero()?;
+    rows.rank(threads, apply)
+}
