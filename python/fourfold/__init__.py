@@ -11,8 +11,12 @@ from ._class_metrics import (
     specificity_score,
 )
 from ._classification_report import classification_report
+from ._compare import Comparison, compare
+from ._confusion import Confusion
 from ._core import VERSION
-from ._errors import UndefinedMetricWarning
+from ._curve import Best, Curve
+from ._errors import NoIntervalError, UndefinedMetricWarning
+from ._intervals import Interval
 from ._label_metrics import (
     accuracy_score,
     balanced_accuracy_score,
@@ -46,6 +50,12 @@ from ._ranking_metrics import (
 __version__ = VERSION
 
 __all__ = [
+    "Best",
+    "Comparison",
+    "Confusion",
+    "Curve",
+    "Interval",
+    "NoIntervalError",
     "UndefinedMetricWarning",
     "accuracy_score",
     "auc",
@@ -55,6 +65,7 @@ __all__ = [
     "class_likelihood_ratios",
     "classification_report",
     "cohen_kappa_score",
+    "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "d2_brier_score",

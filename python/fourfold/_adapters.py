@@ -17,6 +17,10 @@ from ._types import Array, Data
 Form: TypeAlias = tuple[Any, ...]
 
 
+class Adapted(tuple[Any, ...]):
+    """A form that was put together elsewhere, to be passed in place of data."""
+
+
 def is_instance(value: object, module: str, *classes: str) -> bool:
     loaded = sys.modules.get(module)
     return loaded is not None and any(isinstance(value, getattr(loaded, c, ())) for c in classes)
@@ -26,6 +30,8 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
     """The form of the argument `name`. With `numeric`, Python objects become numbers."""
     if isinstance(data, np.ndarray):
         return _from_numpy(data, name, numeric)
+    if isinstance(data, Adapted):
+        return data
     if is_instance(data, "pandas", "Series", "Index"):
         return _from_pandas(data.array, name, numeric)
     if is_instance(data, "pandas", "DataFrame"):
@@ -48,7 +54,7 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
         on_host = data.__dlpack_device__()[0] == 1
         if not on_host:
-            return np.from_dlpack(data, device="cpu")
+            return np.asarray(np.from_dlpack(data, device="cpu"))
         if not hasattr(data, "__array__"):
             return np.from_dlpack(data)
     if hasattr(data, "__array__") or isinstance(data, memoryview):
@@ -133,19 +139,23 @@ def plain_form(array: Array, name: str) -> Form:
 
 def _to_numbers(array: Array, name: str) -> Array:
     """Python objects as the one numeric dtype that holds them exactly, with missing ones masked."""
-    values = [value if type(value) in (int, float) else simplify(value)[0] for value in array.flat]
+    values: list[Any] = [
+        value if type(value) in (int, float) else simplify(value)[0] for value in array.flat
+    ]
     missing = np.array([value is None for value in values], bool).reshape(array.shape)
     values = [0 if value is None else value for value in values]
     for index, value in enumerate(values):
         if not isinstance(value, int | float):
             row = np.unravel_index(index, array.shape)[0]
             raise ValueError(f"{name} has {array.flat[index]!r:.60} at row {row}, not a number.")
-    for dtype in (np.int64, np.uint64, np.float64):
-        if dtype is np.float64 or all(isinstance(value, int) for value in values):
-            limits = np.finfo(np.float64) if dtype is np.float64 else np.iinfo(dtype)
-            if all(not isinstance(v, int) or limits.min <= v <= limits.max for v in values):
-                converted = np.array(values, dtype)
-                break
+    dtype: type = np.float64
+    if all(isinstance(value, int) for value in values):
+        low, high = min(values, default=0), max(values, default=0)
+        fitting = [
+            t for t in (np.int64, np.uint64) if np.iinfo(t).min <= low <= high <= np.iinfo(t).max
+        ]
+        dtype = fitting[0] if fitting else dtype
+    converted: Array = np.array(values, dtype)
     if any(a != b and a == a for a, b in zip(values, converted.tolist(), strict=True)):
         raise ValueError(f"{name} has integers that no one numeric type holds exactly.")
     converted = converted.reshape(array.shape)

@@ -1,4 +1,4 @@
-"""The package's own exception and warning, and how warnings are raised."""
+"""The package's own exceptions and warning, and how warnings are raised."""
 
 import functools
 import sys
@@ -8,6 +8,12 @@ from types import FrameType
 
 class ArgumentError(ValueError, TypeError):
     """An argument of the wrong type or value. Like scikit-learn's, it is caught as either."""
+
+
+class NoIntervalError(ValueError):
+    """No method gives an interval that can be trusted here. The message says why."""
+
+    __module__ = "fourfold"
 
 
 class UndefinedMetricWarning(UserWarning):

@@ -120,7 +120,9 @@ def class_likelihood_ratios(
 
 
 def _likelihood_stand_ins(given: Any) -> tuple[float, float]:
-    pair = (given.get("LR+"), given.get("LR-")) if isinstance(given, dict) else (given, given)
+    pair: tuple[Any, Any] = (
+        (given.get("LR+"), given.get("LR-")) if isinstance(given, dict) else (given, given)
+    )
     positive, negative = pair
     is_numeric = all(isinstance(value, numbers.Real) for value in pair)
     if not is_numeric or positive < 1 or negative < 0 or negative > 1:

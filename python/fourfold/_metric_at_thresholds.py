@@ -40,7 +40,7 @@ def metric_at_thresholds(
     )
     pair = _negative_and_positive(labels, positive, params.get("pos_label"))
     if not is_own:
-        truth, scores, weights = _core.threshold_rows(y_true, y_score, sample_weight)
+        truth, scores, weights = _core.scored_rows(y_true, y_score, sample_weight)
         params = params if weights is None else {**params, "sample_weight": weights}
         truth = np.array(labels, pair.dtype)[truth]
         values = [

@@ -13,3 +13,8 @@ Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
 Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
 ZeroDivision: TypeAlias = Literal["warn"] | float
 Normalize: TypeAlias = Literal["true", "pred", "all"]
+Missing: TypeAlias = Literal["raise", "drop"]
+ReportFormat: TypeAlias = Literal["text", "markdown", "json", "csv", "html"]
+
+Table: TypeAlias = dict[str, Any]
+"""Columns by name, as `pandas.DataFrame` and `polars.DataFrame` take them."""

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::error::{Outcome, warn};
 use crate::options::{self, Given, flag};
 use crate::output::{self, Object, object};
-use crate::predictions::{Predictions, named_or_default};
+use crate::predictions::{Predictions, check_two_classes, named_or_default};
 
 /// `kind` is `"roc"`, `"pr"`, `"det"` or `"tables"`.
 #[pyfunction]
@@ -102,7 +102,8 @@ pub fn threshold_tables<'py>(
     metric: Option<&str>,
 ) -> Outcome<Object<'py>> {
     let (py, pos_label) = (y_true.py(), options::label("pos_label", pos_label)?);
-    let mut scorer = metric.map(|name| TableScorer::new(Metric::named(name)?)).transpose()?;
+    let mut scorer =
+        metric.map(|name| TableScorer::new(Metric::named(name)?, f64::NAN)).transpose()?;
     let predictions = Predictions::new(y_true, ("y_score", y_score), sample_weight)?;
     let choose = |labels: &Labels| match (labels.len(), &pos_label) {
         (3.., _) => {
@@ -138,17 +139,30 @@ pub fn threshold_tables<'py>(
     )
 }
 
-/// For a metric that is not ours: whether each row has the second of two labels, its score and its
-/// weight, as plain arrays.
+/// Each row's class (0 for negative, 1 for positive, 2 if dropped), score and weight, as plain
+/// arrays. Without `pos_label`, the second of two labels is the positive one.
 #[pyfunction]
-pub fn threshold_rows<'py>(
+#[pyo3(signature = (y_true, y_score, sample_weight, name="y_score", pos_label=None, missing=None))]
+pub fn scored_rows<'py>(
     y_true: Given<'_, 'py>,
     y_score: Given<'_, 'py>,
     sample_weight: Option<Given<'_, 'py>>,
+    name: &str,
+    pos_label: Option<(Object<'py>,)>,
+    missing: Option<Given<'_, 'py>>,
 ) -> Outcome<Object<'py>> {
-    let (py, predictions) =
+    let (py, mut predictions) =
         (y_true.py(), Predictions::new(y_true, ("y_score", y_score), sample_weight)?);
-    let rows = predictions.scored(|_| Ok(Some(1)), Rows::read)?;
+    predictions.scores.name = name.to_owned().into();
+    predictions.missing = missing.map(options::missing).transpose()?.unwrap_or_default();
+    let pos_label = pos_label.map(|given| options::label("pos_label", &given.0)).transpose()?;
+    let choose = |labels: &Labels| match &pos_label {
+        Some(pos_label) => {
+            check_two_classes(labels, name).and_then(|()| named_or_default(labels, pos_label))
+        }
+        None => Ok(Some(1)),
+    };
+    let rows = predictions.scored(choose, Rows::read)?;
     let weights = rows.weights.map(|weights| output::amounts(py, weights));
     object(
         py,

@@ -13,6 +13,7 @@ mod options;
 mod output;
 mod predictions;
 mod running;
+mod state;
 mod targets;
 
 use pyo3::prelude::*;
@@ -30,12 +31,27 @@ mod _core {
     #[pymodule_export]
     use area_functions::{average_precision, roc_auc, trapezoids};
     #[pymodule_export]
-    use curve_functions::{curve, threshold_rows, threshold_tables};
+    use curve_functions::{curve, scored_rows, threshold_tables};
     #[pymodule_export]
     use loss_functions::{brier, hinge, log_loss, top_k};
 
     #[pymodule_export]
+    use state::{
+        ConfusionCounts, CurveCounts, count_together, label_draws, metric_facts, score_draws,
+    };
+
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// A label, or `None`, as a built-in value.
+    #[pyfunction]
+    fn plain_label<'py>(
+        name: &str,
+        given: &output::Object<'py>,
+    ) -> error::Outcome<output::Object<'py>> {
+        let kinds = input::with_scalar(given, |value| fourfold_core::labels::Kinds::of(value));
+        output::value(given.py(), kinds.show(&options::label(name, given)?))
+    }
 
     #[pyfunction]
     fn metric_names() -> Vec<String> {

@@ -3,6 +3,7 @@
 use fourfold_core::Error;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{Average, ZeroDivision};
+use fourfold_core::scan::Missing;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -86,4 +87,8 @@ pub fn label(name: &str, given: Given) -> Outcome<Label> {
 
 pub fn labels(name: &'static str, given: Option<Given>) -> Outcome<Option<Labels>> {
     given.map(|given| Ok(Labels::listed(&Input::labels(name, given)?.column()?)?)).transpose()
+}
+
+pub fn missing(given: Given) -> Outcome<Missing> {
+    choice("missing", given, &[("raise", Missing::Raise), ("drop", Missing::Drop)])
 }

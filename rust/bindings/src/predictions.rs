@@ -18,6 +18,8 @@ pub struct Predictions<'py> {
     pub truth: Input<'py>,
     pub scores: Input<'py>,
     pub weights: Option<Input<'py>>,
+    pub keys: Vec<Input<'py>>,
+    pub missing: Missing,
 }
 
 impl<'py> Predictions<'py> {
@@ -27,13 +29,30 @@ impl<'py> Predictions<'py> {
         (name, scores): (&'static str, Given<'_, 'py>),
         weights: Option<Given<'_, 'py>>,
     ) -> Outcome<Self> {
+        let predictions = Self::maybe_empty(y_true, (name, scores), weights)?;
+        check_not_empty("y_true", predictions.truth.rows())?;
+        Ok(predictions)
+    }
+
+    #[inline]
+    pub fn maybe_empty(
+        y_true: Given<'_, 'py>,
+        (name, scores): (&'static str, Given<'_, 'py>),
+        weights: Option<Given<'_, 'py>>,
+    ) -> Outcome<Self> {
         let (truth, mut scores) = (Input::labels("y_true", y_true)?, Input::numbers(name, scores)?);
         check_same_rows((&truth.name, truth.rows()), (name, scores.rows()))?;
-        check_not_empty(&truth.name, truth.rows())?;
         if truth.width().is_some() {
             scores.match_columns(&truth)?;
         }
-        Ok(Self { py: y_true.py(), truth, scores, weights: Input::weights(weights)? })
+        Ok(Self {
+            py: y_true.py(),
+            truth,
+            scores,
+            weights: Input::weights(weights)?,
+            keys: Vec::new(),
+            missing: Missing::Raise,
+        })
     }
 
     #[inline]
@@ -42,9 +61,11 @@ impl<'py> Predictions<'py> {
         work: impl FnOnce(Option<&Column<'_>>, Threads) -> Result<T> + Send,
     ) -> Outcome<T> {
         let weights = self.weights.as_ref().map(Input::column).transpose()?;
-        run(self.py, [&self.truth, &self.scores].into_iter().chain(&self.weights), |threads| {
-            work(weights.as_ref(), threads)
-        })
+        run(
+            self.py,
+            [&self.truth, &self.scores].into_iter().chain(&self.weights).chain(&self.keys),
+            |threads| work(weights.as_ref(), threads),
+        )
     }
 
     /// Works on one column of scores. `choose` picks the positive class, given the labels.
@@ -55,17 +76,12 @@ impl<'py> Predictions<'py> {
         work: impl FnOnce(&Scored<'_>, Threads) -> Result<T> + Send,
     ) -> Outcome<T> {
         let (column, scores) = (self.truth.column()?, self.scores.column()?);
+        let missing = self.missing;
         self.run(|weights, threads| {
-            let classes = scan::find_labels(&column, Missing::Raise, threads)?;
+            let classes = scan::find_labels(&column, missing, threads)?;
             let truth = Truth { column: &column, classes: &classes };
             work(
-                &Scored {
-                    truth,
-                    positive: choose(&classes)?,
-                    scores: &scores,
-                    weights,
-                    missing: Missing::Raise,
-                },
+                &Scored { truth, positive: choose(&classes)?, scores: &scores, weights, missing },
                 threads,
             )
         })

@@ -25,6 +25,17 @@ pub fn run<'a, 'py: 'a, T: Send>(
         inputs.into_iter().fold((0, false), |(size, needs_gil): (usize, bool), input| {
             (size.max(input.size()), needs_gil || input.holds_objects())
         });
+    run_sized(py, size, needs_gil, work)
+}
+
+/// For a job on about `size` values, which reads Python objects only if `needs_gil`.
+#[inline]
+pub fn run_sized<T: Send>(
+    py: Python<'_>,
+    size: usize,
+    needs_gil: bool,
+    work: impl FnOnce(Threads) -> Result<T> + Send,
+) -> Outcome<T> {
     let threads = if size < LARGE { Threads::ONE } else { thread_limit()? };
     let guarded = || catch_unwind(AssertUnwindSafe(|| work(threads)));
     let result = if size < LARGE || needs_gil { guarded() } else { py.detach(guarded) };

@@ -16,6 +16,7 @@ pub struct Targets<'py> {
     pub truth: Input<'py>,
     pub predicted: Input<'py>,
     weights: Option<Input<'py>>,
+    pub keys: Vec<Input<'py>>,
 }
 
 pub struct Counted {
@@ -56,7 +57,13 @@ impl<'py> Targets<'py> {
             );
         }
         predicted.match_columns(&truth)?;
-        Ok(Self { py: y_true.py(), truth, predicted, weights: Input::weights(weights)? })
+        Ok(Self {
+            py: y_true.py(),
+            truth,
+            predicted,
+            weights: Input::weights(weights)?,
+            keys: Vec::new(),
+        })
     }
 
     pub fn is_multilabel(&self) -> bool {
@@ -64,7 +71,7 @@ impl<'py> Targets<'py> {
     }
 
     fn inputs(&self) -> impl Iterator<Item = &Input<'py>> {
-        [&self.truth, &self.predicted].into_iter().chain(&self.weights)
+        [&self.truth, &self.predicted].into_iter().chain(&self.weights).chain(&self.keys)
     }
 
     #[inline]
@@ -81,8 +88,9 @@ impl<'py> Targets<'py> {
         }
         let (truth, predicted) = (self.truth.column()?, self.predicted.column()?);
         let weights = self.weights.as_ref().map(Input::column).transpose()?;
+        let keys = Input::columns(&self.keys)?;
         let batch =
-            Batch { truth: &truth, predicted: &predicted, weights: weights.as_ref(), keys: &[] };
+            Batch { truth: &truth, predicted: &predicted, weights: weights.as_ref(), keys: &keys };
         run(self.py, self.inputs(), |threads| count(&batch, threads))
     }
 

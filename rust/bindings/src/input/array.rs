@@ -76,22 +76,41 @@ impl<'py> Array<'py> {
         lens_and_strides.map_or(Axis::SINGLE, |(&len, &stride)| Axis { len, stride })
     }
 
-    /// The items along the first two axes.
+    /// The items along the last two axes.
     #[inline]
     pub fn items(&self) -> Strided<'_> {
-        let empty = Axis { len: 0, stride: 0 };
-        let rows =
-            if self.shape().iter().skip(2).any(|&len| len == 0) { empty } else { self.axis(0) };
+        self.items_at(0)
+    }
+
+    /// As [`Self::items`], at one index of the first of three axes.
+    #[inline]
+    fn items_at(&self, index: usize) -> Strided<'_> {
+        let (outer, rows, columns) = match self.shape().len() {
+            ..=2 => (Axis::SINGLE, self.axis(0), self.axis(1)),
+            _ => (self.axis(0), self.axis(1), self.axis(2)),
+        };
+        assert!(self.shape().len() <= 3 && index < outer.len);
         // SAFETY: the pointer is to a live array object. numpy guarantees that its shape and
         // strides lead only to items in its buffer, and the reference held here keeps that buffer.
         unsafe {
+            let start = (*_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast::<u8>();
             Strided::new(
-                (*_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast(),
+                start.wrapping_offset(index as isize * outer.stride),
                 self.item_size,
                 rows,
-                self.axis(1),
+                columns,
             )
         }
+    }
+
+    /// The tables of numbers in an array with three axes.
+    pub fn tables(&self) -> Option<impl Iterator<Item = Numbers<'_>>> {
+        let Content::Numbers(dtype) = self.content else { return None };
+        Some((0..self.axis(0).len).map(move |index| Numbers {
+            items: self.items_at(index),
+            dtype,
+            swapped: self.swapped,
+        }))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
 use fourfold_core::Error;
-use fourfold_core::column::{Bits, Chunk, Column, Dtype, Nulls, Numbers, Text, Values};
+use fourfold_core::column::{Bits, Chunk, Column, Dtype, Nulls, Numbers, Positions, Text, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -153,8 +153,8 @@ fn chunk<'a>(name: &'a str, array: &'a ArrayData) -> Outcome<Chunk<'a>> {
             buffers: (1..array.buffers().len()).map(buffer).collect(),
         }),
         DataType::Dictionary(position_type, _) => Values::Dictionary {
-            positions: numbers(position_type)?,
-            entries: Box::new(entries_of(name, &array.child_data()[0])?),
+            positions: Positions::Stored(numbers(position_type)?),
+            entries: entries_of(name, &array.child_data()[0])?.into(),
         },
         other => Values::Numbers(numbers(other)?),
     };

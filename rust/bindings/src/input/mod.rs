@@ -7,9 +7,12 @@ mod array;
 mod arrow;
 mod objects;
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use fourfold_core::Error;
 use fourfold_core::column::{
-    Chunk, Column, Dtype, Grid, Indicators, Nulls, Numbers, Sparse, Values,
+    Chunk, Column, Dtype, Grid, Indicators, Nulls, Numbers, Positions, Sparse, Values,
 };
 use fourfold_core::labels::Labels;
 use numpy::PyUntypedArray;
@@ -30,7 +33,7 @@ fn adapters(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
 }
 
 pub struct Input<'py> {
-    pub name: std::borrow::Cow<'static, str>,
+    pub name: Cow<'static, str>,
     form: Form<'py>,
     /// Rows, and columns if there are several.
     rows: usize,
@@ -40,11 +43,29 @@ pub struct Input<'py> {
 enum Form<'py> {
     Array(Array<'py>),
     Objects(Sequence<'py>),
-    Masked { values: Box<Self>, mask: Array<'py> },
-    Categorical { positions: Array<'py>, entries: Box<Self>, ordered: bool },
+    Masked {
+        values: Box<Self>,
+        mask: Array<'py>,
+    },
+    Categorical {
+        positions: Array<'py>,
+        entries: Box<Self>,
+        ordered: bool,
+    },
     Arrow(Chunks),
-    Frame { names: Bound<'py, PyList>, columns: Vec<Self> },
-    Sparse { width: usize, parts: Box<[Array<'py>; 3]> },
+    /// The class with the highest score. The scores have three axes: two of rows, then the classes.
+    Argmax {
+        scores: Array<'py>,
+        classes: Box<Self>,
+    },
+    Frame {
+        names: Bound<'py, PyList>,
+        columns: Vec<Self>,
+    },
+    Sparse {
+        width: usize,
+        parts: Box<[Array<'py>; 3]>,
+    },
 }
 
 impl<'py> Input<'py> {
@@ -63,11 +84,7 @@ impl<'py> Input<'py> {
         object.map(|object| Self::numbers("sample_weight", object)).transpose()
     }
 
-    pub fn new(
-        name: std::borrow::Cow<'static, str>,
-        object: &Object<'py>,
-        numeric: bool,
-    ) -> Outcome<Self> {
+    pub fn new(name: Cow<'static, str>, object: &Object<'py>, numeric: bool) -> Outcome<Self> {
         let form = match Form::direct(object, numeric) {
             Some(form) => form,
             None => Form::adapted(
@@ -95,6 +112,19 @@ impl<'py> Input<'py> {
 
     pub fn holds_objects(&self) -> bool {
         self.form.holds_objects()
+    }
+
+    /// The key columns of `by=`, from their names and the data of each.
+    pub fn keys(names: &[String], columns: &[Object<'py>]) -> Outcome<Vec<Self>> {
+        names
+            .iter()
+            .zip(columns)
+            .map(|(name, data)| Self::new(format!("by[{name:?}]").into(), data, false))
+            .collect()
+    }
+
+    pub fn columns(inputs: &[Self]) -> Outcome<Vec<Column<'_>>> {
+        inputs.iter().map(Self::column).collect()
     }
 
     #[inline]
@@ -166,6 +196,19 @@ impl<'py> Input<'py> {
             columns.extend(order.into_iter().filter_map(|index| unplaced[index].take()));
         }
         Ok(())
+    }
+
+    /// The names of the columns, if this is a dataframe.
+    pub fn column_names(&self) -> Option<&Bound<'py, PyList>> {
+        if let Form::Frame { names, .. } = &self.form { Some(names) } else { None }
+    }
+
+    /// A plain array of numbers.
+    pub fn plain_numbers(&self) -> Outcome<Numbers<'_>> {
+        let Form::Array(array) = &self.form else {
+            refuse!("{} has to be a numpy array.", self.name)
+        };
+        numbers(&self.name, array)
     }
 
     /// The categories of an ordered categorical, in their order.
@@ -241,6 +284,9 @@ impl<'py> Form<'py> {
                 entries: inner(2)?,
                 ordered: part(3)?.extract()?,
             },
+            "argmax" if let Self::Array(scores) = *inner(1)? => {
+                Self::Argmax { scores, classes: inner(2)? }
+            }
             "frame" => {
                 let columns = part(2)?.try_iter()?.map(|column| Self::adapted(name, &column?));
                 Self::Frame {
@@ -277,6 +323,7 @@ impl<'py> Form<'py> {
             Self::Objects(sequence) => (sequence.len, 1),
             Self::Masked { values, .. } => values.shape(),
             Self::Arrow(chunks) => (chunks.len(), 1),
+            Self::Argmax { scores, .. } => (scores.axis(0).len * scores.axis(1).len, 1),
             Self::Frame { columns, .. } => {
                 (columns.first().map_or(0, |first| first.shape().0), columns.len())
             }
@@ -287,9 +334,9 @@ impl<'py> Form<'py> {
     fn holds_objects(&self) -> bool {
         match self {
             Self::Objects(_) => true,
-            Self::Masked { values: inner, .. } | Self::Categorical { entries: inner, .. } => {
-                inner.holds_objects()
-            }
+            Self::Masked { values: inner, .. }
+            | Self::Argmax { classes: inner, .. }
+            | Self::Categorical { entries: inner, .. } => inner.holds_objects(),
             Self::Frame { columns, .. } => columns.iter().any(Self::holds_objects),
             Self::Array(_) | Self::Arrow(_) | Self::Sparse { .. } => false,
         }
@@ -300,6 +347,20 @@ impl<'py> Form<'py> {
         match self {
             Self::Arrow(chunks) => chunks.column(name),
             Self::Frame { columns, .. } => columns[0].column(name),
+            Self::Argmax { scores, classes } => {
+                let entries = Arc::new(classes.column(name)?);
+                let Some(tables) = scores.tables() else { refuse!("{name} has to hold numbers.") };
+                Ok(Column::new(
+                    name,
+                    tables.map(|table| {
+                        let values = Values::Dictionary {
+                            positions: Positions::Argmax(table),
+                            entries: entries.clone(),
+                        };
+                        Chunk { len: table.items.rows(), values, nulls: None }
+                    }),
+                ))
+            }
             _ => Ok(Column::new(name, [self.chunk(name)?])),
         }
     }
@@ -316,8 +377,8 @@ impl<'py> Form<'py> {
                 });
             }
             Self::Categorical { positions, entries, .. } => Values::Dictionary {
-                positions: numbers(name, positions)?,
-                entries: Box::new(entries.column(name)?),
+                positions: Positions::Stored(numbers(name, positions)?),
+                entries: entries.column(name)?.into(),
             },
             _ => {
                 let message = format!(

@@ -9,6 +9,7 @@ mod text;
 mod value;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use bits::Bits;
 pub use grid::{Grid, Indicators, Sparse};
@@ -32,11 +33,27 @@ pub enum Values<'a> {
     Text(Text<'a>),
     /// Each row is a position among the entries. A negative position is a missing value.
     Dictionary {
-        positions: Numbers<'a>,
-        entries: Box<Column<'a>>,
+        positions: Positions<'a>,
+        entries: Arc<Column<'a>>,
     },
     Objects(&'a dyn Objects),
     Missing,
+}
+
+#[derive(Clone, Copy)]
+pub enum Positions<'a> {
+    Stored(Numbers<'a>),
+    /// The column with each row's highest score. A row with a NaN is missing.
+    Argmax(Numbers<'a>),
+}
+
+impl Positions<'_> {
+    pub fn read<'s>(&'s self, rows: Range<usize>, scratch: &'s mut Scratch) -> Slice<'s> {
+        match self {
+            Self::Stored(numbers) => numbers.read(rows, scratch),
+            Self::Argmax(scores) => Slice::I32(crate::scan::argmax(scores, rows, scratch)),
+        }
+    }
 }
 
 /// Which rows of a chunk are missing, whatever value is stored for them.
@@ -98,21 +115,22 @@ impl<'a> Chunk<'a> {
         if self.is_null(row) {
             return take(Value::Missing);
         }
-        let number =
-            |numbers: &Numbers| numbers.read(row..row + 1, &mut Scratch::default()).value(0);
+        let (rows, scratch) = (row..row + 1, &mut Scratch::default());
         match &self.values {
-            Values::Numbers(numbers) => take(number(numbers)),
+            Values::Numbers(numbers) => take(numbers.read(rows, scratch).value(0)),
             Values::Bits(bits) => take(Value::Bool(bits.get(row))),
             Values::Text(text) => take(text.value(row, &mut String::new())),
             Values::Objects(objects) => take(objects.value(row)),
             Values::Missing => take(Value::Missing),
-            Values::Dictionary { positions, entries } => match number(positions) {
-                Value::Int(..0) => take(Value::Missing),
-                Value::Int(at) if (at as usize) < entries.len => {
-                    entries.with_value(at as usize, take)
+            Values::Dictionary { positions, entries } => {
+                match positions.read(rows, scratch).value(0) {
+                    Value::Int(..0) => take(Value::Missing),
+                    Value::Int(at) if (at as usize) < entries.len => {
+                        entries.with_value(at as usize, take)
+                    }
+                    _ => take(Value::Unsupported("a code that is none of its categories")),
                 }
-                _ => take(Value::Unsupported("a code that is none of its categories")),
-            },
+            }
         }
     }
 }
@@ -198,6 +216,9 @@ impl<'a> Column<'a> {
         self.chunks.first().map_or(0, |(_, chunk)| match &chunk.values {
             Values::Numbers(numbers) => numbers.dtype.size(),
             Values::Bits(_) | Values::Missing => 1,
+            Values::Dictionary { positions: Positions::Argmax(scores), .. } => {
+                scores.items.columns() * scores.dtype.size()
+            }
             Values::Dictionary { .. } => 8,
             Values::Text(_) | Values::Objects(_) => TEXT,
         })

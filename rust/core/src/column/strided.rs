@@ -89,6 +89,11 @@ impl<'a> Strided<'a> {
             && self.rows.stride == (self.columns.len * self.size) as isize
     }
 
+    /// Whether a column's items lie closer together than a row's.
+    pub fn runs_down_columns(&self) -> bool {
+        self.rows.stride.unsigned_abs() < self.columns.stride.unsigned_abs()
+    }
+
     /// The bytes of some rows where they lie, if they are packed and aligned.
     #[inline(always)]
     fn in_place(&self, rows: Range<usize>) -> Option<&'a [u8]> {
@@ -110,7 +115,7 @@ impl<'a> Strided<'a> {
         // The inner loop runs along the axis whose items lie closer together.
         if width == 1 {
             out.iter_mut().zip(rows).for_each(|(item, row)| *item = read(row, 0));
-        } else if self.rows.stride.unsigned_abs() < self.columns.stride.unsigned_abs() {
+        } else if self.runs_down_columns() {
             for column in 0..width {
                 let lines = out.chunks_exact_mut(width).zip(rows.clone());
                 lines.for_each(|(line, row)| line[column] = read(row, column));

@@ -125,6 +125,18 @@ impl Amounts {
         each_amount!(self, values => Amount::wrap(indices.map(|index| values[index]).collect()))
     }
 
+    /// Appends one of `other`'s amounts.
+    pub fn push_from(&mut self, other: &Self, index: usize) {
+        match (&mut *self, other) {
+            (Self::Whole(wholes), Self::Whole(other)) => wholes.push(other[index]),
+            (Self::Real(reals), _) => reals.push(other.real(index)),
+            _ => {
+                *self =
+                    Self::Real(self.to_reals().iter().copied().chain([other.real(index)]).collect())
+            }
+        }
+    }
+
     /// The sum of two sequences of `width` amounts an item, whose items `union` has matched.
     pub fn plus(&self, other: &Self, union: &Union, width: usize) -> Result<Self> {
         both_amounts!(self, other, |a, b| {

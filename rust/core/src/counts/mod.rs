@@ -2,22 +2,29 @@
 
 #[macro_use]
 mod amounts;
+mod grid;
+mod groups;
+mod ledger;
 mod multilabel;
 mod pairs;
 mod pile;
+mod restore;
 mod scores;
 mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
+pub use grid::round_down;
+pub use groups::{Grouped, Groups};
+pub use ledger::{Ledger, Profile, Snapshot};
 pub use multilabel::{Multilabel, Shapes};
-pub use pairs::{Groups, Pairs};
+pub use pairs::Pairs;
 pub use pile::Pile;
 pub use scores::{MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};
 pub use totals::{Cells, FN, FP, TN, TP, Tables, Totals};
 
 use crate::Result;
 
-pub trait Counts: Default + Send {
+pub trait Counts: Clone + Default + Send + Sync {
     fn plus(&self, other: &Self) -> Result<Self>;
 
     /// Roughly how much work it is to add this to something.

@@ -2,7 +2,7 @@
 
 use super::{Amount, Amounts, Cells, Counts, TN, Tables, Totals};
 use crate::Result;
-use crate::labels::Union;
+use crate::labels::{Labels, Union};
 
 /// How much weight the rows with each `[tp, fp, fn]` have: all that a per-row metric needs.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,6 +32,18 @@ pub struct Multilabel {
 }
 
 impl Multilabel {
+    /// The totals of sorted labels that include these counts' own.
+    pub fn totals_over(&self, labels: &Labels) -> Totals {
+        let places: Vec<u32> = self
+            .totals
+            .labels
+            .values
+            .iter()
+            .filter_map(|label| Some(labels.position(label)? as u32))
+            .collect();
+        Totals { labels: labels.clone(), tables: Tables(self.spread(&places, labels.len())) }
+    }
+
     /// The tables of `len` labels, where those that are not among `places` have only negatives.
     fn spread(&self, places: &[u32], len: usize) -> Amounts {
         both_amounts!(&self.totals.tables.0, &self.weight, |tables, weight| {

@@ -1,49 +1,11 @@
 //! The confusion matrix of each group, as a sorted list of the cells that some row fell in.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Amount, Amounts, Counts, Tables, Totals};
-use crate::labels::{Keys, Labels, Union};
+use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Totals};
+use crate::labels::{Label, Labels, Union};
 use crate::{Result, memory};
-
-/// The groups that rows fell in, and how many fell in each.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Groups {
-    pub keys: Keys,
-    /// The rows that were counted, whatever their weights.
-    pub rows: Vec<u64>,
-    /// The rows that were left out because something in them was missing.
-    pub dropped: Vec<u64>,
-}
-
-impl Groups {
-    pub fn single(rows: u64, dropped: u64) -> Self {
-        Self { keys: Keys::ungrouped(), rows: vec![rows], dropped: vec![dropped] }
-    }
-
-    pub fn len(&self) -> usize {
-        self.keys.len
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// One group on its own, or with `None` all of them as one.
-    pub fn part(&self, group: Option<usize>) -> Self {
-        match group {
-            Some(group) => Self::single(self.rows[group], self.dropped[group]),
-            None => Self::single(self.rows.iter().sum(), self.dropped.iter().sum()),
-        }
-    }
-
-    pub fn plus(&self, other: &Self) -> Result<(Self, Union)> {
-        let (keys, union) = self.keys.union(&other.keys)?;
-        let add = |a: &[u64], b: &[u64]| union.combine([a, b], 1, 0, |to, from| *to += from);
-        let (rows, dropped) = (add(&self.rows, &other.rows)?, add(&self.dropped, &other.dropped)?);
-        Ok((Self { keys, rows, dropped }, union))
-    }
-}
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pairs {
@@ -59,6 +21,88 @@ impl Pairs {
     pub fn span(&self, group: usize) -> Range<usize> {
         let start = |group| self.cells.partition_point(|cell| (cell[0] as usize) < group);
         start(group)..start(group + 1)
+    }
+
+    /// One group on its own, with just the labels that it has.
+    pub fn part(&self, group: usize) -> Self {
+        let span = self.span(group);
+        let cells =
+            self.cells[span.clone()].iter().map(|&[_, truth, predicted]| [0, truth, predicted]);
+        Self::of_cells(
+            &self.labels,
+            self.groups.part(group),
+            cells.collect(),
+            self.amounts.pick(span),
+        )
+    }
+
+    /// From sorted cells that may leave some of the sorted `labels` unused.
+    fn of_cells(
+        labels: &Labels,
+        groups: Groups,
+        mut cells: Vec<[u32; 3]>,
+        amounts: Amounts,
+    ) -> Self {
+        let mut used: Vec<u32> = cells.iter().flat_map(|cell| [cell[1], cell[2]]).collect();
+        used.sort_unstable();
+        used.dedup();
+        for label in
+            cells.iter_mut().flat_map(|cell| &mut cell[1..]).filter(|_| used.len() < labels.len())
+        {
+            *label = used.partition_point(|other| other < label) as u32;
+        }
+        let values = used.iter().map(|&label| labels.values[label as usize].clone()).collect();
+        Self { labels: Labels { values, kinds: labels.kinds }, groups, cells, amounts }
+    }
+
+    /// What flagging the scores for which `is_flagged` holds predicts. `classes` is the negative
+    /// label and the positive one.
+    pub fn at_threshold(
+        scores: &Grouped<ScoreCounts>,
+        classes: [Label; 2],
+        is_flagged: impl Fn(&ScoreCounts, u64) -> bool,
+    ) -> Self {
+        let positive = u32::from(classes[1] > classes[0]);
+        let labels = Labels { values: classes.into(), kinds: scores.labels.kinds }.sorted();
+        let (mut cells, mut amounts) = (Vec::new(), Amounts::default());
+        for (group, part) in (0..).zip(&scores.parts) {
+            let flagged = part.keys.partition_point(|&key| is_flagged(part, key));
+            let sums = [part.sum(flagged..part.keys.len()), part.sum(0..flagged)];
+            for [truth, predicted] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
+                let (sum, class) =
+                    (&sums[usize::from(predicted == positive)], usize::from(truth != positive));
+                if sum.real(class) > 0.0 {
+                    cells.push([group, truth, predicted]);
+                    amounts.push_from(sum, class);
+                }
+            }
+        }
+        Self::of_cells(&labels, scores.groups.clone(), cells, amounts)
+    }
+
+    /// The off-diagonal cells of all groups together, heaviest first: `[true, predicted]` and amount.
+    pub fn top_confusions(&self, most: usize) -> (Vec<[u32; 2]>, Amounts) {
+        fn heaviest<A: Amount>(
+            cells: &[[u32; 3]],
+            amounts: &[A],
+            most: usize,
+        ) -> (Vec<[u32; 2]>, Amounts) {
+            let mut wrong: Vec<_> = cells
+                .iter()
+                .zip(amounts)
+                .filter(|(cell, _)| cell[1] != cell[2])
+                .map(|(cell, &amount)| ([cell[1], cell[2]], amount))
+                .collect();
+            wrong.sort_by_key(|entry| entry.0);
+            wrong.dedup_by(|later, first| {
+                (later.0 == first.0).then(|| first.1 += later.1).is_some()
+            });
+            wrong.retain(|entry| entry.1 != A::default());
+            wrong.sort_by(|a, b| b.1.partial_cmp(&a.1).unwrap_or(Ordering::Equal));
+            let (cells, amounts) = wrong.into_iter().take(most).unzip();
+            (cells, A::wrap(amounts))
+        }
+        each_amount!(&self.amounts, amounts => heaviest(&self.cells, amounts, most))
     }
 
     /// The totals of all groups together.

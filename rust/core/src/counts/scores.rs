@@ -62,6 +62,20 @@ impl Scale {
         }
     }
 
+    /// Whether the score with this key is at least `threshold`, compared exactly.
+    pub fn reaches(self, key: u64, threshold: Value<'_>) -> bool {
+        let whole = |value: Value<'_>, round: fn(f64) -> f64| match value {
+            Value::Float(float) => round(float) as i128,
+            Value::Int(whole) => whole.into(),
+            Value::Large(whole) => whole.into(),
+            _ => i128::MAX,
+        };
+        match (self.score(key), threshold) {
+            (Value::Float(score), Value::Float(threshold)) => score >= threshold,
+            (score, _) => whole(score, f64::floor) >= whole(threshold, f64::ceil),
+        }
+    }
+
     /// The key of a score, if this scale holds it exactly.
     pub fn key(self, score: Value<'_>) -> Option<u64> {
         let whole: i128 = match score {
@@ -155,6 +169,12 @@ impl ScoreCounts {
     /// The weight of the positives and of the negatives among some of the scores.
     pub fn sum(&self, scores: Range<usize>) -> Amounts {
         each_amount!(&self.amounts, all => Amount::wrap(sum_pairs(&all.as_chunks().0[scores]).to_vec()))
+    }
+
+    /// Each score as a float, with the weight of its positives and of its negatives.
+    pub fn iter(&self) -> impl Iterator<Item = (f64, [f64; 2])> {
+        let amounts = |at: usize| [self.amounts.real(2 * at), self.amounts.real(2 * at + 1)];
+        self.keys.iter().enumerate().map(move |(at, &key)| (self.scale.float(key), amounts(at)))
     }
 
     pub fn ranking(&self) -> impl Ranking {

@@ -33,15 +33,9 @@ impl Keys {
 
     /// All the keys of both, and where those of each went.
     pub fn union(&self, other: &Self) -> Result<(Self, Union)> {
-        let columns = self.columns().max(other.columns());
-        let kind = |keys: &Self, column| keys.kinds.get(column).copied().unwrap_or_default();
-        let kinds: Vec<Kinds> =
-            (0..columns).map(|at: usize| kind(self, at) | kind(other, at)).collect();
-        if kinds.iter().any(|kinds| kinds.mixes_numbers_and_text()) {
-            refuse!("A key in by= is a number in some rows and text in others. Give it one type.");
-        }
+        let kinds = Kinds::of_keys(&self.kinds, &other.kinds)?;
         let union = Union::new(self.len, other.len, |a, b| self.key(a).cmp(other.key(b)))?;
-        let parts = union.gather(&self.parts, &other.parts, columns, Label::Null)?;
+        let parts = union.gather(&self.parts, &other.parts, kinds.len(), Label::Null)?;
         Ok((Self { len: union.len, parts, kinds }, union))
     }
 }

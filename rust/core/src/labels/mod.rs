@@ -103,6 +103,18 @@ impl Kinds {
         self.has(Self::NUMBER) && self.has(Self::TEXT)
     }
 
+    /// The kinds of each key column in two sets of groups together.
+    pub fn of_keys(first: &[Self], second: &[Self]) -> Result<Vec<Self>> {
+        let kind = |kinds: &[Self], column: usize| kinds.get(column).copied().unwrap_or_default();
+        let both: Vec<_> = (0..first.len().max(second.len()))
+            .map(|at| kind(first, at) | kind(second, at))
+            .collect();
+        if both.iter().any(|kinds| kinds.mixes_numbers_and_text()) {
+            refuse!("A key in by= is a number in some rows and text in others. Give it one type.");
+        }
+        Ok(both)
+    }
+
     /// A label in the type that it was given in, or as an integer if types were mixed.
     pub fn show(self, label: &Label) -> Value<'_> {
         match (Self(self.0 & Self::NUMBER.0), label) {
@@ -151,20 +163,30 @@ impl Labels {
 
     /// The labels that a caller lists in an argument such as `labels`.
     pub fn listed(column: &Column<'_>) -> Result<Self> {
-        let name = column.name;
         if column.is_empty() {
-            refuse!("{name} is empty. List at least one label, or leave it out.");
+            refuse!("{} is empty. List at least one label, or leave it out.", column.name);
         }
+        let listed = Self::read(column)?;
+        listed.check(column.name).map(|()| listed)
+    }
+
+    /// Every entry of a short column, unchecked for repeats or missing values.
+    pub fn read(column: &Column<'_>) -> Result<Self> {
         let mut listed = Self::default();
         for row in 0..column.len() {
             let label = column.with_value(row, &mut |value| {
                 listed.kinds |= Kinds::of(value);
                 Label::new(value)
             });
-            listed.values.push(label.map_err(|found| not_a_label(name, row, &found))?);
+            listed.values.push(label.map_err(|found| not_a_label(column.name, row, &found))?);
         }
-        listed.check(name)?;
         Ok(listed)
+    }
+
+    pub fn sorted(&self) -> Self {
+        let mut sorted = self.clone();
+        sorted.values.sort_unstable();
+        sorted
     }
 
     /// Refuses labels that cannot be the classes of one problem.

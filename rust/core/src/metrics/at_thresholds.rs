@@ -8,25 +8,27 @@ use crate::labels::{Label, Labels};
 /// Works out one metric for one fourfold table after another.
 pub struct TableScorer {
     metric: Metric,
+    zero_division: f64,
     /// The negative class and the positive one.
     totals: Totals,
 }
 
 impl TableScorer {
-    pub fn new(metric: Metric) -> Result<Self> {
+    /// With a `zero_division` of NaN, an average is NaN if any class's part in it is undefined.
+    pub fn new(metric: Metric, zero_division: f64) -> Result<Self> {
         let totals =
             Totals { labels: Labels::numbered(2)?, tables: Tables(Amounts::Real(vec![0.0; 8])) };
-        let mut scorer = Self { metric, totals };
+        let mut scorer = Self { metric, zero_division, totals };
         // A formula that does not apply says so whatever the counts, so later calls cannot fail.
         scorer.through_both_classes(Cells::default()).map(|_| scorer)
     }
 
-    /// NaN where the metric, or a class's part in its average, is undefined.
+    /// NaN where the metric is undefined.
     #[inline(always)]
     pub fn score(&mut self, cells: Cells) -> f64 {
         match self.metric.formula {
             Formula::PerClass(metric, Average::Binary) => {
-                self.metric.sign * metric.of(cells).value().unwrap_or(f64::NAN)
+                self.metric.sign * metric.of(cells).value().unwrap_or(self.zero_division)
             }
             _ => self.through_both_classes(cells).unwrap_or(f64::NAN),
         }
@@ -37,10 +39,12 @@ impl TableScorer {
             let Cells { tn, fp, fn_, tp } = cells;
             tables.copy_from_slice(&[tp, fn_, fp, tn, tn, fp, fn_, tp]);
         }
-        let mut scorer = Scorer::new(&self.totals, None, ZeroDivision::Value(f64::NAN));
-        scorer.choose_positive(Label::Int(1))?;
+        let mut scorer = Scorer::new(&self.totals, None, ZeroDivision::Value(self.zero_division));
+        scorer.assume_positive(Label::Int(1));
         let value = self.metric.ratio(&mut scorer)?.value();
-        Ok(value.filter(|_| !scorer.met_undefined).unwrap_or(f64::NAN))
+        Ok(value
+            .filter(|_| !(scorer.met_undefined && self.zero_division.is_nan()))
+            .unwrap_or(f64::NAN))
     }
 }
 

@@ -3,6 +3,7 @@
 //! A block is checked whole before any of it is added, so a counter that refuses one is unchanged.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::encode::Encoder;
 use super::groups::GroupCodes;
@@ -12,7 +13,7 @@ use super::tally::{Cell, Codes, Demand, SLACK, Tally, Weighted};
 use super::weights::{WeightReader, are_real};
 use super::{Missing, cpu::CACHE_LINE};
 use crate::column::{Column, Value, missing};
-use crate::counts::{Magnitude, Pile};
+use crate::counts::{Ledger, Magnitude, Snapshot};
 use crate::labels::{Codebook, Kinds, Label, Labels};
 use crate::{Error, Result};
 
@@ -56,7 +57,8 @@ impl<'c> Readers<'c> {
 }
 
 pub(super) struct Counter<S> {
-    settled: Pile<S>,
+    /// Its profile covers the tally too.
+    pub ledger: Ledger<S>,
     tally: Option<AnyTally>,
     tallied_rows: usize,
     /// How many rows the next tally should suit.
@@ -65,8 +67,6 @@ pub(super) struct Counter<S> {
     groups: GroupCodes,
     /// Which codes are known to be among the classes that the rules allow.
     allowed: Vec<bool>,
-    pub kinds: Kinds,
-    pub magnitude: Magnitude,
     buffer: Vec<u32>,
     whole_weights: WeightReader<i64>,
     real_weights: WeightReader<f64>,
@@ -74,17 +74,15 @@ pub(super) struct Counter<S> {
 
 impl<S: Settled> Counter<S> {
     #[inline]
-    pub fn new(key_columns: usize, expected_rows: usize) -> Self {
+    pub fn new(expected_rows: usize) -> Self {
         Self {
-            settled: Pile::default(),
+            ledger: Ledger::default(),
             tally: None,
             tallied_rows: 0,
             expected_rows,
             book: Codebook::default(),
-            groups: GroupCodes::new(key_columns),
+            groups: GroupCodes::default(),
             allowed: Vec::new(),
-            kinds: Kinds::default(),
-            magnitude: Magnitude::default(),
             buffer: Vec::new(),
             whole_weights: WeightReader::default(),
             real_weights: WeightReader::default(),
@@ -118,7 +116,7 @@ impl<S: Settled> Counter<S> {
             }
             Some(column) => self.whole_weights.read(column, rows.clone(), rules.missing)?,
         };
-        let magnitude = self.magnitude.plus(added)?;
+        let magnitude = self.ledger.profile.magnitude.plus(added)?;
         let kinds = self.encode_labels(codes, readers, rules, rows.clone())?;
         if let Some(classes) = &rules.classes {
             self.check_classes(codes, readers, classes, rules, rows.start)?;
@@ -126,8 +124,16 @@ impl<S: Settled> Counter<S> {
         if readers.weights.is_some() && rules.missing == Missing::Drop {
             self.drop_unweighted_rows(codes, readers, rules, rows.clone())?;
         }
+        let mut key_kinds = None;
         if !readers.keys.is_empty() {
-            self.groups.encode(&mut readers.keys, rows.clone(), codes.groups, codes.indices)?;
+            let before = &self.ledger.profile.key_kinds;
+            key_kinds = Some(self.groups.encode(
+                &mut readers.keys,
+                rows.clone(),
+                codes.groups,
+                codes.indices,
+                before,
+            )?);
         }
         self.make_room(readers.weights.map(|_| readers.real), rows.len(), rules)?;
         match &mut self.tally {
@@ -137,7 +143,12 @@ impl<S: Settled> Counter<S> {
             None => {}
         }
         self.tallied_rows += rows.len();
-        (self.kinds, self.magnitude) = (kinds, magnitude);
+        let profile = &mut self.ledger.profile;
+        (profile.kinds, profile.magnitude) = (kinds, magnitude);
+        profile.weighted |= readers.weights.is_some();
+        if let Some(key_kinds) = key_kinds {
+            profile.key_kinds = key_kinds;
+        }
         Ok(())
     }
 
@@ -168,9 +179,19 @@ impl<S: Settled> Counter<S> {
         if (truth | predicted).has(Kinds::MISSING) && rules.missing == Missing::Raise {
             self.check_complete(codes, readers, rules, rows.start)?;
         }
-        let kinds = self.kinds | truth | predicted;
+        let kinds = self.ledger.profile.kinds | truth | predicted;
         if kinds.mixes_numbers_and_text() {
             return Err(mixed_types(readers.labels.each_ref().map(|encoder| encoder.column), rows));
+        }
+        if let Some(ignore) = rules
+            .ignore
+            .as_ref()
+            .filter(|label| (kinds | Kinds::of(label.value())).mixes_numbers_and_text())
+        {
+            refuse!(
+                "ignore is {}, but the labels are of another type. Numbers never equal text.",
+                ignore.value()
+            );
         }
         Ok(kinds)
     }
@@ -282,8 +303,9 @@ impl<S: Settled> Counter<S> {
             });
             self.replace_book(self.book.successor(Some(&mut wholes), 0), rules)?;
         };
-        self.kinds |= Kinds::of(values[0]) | Kinds::of(values[1]);
-        self.magnitude = self.magnitude.plus(Magnitude::whole(rows.into()))?;
+        self.ledger.profile.kinds |= Kinds::of(values[0]) | Kinds::of(values[1]);
+        self.ledger.profile.magnitude =
+            self.ledger.profile.magnitude.plus(Magnitude::whole(rows.into()))?;
         let mut left = rows;
         while left > 0 {
             let part = left.min(MOST_TALLIED as u64) as u32;
@@ -336,7 +358,7 @@ impl<S: Settled> Counter<S> {
     fn tally_as_counts(&self, rules: &Rules) -> Result<Option<S>> {
         let meaning = Meaning {
             book: &self.book,
-            kinds: self.kinds,
+            profile: &self.ledger.profile,
             groups: &self.groups,
             ignore: rules.ignore.as_ref(),
         };
@@ -348,14 +370,14 @@ impl<S: Settled> Counter<S> {
 
     fn settle(&mut self, rules: &Rules) -> Result<()> {
         if let Some(counts) = self.tally_as_counts(rules)? {
-            self.settled.push(counts)?;
+            self.ledger.pile.push(counts.into())?;
         }
         (self.tally, self.tallied_rows) = (None, 0);
         Ok(())
     }
 
     pub fn absorb(&mut self, mut other: Self, rules: &Rules) -> Result<()> {
-        let magnitude = self.magnitude.plus(other.magnitude)?;
+        let profile = self.ledger.profile.plus(&other.ledger.profile)?;
         let same_codes = self.book.has_codes_of(&other.book) && self.groups.bits() == 0;
         let merged = same_codes
             && self.tallied_rows + other.tallied_rows <= MOST_TALLIED
@@ -375,21 +397,26 @@ impl<S: Settled> Counter<S> {
             self.tallied_rows += other.tallied_rows;
             other.tally = None;
         }
-        let kinds = self.kinds | other.kinds;
-        if other.tally.is_some() || !other.settled.is_empty() {
-            self.settled.push(other.finish(rules)?)?;
+        if other.tally.is_some() || !other.ledger.pile.parts().is_empty() {
+            self.ledger.pile.push(other.snapshot(rules)?.counts)?;
         }
-        (self.kinds, self.magnitude) = (kinds, magnitude);
+        self.ledger.profile = profile;
         Ok(())
+    }
+
+    pub fn snapshot(&mut self, rules: &Rules) -> Result<Snapshot<S>> {
+        self.settle(rules)?;
+        self.ledger.snapshot()
     }
 
     #[inline]
     pub fn finish(mut self, rules: &Rules) -> Result<S> {
-        if self.settled.is_empty() {
+        if self.ledger.pile.parts().is_empty() {
             return Ok(self.tally_as_counts(rules)?.unwrap_or_default());
         }
-        self.settle(rules)?;
-        self.settled.into_total()
+        let counts = self.snapshot(rules)?.counts;
+        drop(self);
+        Ok(Arc::unwrap_or_clone(counts))
     }
 }
 

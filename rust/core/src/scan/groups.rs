@@ -25,19 +25,15 @@ impl RowGroups {
             return Ok(None);
         }
         columns.iter().try_for_each(|column| column.check_len(truth, rows))?;
-        let mut codes = GroupCodes::new(columns.len());
+        let (mut codes, mut kinds) = (GroupCodes::default(), Vec::new());
         let mut encoders: Vec<_> = columns.iter().map(Encoder::new).collect();
         let mut of_row = memory::zeros(rows, "the group of each row")?;
         for block in blocks(0..rows, BLOCK) {
-            codes.encode(
-                &mut encoders,
-                block.clone(),
-                &mut of_row[block.clone()],
-                &mut [0; BLOCK][..block.len()],
-            )?;
+            let own = &mut [0; BLOCK][..block.len()];
+            kinds = codes.encode(&mut encoders, block.clone(), &mut of_row[block], own, &kinds)?;
         }
         let mut sorted: Vec<u32> = (0..of_row.iter().max().map_or(0, |last| last + 1)).collect();
-        let keys = codes.keys(&mut sorted)?;
+        let keys = codes.keys(&mut sorted, &kinds)?;
         let mut places = vec![0; sorted.len()];
         (0..).zip(sorted).for_each(|(place, code)| places[code as usize] = place);
         of_row.iter_mut().for_each(|group| *group = places[*group as usize]);
@@ -56,23 +52,12 @@ pub(super) struct GroupCodes {
 
 struct KeyColumn {
     book: Codebook,
-    kinds: Kinds,
     /// From the second column on: the code of each `[code of the columns before, own code]`.
     crossed: HashMap<[u32; 2], u32>,
     crossings: Vec<[u32; 2]>,
 }
 
 impl GroupCodes {
-    pub fn new(columns: usize) -> Self {
-        let column = |_| KeyColumn {
-            book: Codebook::listed(),
-            kinds: Kinds::default(),
-            crossed: HashMap::new(),
-            crossings: Vec::new(),
-        };
-        Self { columns: (0..columns).map(column).collect() }
-    }
-
     /// Every code is below `1 << bits`.
     #[inline]
     pub fn bits(&self) -> u32 {
@@ -83,31 +68,34 @@ impl GroupCodes {
         }
     }
 
-    /// Writes the group of each row to `out`. `own` is room for as many codes.
+    /// Writes the group of each row to `out`; `own` is room for as many codes. Returns the kinds of
+    /// each key column, given those of the rows before.
     pub fn encode(
         &mut self,
         encoders: &mut [Encoder<'_>],
         rows: Range<usize>,
         out: &mut [u32],
         own: &mut [u32],
-    ) -> Result<()> {
+        before: &[Kinds],
+    ) -> Result<Vec<Kinds>> {
+        self.columns.resize_with(encoders.len(), || KeyColumn {
+            book: Codebook::listed(),
+            crossed: HashMap::new(),
+            crossings: Vec::new(),
+        });
+        let mut kinds = Vec::with_capacity(encoders.len());
         for (index, (column, encoder)) in self.columns.iter_mut().zip(encoders).enumerate() {
             let codes = if index == 0 { &mut *out } else { &mut *own };
-            let kinds = column.kinds
-                | encoder.encode(rows.clone(), &mut column.book, codes)?.unwrap_or_default();
-            if kinds.mixes_numbers_and_text() {
-                refuse!("{} mixes numbers and text. Give a key one type.", encoder.column.name);
-            }
-            column.kinds = kinds;
+            kinds.push(encoder.encode(rows.clone(), &mut column.book, codes)?.unwrap_or_default());
             if index > 0 {
                 column.cross(out, own)?;
             }
         }
-        Ok(())
+        Kinds::of_keys(before, &kinds)
     }
 
     /// Sorts the codes by their keys, and returns those.
-    pub fn keys(&self, codes: &mut [u32]) -> Result<Keys> {
+    pub fn keys(&self, codes: &mut [u32], kinds: &[Kinds]) -> Result<Keys> {
         let width = self.columns.len();
         let mut unsorted = memory::with_capacity(codes.len() * width, "so many groups")?;
         for &code in &*codes {
@@ -128,7 +116,7 @@ impl GroupCodes {
         Ok(Keys {
             len: codes.len(),
             parts: order.iter().flat_map(|&(index, _)| key(index)).cloned().collect(),
-            kinds: self.columns.iter().map(|column| column.kinds).collect(),
+            kinds: kinds.to_vec(),
         })
     }
 }

@@ -117,7 +117,11 @@ impl<'c> IndicatorReader<'c> {
         let entries = bounds[0] as usize..bounds[rows.len()] as usize;
         let positions: Vec<i64> = self.numbers(sparse.positions, entries.clone())?;
         let values: Vec<f64> = self.numbers(sparse.values, entries.clone())?;
-        if positions.iter().any(|&position| position as u64 >= sparse.width as u64) {
+        if positions
+            .iter()
+            .zip(&values)
+            .any(|(&position, value)| position as u64 >= sparse.width as u64 && !value.is_nan())
+        {
             return Err(corrupt());
         }
         let all_ones = values.iter().fold(true, |all, &value| all & (value == 1.0));

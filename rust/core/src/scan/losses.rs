@@ -8,13 +8,11 @@ use super::Missing;
 use super::classes::{ClassReader, Truth};
 use super::numbers::lane_sum;
 use super::order::not_finite;
-use super::row_kernels::{Entry, Loss, row_losses, rows_add_up};
+use super::row_kernels::{Entry, Loss, row_losses, rows_add_up, with_entries};
 use super::threads::{Deal, Threads, Worker, blocks};
 use super::weights::WeightReader;
 use crate::Result;
-use crate::column::{
-    Column, Grid, Number, Scratch, Slice, Value, check_not_empty, check_same_rows,
-};
+use crate::column::{Column, Grid, Scratch, Value, check_not_empty, check_same_rows};
 use crate::counts::Magnitude;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -87,17 +85,7 @@ impl LossWorker<'_> {
             losses: &mut self.losses,
             sums: &mut self.sums,
         };
-        match self.job.scores.read(rows.clone(), &mut self.scratch) {
-            Slice::F32(scores) => block.score(scores),
-            Slice::F64(scores) => block.score(scores),
-            Slice::I64(scores) => block.score(scores),
-            Slice::U64(scores) => block.score(scores),
-            narrow => {
-                self.widened.clear();
-                each_slice!(narrow, scores => self.widened.extend(scores.iter().map(|score| score.to_f64())));
-                block.score(&self.widened)
-            }
-        }?;
+        with_entries!(self.job.scores.read(rows.clone(), &mut self.scratch), self.widened, scores => block.score(scores))?;
         let (mut weight, mut added) = (rows.len() as f64, Magnitude::whole(rows.len() as u128));
         if let Some(column) = self.job.weights {
             added = self.weights.read(column, rows, Missing::Raise)?;

@@ -2,11 +2,14 @@
 
 #[macro_use]
 mod cpu;
+mod argmax;
+mod batches;
 mod classes;
 mod counter;
 mod encode;
 mod groups;
 mod indicators;
+mod joint;
 mod losses;
 mod multilabel;
 mod numbers;
@@ -15,23 +18,28 @@ mod pairs;
 mod row_kernels;
 mod score_matrix;
 mod settle;
+mod stream;
 mod tally;
 mod threads;
 mod two_labels;
 mod weights;
 
+pub(crate) use argmax::argmax;
+pub use batches::{TagLists, count_indicator_batch, count_score_batch, count_tag_batch};
 pub use classes::Truth;
 pub use cpu::{cpu_levels, set_cpu_level};
 pub use indicators::one_hot_classes;
+pub use joint::{Joint, count_joint};
 pub use losses::{LossJob, LossSums, sum_losses};
 pub use multilabel::{MultilabelBatch, count_multilabel, count_rowwise};
 pub(crate) use numbers::lane_sum_of_steps;
-pub use numbers::read_numbers;
+pub use numbers::{Reading, read_numbers};
 pub use order::{Rows, Scored, rank};
 pub use pairs::{Batch, Rules, count_pairs, count_totals, find_labels};
 pub use row_kernels::Loss;
 pub(crate) use row_kernels::surprise;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
+pub use stream::PairStream;
 pub use threads::Threads;
 
 /// What to do with a row whose label, score or weight is missing.

@@ -26,7 +26,7 @@ impl<'c> Batch<'c> {
         [self.truth, self.predicted].into_iter().chain(self.weights).chain(self.keys)
     }
 
-    pub(super) fn check_lengths(&self) -> Result<()> {
+    pub fn check_lengths(&self) -> Result<()> {
         self.columns().try_for_each(|column| column.check_len(self.truth.name, self.truth.len()))
     }
 
@@ -68,7 +68,7 @@ fn count_all<S: Settled>(batch: &Batch<'_>, threads: Threads) -> Result<S> {
     let rules = Rules::default();
     let counter = scan::<S>(batch, &rules, threads)?;
     check_not_empty(batch.truth.name, batch.truth.len())?;
-    counter.magnitude.check_not_zero()?;
+    counter.ledger.profile.magnitude.check_not_zero()?;
     counter.finish(&rules)
 }
 
@@ -81,14 +81,17 @@ pub(super) fn scan<S: Settled>(
     let threads = threads.only_if(batch.columns().all(Column::is_shareable));
     let row_cost = batch.columns().map(|column| column.row_cost().max(2)).sum();
     let deal = Deal { rows: batch.truth.len(), row_cost, in_order: are_real(batch.weights)? };
-    let plain = batch.weights.is_none() && batch.keys.is_empty() && rules.classes.is_none();
+    let plain = batch.weights.is_none()
+        && batch.keys.is_empty()
+        && rules.classes.is_none()
+        && rules.ignore.is_none();
     let mut worker = deal.run(threads, || {
         Ok(PairWorker {
             batch,
             rules,
             two_labels: plain.then(TwoLabels::default),
             readers: Readers::new(batch)?,
-            counter: Counter::new(batch.keys.len(), deal.share(threads)),
+            counter: Counter::new(deal.share(threads)),
         })
     })?;
     worker.leave_two_labels()?;

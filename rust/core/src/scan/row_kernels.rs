@@ -53,11 +53,30 @@ macro_rules! entries {
 }
 entries!(f32 f64 i64 u64);
 
+/// Evaluates `$body` with a slice of an [`Entry`] type. Narrow integers are widened first.
+macro_rules! with_entries {
+    ($slice:expr, $widened:expr, $entries:ident => $body:expr) => {
+        match $slice {
+            $crate::column::Slice::F32($entries) => $body,
+            $crate::column::Slice::F64($entries) => $body,
+            $crate::column::Slice::I64($entries) => $body,
+            $crate::column::Slice::U64($entries) => $body,
+            narrow => {
+                $widened.clear();
+                each_slice!(narrow, numbers => $widened.extend(numbers.iter().map(|&number| $crate::column::Number::to_f64(number))));
+                let $entries = &$widened[..];
+                $body
+            }
+        }
+    };
+}
+pub(super) use with_entries;
+
 const LANES: usize = 16;
 
 /// Folds `term(column, entry)` over one row with `join`, for which `neutral` changes nothing.
 #[inline(always)]
-fn fold_row<T: Entry, A: Copy>(
+pub fn fold_row<T: Entry, A: Copy>(
     scores: &[T],
     start: usize,
     width: usize,

@@ -140,15 +140,10 @@ impl ScoreMatrix<'_> {
                 .check_not_zero()?;
             read_numbers(column, 0..rows, &mut Scratch::default(), &mut weights);
         }
-        let parts = threads.for_work(1024 * rows).map(blocks(0..rows, 1024), |block| {
-            let of_row = |row| {
-                entries
-                    .subset((row..entries.keys.len()).step_by(rows))
-                    .rank(Threads::ONE, |ranking| formula(ranking, Threads::ONE))
-            };
-            block.map(|row| Ok((of_row(row)?, weights[row]))).collect::<Result<Vec<_>>>()
-        })?;
-        Ok(parts.into_iter().flatten().collect())
+        threads.for_work(1024 * rows).map_in_batches(rows, |row| {
+            let own = entries.subset((row..entries.keys.len()).step_by(rows));
+            Ok((own.rank(Threads::ONE, |ranking| formula(ranking, Threads::ONE))?, weights[row]))
+        })
     }
 
     /// For each class and each other class, both of which some row has: the formula over the rows

@@ -2,8 +2,8 @@
 
 use super::groups::GroupCodes;
 use super::tally::{Cell, FALSE_ALARMS, HITS, Layout, MISSES, Tally};
-use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, TP, Tables, Totals};
-use crate::labels::{Codebook, Kinds, Label, Labels};
+use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, Profile, TP, Tables, Totals};
+use crate::labels::{Codebook, Label, Labels};
 use crate::{Result, memory};
 
 const PURPOSE: &str = "the counts of so many classes";
@@ -11,7 +11,7 @@ const PURPOSE: &str = "the counts of so many classes";
 /// What the codes of a tally stand for.
 pub(super) struct Meaning<'m> {
     pub book: &'m Codebook,
-    pub kinds: Kinds,
+    pub profile: &'m Profile,
     pub groups: &'m GroupCodes,
     /// Rows with this true label are left out.
     pub ignore: Option<&'m Label>,
@@ -23,7 +23,7 @@ impl Meaning<'_> {
         self.book.sort(codes);
         let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
         values.extend(codes.iter().map(|&code| self.book.label(code)));
-        Ok(Labels { values, kinds: self.kinds })
+        Ok(Labels { values, kinds: self.profile.kinds })
     }
 }
 
@@ -102,7 +102,7 @@ impl Settled for Pairs {
         (0..).zip(&label_codes).for_each(|(place, &code)| label_places[code as usize] = place);
         let mut group_codes: Vec<u32> =
             (0..).zip(&sizes).filter(|entry| *entry.1 != [0; 2]).map(|entry| entry.0).collect();
-        let keys = meaning.groups.keys(&mut group_codes)?;
+        let keys = meaning.groups.keys(&mut group_codes, &meaning.profile.key_kinds)?;
         let mut group_places = vec![0; sizes.len()];
         (0..).zip(&group_codes).for_each(|(place, &code)| group_places[code as usize] = place);
         let (rows, dropped) = group_codes.iter().map(|&code| sizes[code as usize].into()).unzip();

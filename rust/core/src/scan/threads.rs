@@ -49,6 +49,18 @@ impl Threads {
         });
     }
 
+    /// The result of `work` for each of `0..len`, where one alone is too little to hand out.
+    pub fn map_in_batches<T: Send>(
+        self,
+        len: usize,
+        work: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let batches = self.map(blocks(0..len, len.div_ceil(64 * self.0).max(1)), |batch| {
+            batch.map(&work).collect::<Result<Vec<_>>>()
+        })?;
+        Ok(batches.into_iter().flatten().collect())
+    }
+
     /// The result of `work` for each item, in order, or the first item's error.
     pub fn map<I: Send, T: Send>(
         self,

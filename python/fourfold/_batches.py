@@ -1,0 +1,145 @@
+"""Brings the batches that `Confusion` takes into rows: masks, class scores and lists of tags."""
+
+import math
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ._adapters import Adapted, adapt, is_instance, plain_form, simplify, to_numpy
+from ._errors import ArgumentError
+from ._types import Array, Data
+
+_ROW_TYPES = (list, tuple, set, frozenset, np.ndarray)
+
+_SHORTEST_PLANE = 256
+"""Scores whose classes are not the last axis are read in place if that axis is this long."""
+
+
+def _is_table(data: Data) -> bool:
+    return hasattr(data, "columns") or is_instance(data, "scipy.sparse", "sparray", "spmatrix")
+
+
+def _as_mask(data: Data, name: str) -> Array | None:
+    """The data as an array, if it has several dimensions."""
+    if _is_table(data):
+        if data.shape[1] != 1:
+            raise ValueError(
+                f"{name} has {data.shape[1]} columns. For indicators, pass multilabel=True."
+            )
+        return None
+    is_nested = isinstance(data, list | tuple) and data and np.ndim(data[0]) > 0
+    return to_numpy(data, name, False) if is_nested or getattr(data, "ndim", 1) > 1 else None
+
+
+def flatten(columns: dict[str, Data]) -> tuple[list[Data], tuple[int, ...] | None]:
+    """Each argument with one dimension, and the shape of the first if it had more.
+
+    All need the first one's shape, so that no entry meets another's prediction. Axes of length
+    one cannot cause that, and may differ.
+    """
+    masks = {name: _as_mask(data, name) for name, data in columns.items() if data is not None}
+    first, first_mask = next(iter(masks.items()))
+    shape = None if first_mask is None else first_mask.shape
+    for name, mask in masks.items():
+        _check_shapes(first, shape, name, None if mask is None else mask.shape)
+    flat = {name: mask.reshape(-1) for name, mask in masks.items() if mask is not None}
+    return list((columns | flat).values()), shape
+
+
+def _check_shapes(
+    name: str, shape: tuple[int, ...] | None, other_name: str, other: tuple[int, ...] | None
+) -> None:
+    """None stands for one dimension, whose length the native module checks."""
+    first, second = ([size for size in s or () if size != 1] for s in (shape, other))
+    if first != second and max(len(first), len(second)) > 1:
+        raise ValueError(
+            f"{name} has {f'the shape {shape}' if shape else 'one dimension'}, but {other_name} "
+            f"has {f'the shape {other}' if other else 'one dimension'}. Give them the same shape; "
+            "scores for each class go in scores=."
+        )
+
+
+def argmax(
+    scores: Data, axis: int, shape: tuple[int, ...] | None, classes: list[Any] | None
+) -> Adapted:
+    """A column of the class with the highest score, which is found as the rows are counted."""
+    array = np.asarray(scores) if _is_table(scores) else to_numpy(scores, "scores", True)
+    if array.dtype == object or is_instance(array, "numpy.ma", "MaskedArray"):
+        array = np.ma.filled(array.astype(np.float64), np.nan)
+    if array.ndim < 2:
+        raise ValueError("scores needs an axis of classes. For one score a row, use Curve.")
+    if not isinstance(axis, int | np.integer) or not -array.ndim <= axis < array.ndim:
+        raise ArgumentError(f"class_axis is {axis!r}, but scores has {array.ndim} axes.")
+    axis %= array.ndim
+    before, count, after = array.shape[:axis], array.shape[axis], array.shape[axis + 1 :]
+    _check_shapes("y_true", shape, "scores without its class axis", before + after)
+    if count < 2 or (classes is not None and len(classes) != count):
+        wanted = "two or more" if classes is None else len(classes)
+        raise ValueError(f"scores has {count} classes along axis {axis}, but needs {wanted}.")
+    outer, inner = math.prod(before), math.prod(after)
+    if inner >= _SHORTEST_PLANE:
+        tables = array.reshape(outer, count, inner).swapaxes(1, 2)
+    else:
+        tables = np.moveaxis(array, axis, -1).reshape(1, outer * inner, count)
+    entries = np.arange(count) if classes is None else np.array(classes)
+    if entries.tolist() != (classes or entries.tolist()):
+        entries = np.array(classes, object)
+    return Adapted(("argmax", plain_form(tables, "scores"), adapt(entries, "classes", False)))
+
+
+def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | None:
+    """For both, where each row starts and all the tags. None if they are indicators instead."""
+    truth, predicted = _rows(y_true), _rows(y_pred)
+    if truth is None or predicted is None:
+        if not all(_is_binary_grid(rows) for rows in (truth, predicted) if rows is not None):
+            raise ValueError("One of y_true and y_pred lists tags, and the other is a matrix.")
+        return None
+    if _is_binary_grid(rows := truth + predicted):
+        if all(len(set(row)) == len(row) for row in rows):
+            raise ValueError(
+                "These rows could be indicators, or lists of the tags 0 and 1. Pass a numpy array "
+                "for indicators, or sets for tags."
+            )
+        return None
+    return [_flatten_tags(truth, "y_true"), _flatten_tags(predicted, "y_pred")]
+
+
+def _rows(data: Data) -> list[Any] | None:
+    """The rows as Python objects, unless the container is a matrix."""
+    if _is_table(data) or getattr(data, "ndim", 1) > 1:
+        return None
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(data, method):
+            return list(getattr(data, method)())
+    return list(data) if isinstance(data, list | tuple) else None
+
+
+def _is_binary_grid(rows: list[Any]) -> bool:
+    """Whether these are equally long sequences of indicator values."""
+    if not rows or not isinstance(rows[0], list | tuple | np.ndarray) or len(rows[0]) < 2:
+        return False
+    return all(
+        isinstance(row, list | tuple | np.ndarray)
+        and len(row) == len(rows[0])
+        and all(simplify(value)[0] in (0, 1, -1, None) or value != value for value in row)
+        for row in rows
+    )
+
+
+def _flatten_tags(rows: list[Any], name: str) -> tuple[Array, list[Any]]:
+    distinct: list[Any] = []
+    for place, row in enumerate(rows):
+        if isinstance(row, _ROW_TYPES):
+            try:
+                distinct.append(set(row.tolist() if isinstance(row, np.ndarray) else row))
+            except TypeError:
+                raise ValueError(f"{name} has a tag that is no label at row {place}.") from None
+        elif (value := simplify(row)[0]) is None or value != value:
+            distinct.append([None])
+        else:
+            raise ValueError(
+                f"{name} has {row!r:.60} at row {place}. With multilabel=True, a row is a list "
+                "or set of tags."
+            )
+    return np.cumsum([0, *map(len, distinct)]), list(chain.from_iterable(distinct))

@@ -1,0 +1,210 @@
+"""Whether two models that saw the same rows really differ."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _statistics
+from ._confusion import Confusion
+from ._errors import NoIntervalError
+from ._intervals import check_class_sizes, check_score_metric, merged
+from ._types import Array, Data, Floats, Label, Missing
+
+_DROPPED = 2
+"""The class that the native module gives a row with something missing."""
+
+
+class Comparison(NamedTuple):
+    """Each model's metric, `b - a` with its confidence interval, and the two-sided p-value."""
+
+    a: float
+    b: float
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    method: str
+    rows: int
+    dropped: int
+
+    def __str__(self) -> str:
+        return (
+            f"a {self.a:.4f}, b {self.b:.4f}, difference {self.difference:+.4f} "
+            f"[{self.low:+.4f}, {self.high:+.4f}], p = {self.p_value:.3g} ({self.method})"
+        )
+
+
+class _Settings(NamedTuple):
+    metric: str
+    confidence: float
+    resamples: int
+    seed: int | None
+
+
+def compare(
+    y_true: Data,
+    a: Data,
+    b: Data,
+    *,
+    metric: str = "accuracy",
+    pos_label: Label | None = None,
+    missing: Missing = "raise",
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int | None = 0,
+) -> Comparison:
+    """Compare two models on the same rows, which have to be an independent sample.
+
+    Accuracy gets the exact McNemar test, ROC AUC gets DeLong's, and any other metric is redrawn
+    for both models together.
+
+    Args:
+        y_true: The true labels.
+        a: The first model's predicted labels or, for a metric such as "roc_auc", its scores.
+        b: The second model's.
+        metric: The metric's name.
+        pos_label: The positive class, for metrics that have one, if it is not 1.
+        missing: "drop" leaves out the rows in which any of the three has a missing value.
+        confidence: Of the interval for the difference.
+        resamples: How many times to redraw. No p-value is below 2 / (resamples + 1).
+        seed: Of the draws.
+    """
+    _statistics.check_settings(confidence, resamples)
+    settings = _Settings(metric, confidence, resamples, seed)
+    if _core.metric_facts(metric)[0] == "scores":
+        return _compare_scores(y_true, a, b, pos_label, missing, settings)
+    joint = _core.count_together(y_true, a, b, missing)
+    return compare_counted(*joint, pos_label, settings)
+
+
+def _result(
+    values: list[float],
+    ends: tuple[float, float],
+    p_value: float,
+    method: str,
+    rows: int,
+    dropped: int,
+) -> Comparison:
+    difference = values[1] - values[0]
+    low, high = min(ends[0], difference), max(ends[1], difference)
+    return Comparison(values[0], values[1], difference, low, high, p_value, method, rows, dropped)
+
+
+def _check_defined(metric: str, values: list[float]) -> None:
+    if any(map(math.isnan, values)):
+        raise NoIntervalError(f"{metric} is undefined on these rows, so nothing can be compared.")
+
+
+def _redrawn(
+    counts: Floats, of_models: list[Callable[[Floats], Floats]], settings: _Settings
+) -> tuple[tuple[float, float], float, str]:
+    def difference(draws: Floats) -> Floats:
+        return of_models[1](draws) - of_models[0](draws)
+
+    draws = _statistics.redraw(counts, difference, settings.resamples, settings.seed)
+    rarer = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
+    p_value = min(1.0, 2 * (int(rarer) + 1) / (len(draws) + 1))
+    return _statistics.middle(draws, settings.confidence), p_value, "dirichlet"
+
+
+def compare_counted(
+    labels: list[Any],
+    cells: Array,
+    counts: Array,
+    dropped: int,
+    pos_label: Any,
+    settings: _Settings,
+) -> Comparison:
+    """`cells` has the positions of a true label, a's and b's in each row."""
+    metric, rows = settings.metric, int(counts.sum())
+    if rows == 0:
+        raise ValueError("y_true has no rows to compare the models on.")
+    # Counts with these classes say which is positive, or why none is.
+    positive = Confusion(classes=labels)._counts.score(metric, pos_label, 0.0)[2]
+    position = labels.index(positive) if positive in labels else -1
+
+    def of_model(cells: Array, model: int) -> Callable[[Floats], Floats]:
+        pairs = np.ascontiguousarray(cells[:, [0, model]], np.uint32)
+        return lambda draws: _core.label_draws(metric, position, pairs, draws)
+
+    values = [float(of_model(cells, model)(counts[None].astype(np.float64))[0]) for model in (1, 2)]
+    _check_defined(metric, values)
+    if metric == "accuracy":
+        a_right, b_right = (cells[:, model] == cells[:, 0] for model in (1, 2))
+        gains, losses = int(counts[b_right & ~a_right].sum()), int(counts[a_right & ~b_right].sum())
+        return _result(values, *_mcnemar(gains, losses, rows, settings.confidence), rows, dropped)
+    check_class_sizes(metric, np.bincount(cells[:, 0], counts, len(labels)))
+    # One row's worth of prior, on each model erring alone, keeps a few lucky rows from deciding.
+    own = np.arange(len(labels))
+    other = np.roll(own, 1)
+    prior = np.concatenate([np.stack([own, other, own], 1), np.stack([own, own, other], 1)])
+    cells, shapes = merged(
+        np.concatenate([cells, prior]), np.append(counts, np.full(len(prior), 1 / len(labels)))
+    )
+    test = _redrawn(shapes, [of_model(cells, 1), of_model(cells, 2)], settings)
+    return _result(values, *test, rows, dropped)
+
+
+def _mcnemar(
+    gains: int, losses: int, rows: int, confidence: float
+) -> tuple[tuple[float, float], float, str]:
+    """The interval is Agresti and Min's, which adds half a row to each of the four cells."""
+    centre = (gains - losses) / (rows + 2)
+    variance = ((gains + losses + 1) / (rows + 2) - centre**2) / (rows + 2)
+    reach = _statistics.normal_quantile(confidence) * math.sqrt(variance)
+    ends = max(centre - reach, -1.0), min(centre + reach, 1.0)
+    return ends, _statistics.sign_test(gains, losses), "mcnemar"
+
+
+class _Ranked:
+    """One model's distinct scores, falling, and the cell of each row: 2 × its score's place, plus
+    one if it is a negative."""
+
+    def __init__(self, scores: Array, is_positive: Array, metric: str) -> None:
+        rising, places = np.unique(scores, return_inverse=True)
+        self.scores, self.metric = rising[::-1], metric
+        self.cells = 2 * (len(rising) - 1 - places) + ~is_positive
+
+    def amounts(self, weights: Floats | None = None) -> Array:
+        return np.bincount(self.cells, weights, 2 * len(self.scores))
+
+    def __call__(self, draws: Floats) -> Floats:
+        return _core.score_draws(self.metric, self.scores, np.array(list(map(self.amounts, draws))))
+
+    def placements(self) -> Floats:
+        amounts = self.amounts()
+        return np.stack(_statistics.placements(amounts[0::2], amounts[1::2]), 1).ravel()[self.cells]
+
+
+def _compare_scores(
+    y_true: Data, a: Data, b: Data, pos_label: Any, missing: Missing, settings: _Settings
+) -> Comparison:
+    check_score_metric(settings.metric)
+    read = [
+        _core.scored_rows(y_true, scores, None, name, (pos_label,), missing)
+        for name, scores in (("a", a), ("b", b))
+    ]
+    kept = (read[0][0] != _DROPPED) & (read[1][0] != _DROPPED)
+    is_positive = read[0][0][kept] == 1
+    rows, dropped = len(is_positive), len(kept) - len(is_positive)
+    if not 2 <= is_positive.sum() <= rows - 2:
+        raise NoIntervalError("Comparing scores needs at least two rows of each class.")
+    models = [_Ranked(scores[kept], is_positive, settings.metric) for _, scores, _ in read]
+    values = [float(model(np.ones((1, rows)))[0]) for model in models]
+    if settings.metric != "roc_auc":
+        return _result(values, *_redrawn(np.ones(rows), list(models), settings), rows, dropped)
+    gains = models[1].placements() - models[0].placements()
+    variance = sum(
+        _statistics.variance_of_mean(gains[side]) for side in (is_positive, ~is_positive)
+    )
+    difference, error = values[1] - values[0], math.sqrt(variance)
+    if error == 0 and difference != 0:
+        raise NoIntervalError(
+            "Every row moves alike between the models, so the rows give no error."
+        )
+    reach = _statistics.normal_quantile(settings.confidence) * error
+    p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if error else 1.0
+    ends = max(difference - reach, -1.0), min(difference + reach, 1.0)
+    return _result(values, ends, p_value, "delong", rows, dropped)

@@ -1,0 +1,214 @@
+"""True labels against predicted ones, counted once and then asked anything."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _batches, _core
+from ._errors import ArgumentError
+from ._intervals import Interval, confusion_interval
+from ._state import State
+from ._types import Array, Data, Label, Missing, Normalize, Table, ZeroDivision
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Confusion(State):
+    """The counts of true against predicted labels, from which every label metric follows.
+
+    Give it rows now, later with `update`, or both. Counts add with `+` and `sum`, matched by label.
+
+    Args:
+        y_true: The true labels, in any container and of any shape.
+        y_pred: The predicted labels, in the same shape.
+        scores: Instead of `y_pred`, a score for each class. The first highest is the prediction.
+        class_axis: The axis of `scores` that runs over the classes.
+        sample_weight: How much each row counts.
+        by: Key columns to break the counts down by, as a dict from name to column.
+        classes: All the classes, in order. Any other label is then an error. They also name the
+            columns of `scores` and of indicators.
+        ignore: Rows with this true label are left out.
+        pos_label: The class that metrics such as "f1" score, if that is not 1.
+        multilabel: Each row has any number of labels: a row of indicators, or a list of tags.
+        missing: "drop" leaves out rows with a missing label or weight, and counts them.
+    """
+
+    KIND = "Confusion"
+    _counts: _core.ConfusionCounts
+
+    def __init__(
+        self,
+        y_true: Data = None,
+        y_pred: Data = None,
+        *,
+        scores: Data = None,
+        class_axis: int = -1,
+        sample_weight: Data = None,
+        by: Data = None,
+        classes: Data = None,
+        ignore: Label | None = None,
+        pos_label: Label | None = None,
+        multilabel: bool = False,
+        missing: Missing = "raise",
+    ) -> None:
+        self._counts = _core.ConfusionCounts(classes, ignore, missing, multilabel)
+        self._options = {
+            "classes": self._counts.classes(),
+            "ignore": _core.plain_label("ignore", ignore),
+            "pos_label": _core.plain_label("pos_label", pos_label),
+            "multilabel": bool(multilabel),
+            "missing": missing,
+        }
+        if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by)):
+            self.update(
+                y_true,
+                y_pred,
+                scores=scores,
+                class_axis=class_axis,
+                sample_weight=sample_weight,
+                by=by,
+            )
+
+    def update(
+        self,
+        y_true: Data,
+        y_pred: Data = None,
+        *,
+        scores: Data = None,
+        class_axis: int = -1,
+        sample_weight: Data = None,
+        by: Data = None,
+    ) -> None:
+        """Count more rows. If any is refused, none is counted."""
+        if (
+            scores is None
+            and by is None
+            and self._counts.update_flat(y_true, y_pred, sample_weight)
+        ):
+            return
+        if y_true is None or (y_pred is None) == (scores is None):
+            raise ArgumentError("Pass y_true, and either y_pred or scores.")
+        names, keys = self._key_columns(by)
+        if self.multilabel:
+            if scores is not None:
+                raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
+            if tags := _batches.tag_lists(y_true, y_pred):
+                self._counts.update_tags(tags, sample_weight, names, keys)
+            else:
+                self._counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
+            return
+        columns = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
+        columns |= {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
+        (y_true, y_pred, sample_weight, *keys), shape = _batches.flatten(columns)
+        if scores is not None:
+            y_pred = _batches.argmax(scores, class_axis, shape, self._options["classes"])
+        self._counts.update(y_true, y_pred, sample_weight, names, keys, scores is not None)
+
+    def _frozen(self) -> Self:
+        counts = self._counts.frozen()
+        return self._with(counts, classes=counts.classes())
+
+    @property
+    def labels(self) -> list[Any]:
+        """The classes, in the order of every result: `classes`, or else all that occur, sorted."""
+        return self._counts.labels()
+
+    @property
+    def multilabel(self) -> bool:
+        """Whether each row has any number of labels."""
+        return bool(self._options["multilabel"])
+
+    @property
+    def pos_label(self) -> Any:
+        """The class that was named as the positive one, or None."""
+        return self._options["pos_label"]
+
+    @property
+    def tp(self) -> Array:
+        """Each class's true positives."""
+        return self._corner(0)
+
+    @property
+    def fp(self) -> Array:
+        """Each class's false positives."""
+        return self._corner(1)
+
+    @property
+    def fn(self) -> Array:
+        """Each class's false negatives."""
+        return self._corner(2)
+
+    @property
+    def tn(self) -> Array:
+        """Each class's true negatives."""
+        return self._corner(3)
+
+    def _corner(self, index: int) -> Array:
+        return self._counts.per_class([], 0.0)[1][index]
+
+    def matrix(self, *, labels: Data = None, normalize: Normalize | None = None) -> Array:
+        """The confusion matrix, with true labels as rows. See `confusion_matrix`."""
+        return self._counts.matrix(labels, normalize)
+
+    def top_confusions(self, n: int = 10) -> Table:
+        """The `n` most frequent mistakes, as the columns "true", "predicted" and "count"."""
+        if not hasattr(n, "__index__") or n < 0:
+            raise ArgumentError(f"n has to be a whole number from 0 up, not {n!r}.")
+        columns = self._counts.top_confusions(min(n, 2**62))
+        return dict(zip(("true", "predicted", "count"), columns, strict=True))
+
+    def per_class(self, *metrics: str, zero_division: ZeroDivision = "warn") -> Table:
+        """A row for each class: "label", the metrics, "support", "tp", "fp", "fn" and "tn".
+
+        The metrics are by default "precision", "recall" and "f1".
+        """
+        metrics = metrics or ("precision", "recall", "f1")
+        labels, (tp, fp, fn, tn), columns = self._counts.per_class(metrics, zero_division)
+        counts = {"support": tp + fn, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
+        return {"label": labels} | dict(zip(metrics, columns, strict=True)) | counts
+
+    def _positive(self, pos_label: Label | None) -> Any:
+        return self.pos_label if pos_label is None else pos_label
+
+    def score(
+        self, metric: str, *, pos_label: Label | None = None, zero_division: ZeroDivision = "warn"
+    ) -> float:
+        """A metric by name, such as "accuracy" or "f1_macro", over all groups together.
+
+        A name without an average, such as "recall", scores `pos_label` against all other classes.
+        Without rows, every metric is NaN.
+        """
+        return self._counts.score(metric, self._positive(pos_label), zero_division)[0]
+
+    def table(
+        self, *metrics: str, pos_label: Label | None = None, zero_division: ZeroDivision = "warn"
+    ) -> Table:
+        """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
+
+        The metrics are by default "accuracy" and "f1_macro".
+        """
+        metrics = metrics or ("accuracy", "f1_macro")
+        return self._table(metrics, self._positive(pos_label), zero_division)
+
+    def interval(
+        self,
+        metric: str,
+        *,
+        confidence: float = 0.95,
+        pos_label: Label | None = None,
+        resamples: int = 1000,
+        seed: int | None = 0,
+    ) -> Interval:
+        """The metric with a confidence interval, if the rows are an independent sample.
+
+        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
+        """
+        positive = self._positive(pos_label)
+        return confusion_interval(self, metric, positive, confidence, resamples, seed)
+
+    def plot(
+        self, *, top: int = 30, normalize: Normalize | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the matrix with matplotlib. Of more than `top` classes, the most confused show."""
+        from ._plots import plot_matrix
+
+        return plot_matrix(self, top, normalize, ax)

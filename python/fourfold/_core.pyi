@@ -1,0 +1,199 @@
+from collections.abc import Sequence
+from typing import Any, Literal, Self, final
+
+from ._types import Array, Data, Floats
+
+VERSION: str
+
+def cpu_levels() -> list[str]: ...
+def set_cpu_level(name: str) -> None: ...
+def display_width(text: str) -> int: ...
+def plain_label(name: str, given: object) -> bool | int | float | str | None: ...
+def metric_names() -> list[str]: ...
+def metric_facts(
+    name: str,
+) -> tuple[
+    Literal["one class", "scores", "macro", "weighted", "all classes"], list[float], bool, bool
+]: ...
+
+# Labels
+
+def class_metric(
+    metric: str,
+    beta: float | None,
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    pos_label: object,
+    average: str | None,
+    sample_weight: Data,
+    zero_division: str | float,
+    /,
+) -> float | Floats: ...
+def precision_recall_fscore_support(
+    beta: float,
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    pos_label: object,
+    average: str | None,
+    sample_weight: Data,
+    zero_division: str | float,
+    warn_for: Sequence[bool],
+) -> tuple[Any, Any, Any, Array | None]: ...
+def verdict(
+    right: bool, y_true: Data, y_pred: Data, normalize: bool, sample_weight: Data
+) -> float: ...
+def hamming_loss(y_true: Data, y_pred: Data, sample_weight: Data) -> float: ...
+def balanced_accuracy(y_true: Data, y_pred: Data, sample_weight: Data, adjusted: bool) -> float: ...
+def matthews(y_true: Data, y_pred: Data, sample_weight: Data) -> float: ...
+def cohen_kappa(
+    y1: Data,
+    y2: Data,
+    labels: Data,
+    weights: Literal["linear", "quadratic"] | None,
+    sample_weight: Data,
+    replace_undefined_by: float,
+) -> float: ...
+def likelihood_ratios(
+    y_true: Data, y_pred: Data, labels: Data, sample_weight: Data, stand_ins: Sequence[float]
+) -> tuple[float, float]: ...
+def confusion_matrix(
+    y_true: Data,
+    y_pred: Data,
+    labels: Data,
+    sample_weight: Data,
+    normalize: Literal["true", "pred", "all"] | None,
+) -> Array: ...
+def tables(
+    y_true: Data, y_pred: Data, sample_weight: Data, labels: Data, samplewise: bool
+) -> Array: ...
+def report(
+    y_true: Data, y_pred: Data, labels: Data, sample_weight: Data, zero_division: str | float
+) -> tuple[list[Any], list[list[float]], Array, list[tuple[str, float, float, float]]]: ...
+
+# Scores
+
+def roc_auc(
+    y_true: Data,
+    y_score: Data,
+    average: str | None,
+    sample_weight: Data,
+    max_fpr: float | None,
+    multi_class: Literal["raise", "ovr", "ovo"],
+    labels: Data,
+    pos_label: object,
+) -> float | Floats: ...
+def average_precision(
+    y_true: Data, y_score: Data, average: str | None, pos_label: object, sample_weight: Data
+) -> float | Floats: ...
+def trapezoids(x: Data, y: Data) -> float: ...
+def curve(
+    kind: Literal["roc", "pr", "det", "tables"],
+    y_true: Data,
+    y_score: Data,
+    pos_label: object,
+    sample_weight: Data,
+    drop_intermediate: bool,
+) -> tuple[Any, ...]: ...
+def threshold_tables(
+    y_true: Data, y_score: Data, pos_label: object, sample_weight: Data, metric: str | None
+) -> tuple[list[Any], int | None, Array, tuple[Floats, Floats], Floats | None]: ...
+def scored_rows(
+    y_true: Data,
+    y_score: Data,
+    sample_weight: Data,
+    name: str = ...,
+    pos_label: tuple[object] | None = ...,
+    missing: str | None = ...,
+) -> tuple[Array, Array, Array | None]: ...
+def log_loss(
+    y_true: Data, y_proba: Data, sample_weight: Data, labels: Data, normalize: bool, as_d2: bool
+) -> float: ...
+def brier(
+    y_true: Data,
+    y_proba: Data,
+    sample_weight: Data,
+    pos_label: object,
+    labels: Data,
+    scale_by_half: bool | Literal["auto"],
+    as_d2: bool,
+) -> float: ...
+def hinge(y_true: Data, pred_decision: Data, labels: Data, sample_weight: Data) -> float: ...
+def top_k(
+    y_true: Data, y_score: Data, k: int, normalize: bool, sample_weight: Data, labels: Data
+) -> float: ...
+
+# Counts that are kept
+
+def label_draws(name: str, positive: int, cells: Array, draws: Floats) -> Floats: ...
+def score_draws(name: str, scores: Array, draws: Floats) -> Floats: ...
+def count_together(
+    y_true: Data, a: Data, b: Data, missing: str
+) -> tuple[list[Any], Array, Array, int]: ...
+
+class _Counts:
+    def add(self, other: Self) -> None: ...
+    def blank(self) -> Self: ...
+    def frozen(self) -> Self: ...
+    def part(self, group: int) -> Self: ...
+    def key_names(self) -> list[str] | None: ...
+    def groups(self) -> tuple[list[list[Any]], Array, Array]: ...
+    def extent(self) -> tuple[int, int, bool]: ...
+    def labels(self) -> list[Any]: ...
+    def save(self) -> dict[str, Any]: ...
+    def restore(self, saved: dict[str, Any]) -> None: ...
+
+@final
+class ConfusionCounts(_Counts):
+    def __init__(self, classes: Data, ignore: object, missing: str, multilabel: bool) -> None: ...
+    def classes(self) -> list[Any] | None: ...
+    def update_flat(self, y_true: Data, y_pred: Data, sample_weight: Data) -> bool: ...
+    def update(
+        self,
+        y_true: Data,
+        y_pred: Data,
+        sample_weight: Data,
+        names: list[str],
+        keys: list[Data],
+        from_scores: bool,
+    ) -> None: ...
+    def update_indicators(
+        self, y_true: Data, y_pred: Data, sample_weight: Data, names: list[str], keys: list[Data]
+    ) -> None: ...
+    def update_tags(
+        self,
+        sides: Sequence[tuple[Array, list[Any]]],
+        sample_weight: Data,
+        names: list[str],
+        keys: list[Data],
+    ) -> None: ...
+    def per_class(
+        self, metrics: Sequence[str], zero_division: str | float
+    ) -> tuple[list[Any], list[Array], list[Floats]]: ...
+    def matrix(self, labels: Data, normalize: str | None) -> Array: ...
+    def top_confusions(self, most: int) -> tuple[list[Any], list[Any], Array]: ...
+    def score(
+        self, name: str, pos_label: object, zero_division: str | float
+    ) -> tuple[float, float, Any]: ...
+    def table(
+        self, names: Sequence[str], pos_label: object, zero_division: str | float
+    ) -> tuple[Any, Array, list[Floats]]: ...
+
+@final
+class CurveCounts(_Counts):
+    def __init__(
+        self, pos_label: object, score_digits: int | None, missing: str, most_scores: int
+    ) -> None: ...
+    def update(
+        self, y_true: Data, y_score: Data, sample_weight: Data, names: list[str], keys: list[Data]
+    ) -> None: ...
+    def score(self, name: str) -> float: ...
+    def table(self, names: Sequence[str]) -> tuple[Any, Array, list[Floats]]: ...
+    def at(self, threshold: float, target: ConfusionCounts) -> None: ...
+    def best(
+        self, name: str, costs: Sequence[object] | None, bounds: Sequence[float | None]
+    ) -> tuple[float, float]: ...
+    def thresholds(self, names: Sequence[str]) -> tuple[Array, Array, list[Floats]]: ...
+    def calibration(self, bins: int) -> list[list[float]]: ...
+    def auc_tie_bound(self) -> float: ...

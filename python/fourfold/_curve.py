@@ -1,0 +1,184 @@
+"""Two classes against a score, counted once and then asked about any threshold."""
+
+import math
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._confusion import Confusion
+from ._errors import ArgumentError, warn_undefined
+from ._intervals import Interval, curve_interval
+from ._state import State, pairs_of
+from ._types import Data, Label, Missing, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_SCORES = 100_000_000
+"""The distinct scores that a `Curve` holds, over all its groups. Each takes 24 bytes."""
+
+
+class Best(NamedTuple):
+    """The best threshold, the value there, and the counts of flagging the scores from it up."""
+
+    threshold: float
+    value: float
+    confusion: Confusion
+
+
+class Curve(State):
+    """The positives and negatives at each distinct score, from which every threshold follows.
+
+    Give it rows now, later with `update`, or both. Counts add with `+` and `sum`.
+
+    Args:
+        y_true: The true labels, of two classes at most.
+        y_score: One score a row, higher for the positive class.
+        sample_weight: How much each row counts, from zero up.
+        by: Key columns to break the counts down by, as a dict from name to column.
+        pos_label: The positive class. It can be left out for labels within {0, 1} or {-1, 1}.
+        score_digits: Round scores down to this many significant digits, for streams with too many
+            distinct scores to hold. See `auc_error_bound`.
+        missing: "drop" leaves out rows with a missing label, score or weight, and counts them.
+    """
+
+    KIND = "Curve"
+    _counts: _core.CurveCounts
+
+    def __init__(
+        self,
+        y_true: Data = None,
+        y_score: Data = None,
+        *,
+        sample_weight: Data = None,
+        by: Data = None,
+        pos_label: Label | None = None,
+        score_digits: int | None = None,
+        missing: Missing = "raise",
+    ) -> None:
+        self._counts = _core.CurveCounts(pos_label, score_digits, missing, MOST_SCORES)
+        self._options = {
+            "pos_label": _core.plain_label("pos_label", pos_label),
+            "score_digits": None if score_digits is None else int(score_digits),
+            "missing": missing,
+        }
+        if any(data is not None for data in (y_true, y_score, sample_weight, by)):
+            self.update(y_true, y_score, sample_weight=sample_weight, by=by)
+
+    def update(
+        self, y_true: Data, y_score: Data, *, sample_weight: Data = None, by: Data = None
+    ) -> None:
+        """Count more rows. If any is refused, none is counted."""
+        self._counts.update(y_true, y_score, sample_weight, *self._key_columns(by))
+
+    @property
+    def labels(self) -> list[Any]:
+        """The negative label and the positive one."""
+        return self._counts.labels()
+
+    @property
+    def pos_label(self) -> Any:
+        """The positive label."""
+        return self.labels[1]
+
+    @property
+    def score_digits(self) -> int | None:
+        """The significant digits that scores are rounded down to, or None if they are exact."""
+        digits: int | None = self._options["score_digits"]
+        return digits
+
+    @property
+    def auc_error_bound(self) -> float:
+        """The most by which `score_digits` can have moved the ROC AUC. Zero for exact scores."""
+        return 0.0 if self.score_digits is None else self._counts.auc_tie_bound()
+
+    def score(self, metric: str) -> float:
+        """A metric of the scores, such as "roc_auc", "average_precision", "ks" or
+        "calibration_error", over all groups together. It is NaN where it is undefined."""
+        value = self._counts.score(metric)
+        if math.isnan(value):
+            warn_undefined(f"{metric} is undefined on these rows, which lack a class. It is NaN.")
+        return value
+
+    def table(self, *metrics: str) -> Table:
+        """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
+
+        The metrics are by default "roc_auc" and "average_precision".
+        """
+        return self._table(metrics or ("roc_auc", "average_precision"))
+
+    def interval(
+        self, metric: str, *, confidence: float = 0.95, resamples: int = 1000, seed: int | None = 0
+    ) -> Interval:
+        """The metric with a confidence interval, if the rows are an independent sample.
+
+        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
+        """
+        return curve_interval(self, metric, confidence, resamples, seed)
+
+    def at(self, threshold: float) -> Confusion:
+        """The counts of predicting the positive class where `score >= threshold`, by group too."""
+        labels = self.labels
+        missing = self._options["missing"]
+        confusion = Confusion(classes=labels, pos_label=labels[1], missing=missing)
+        self._counts.at(threshold, confusion._counts)
+        return confusion
+
+    def best(
+        self,
+        metric: str = "f1",
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+        fp_cost: float | None = None,
+        fn_cost: float | None = None,
+    ) -> Best:
+        """The threshold at which a metric of labels is best, among those that meet the bounds.
+
+        The metric "cost" is `fp_cost` times the false positives plus `fn_cost` times the false
+        negatives. Flagging nothing is a candidate, with the threshold infinity. Of equally good
+        thresholds the highest wins. If none meets the bounds, the error says what is reachable.
+        """
+        if [cost is not None for cost in (fp_cost, fn_cost)] != [metric == "cost"] * 2:
+            raise ArgumentError('The metric "cost" needs fp_cost and fn_cost, and no other does.')
+        costs = (fp_cost, fn_cost) if metric == "cost" else None
+        fixed = self._frozen()
+        threshold, value = fixed._counts.best(metric, costs, (min_precision, min_recall, max_fpr))
+        return Best(threshold, value, fixed.at(threshold))
+
+    def thresholds(self, *metrics: str) -> Table:
+        """A row for each distinct score, falling: "threshold", "tp", "fp", "fn", "tn" and metrics.
+
+        The metrics are by default "precision", "recall" and "fpr". An undefined one is NaN.
+        """
+        metrics = metrics or ("precision", "recall", "fpr")
+        scores, amounts, columns = self._counts.thresholds(metrics)
+        tp, fp = map(np.cumsum, pairs_of(amounts))
+        counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
+        return counts | dict(zip(metrics, columns, strict=True))
+
+    def calibration(self, bins: int = 10) -> Table:
+        """A row for each of `bins` equal stretches of 0 to 1 that holds a score.
+
+        The columns are its "low" and "high" edges, its "weight", its mean "score" and its
+        "positive_rate". A calibrated model's last two agree.
+        """
+        weight, positives, expected = np.array(self._counts.calibration(bins)).T
+        filled = np.flatnonzero(weight)
+        return {
+            "low": filled / bins,
+            "high": (filled + 1) / bins,
+            "weight": weight[filled],
+            "score": expected[filled] / weight[filled],
+            "positive_rate": positives[filled] / weight[filled],
+        }
+
+    def plot(
+        self, kind: Literal["roc", "pr", "calibration"] = "roc", *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the ROC, precision-recall or calibration curve with matplotlib."""
+        from ._plots import plot_curve
+
+        return plot_curve(self, kind, ax)

@@ -1,0 +1,169 @@
+"""Confidence intervals from counts. docs/uncertainty.md gives the methods and when they hold."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _statistics
+from ._errors import NoIntervalError
+from ._state import pairs_of
+from ._types import Array, Floats
+
+if TYPE_CHECKING:
+    from ._confusion import Confusion
+    from ._curve import Curve
+
+
+class Interval(NamedTuple):
+    """A metric's value, the ends of its confidence interval, and how those were found."""
+
+    value: float
+    low: float
+    high: float
+    method: str
+
+    def __str__(self) -> str:
+        return f"{self.value:.4f} [{self.low:.4f}, {self.high:.4f}]"
+
+
+def around(value: float, ends: tuple[float, float], limits: list[float], method: str) -> Interval:
+    """An interval that holds its value and stays within the metric's range."""
+    low, high = sorted(ends)
+    return Interval(
+        value, min(value, max(low, limits[0])), max(value, min(high, limits[1])), method
+    )
+
+
+def _check_rows(state: "Confusion | Curve", metric: str, value: float) -> None:
+    if state.weighted:
+        raise NoIntervalError(
+            "Weighted rows have no interval: the counts do not say how many independent rows "
+            "the weights stand for."
+        )
+    if math.isnan(value):
+        raise NoIntervalError(f"{metric} is undefined on these rows, so it has no interval.")
+
+
+def check_class_sizes(metric: str, support: Array) -> None:
+    """A mean over classes is biased by about 1/m for each class of m rows. Redrawing the cells
+    doubles that bias, which has to stay small beside the interval's width."""
+    scope = _core.metric_facts(metric)[0]
+    if scope == "weighted":
+        is_thin = len(support) ** 2 > support.sum()
+    elif scope == "macro":
+        is_thin = support.min() < 5 or (1 / support).sum() > 1
+    else:
+        is_thin = metric == "balanced_accuracy" and support.min() < 5
+    if is_thin:
+        raise NoIntervalError(
+            f"{metric} averages over {len(support):,} classes with too few rows (the smallest has "
+            f"{int(support.min()):,}), so an interval would miss the truth too often. Use "
+            "accuracy, or more rows."
+        )
+
+
+def confusion_interval(
+    confusion: "Confusion",
+    metric: str,
+    pos_label: Any,
+    confidence: float,
+    resamples: int,
+    seed: int | None,
+) -> Interval:
+    _statistics.check_settings(confidence, resamples)
+    confusion = confusion.__copy__()
+    scope, limits, _, is_proportion = _core.metric_facts(metric)
+    stand_in = math.nan if scope == "one class" else 0.0
+    value, denominator, positive = confusion._counts.score(metric, pos_label, stand_in)
+    _check_rows(confusion, metric, value)
+    is_by_row = scope == "one class" or metric.removeprefix("neg_") in ("accuracy", "zero_one_loss")
+    if confusion.multilabel and not is_by_row:
+        raise NoIntervalError(
+            f"{metric} has no interval for multilabel data: the labels of one row are not "
+            "independent, and the counts do not keep which came together."
+        )
+    if is_proportion:
+        ends = _statistics.wilson(abs(value), denominator, _statistics.normal_quantile(confidence))
+        sign = -1 if limits[0] < 0 else 1
+        return around(value, (sign * ends[0], sign * ends[1]), limits, "wilson")
+    if scope == "one class":
+        cells, counts = _one_against_the_rest(confusion, positive)
+    else:
+        saved = confusion._counts.save()["counts"]
+        cells, counts = merged(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
+        check_class_sizes(metric, np.bincount(cells[:, 0], counts, cells.max() + 1))
+    # Two rows' worth of prior, half of it on mistakes, gives a perfect score a width.
+    classes = np.arange(max(2, cells.max() + 1))
+    prior = np.stack([np.tile(classes, 2), np.append(classes, np.roll(classes, 1))], 1)
+    cells = np.concatenate([cells, prior]).astype(np.uint32)
+    counts = np.append(counts, np.full(len(prior), 1 / len(classes)))
+
+    def statistic(draws: Floats) -> Floats:
+        return _core.label_draws(metric, 1, cells, draws)
+
+    draws = _statistics.redraw(counts, statistic, resamples, seed)
+    return around(value, _statistics.middle(draws, confidence), limits, "dirichlet")
+
+
+def merged(cells: Array, counts: Array) -> tuple[Array, Floats]:
+    """The distinct rows of `cells`, each with the sum of its counts."""
+    order = np.lexsort(cells.T)
+    cells, counts = cells[order], counts[order]
+    firsts = np.flatnonzero(np.append(True, (cells[1:] != cells[:-1]).any(axis=1)))
+    return cells[firsts], np.add.reduceat(counts, firsts).astype(np.float64)
+
+
+def _one_against_the_rest(confusion: "Confusion", positive: Any) -> tuple[Array, Floats]:
+    labels, (tp, fp, fn, tn), _ = confusion._counts.per_class([], 0.0)
+    at = labels.index(positive)
+    return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array(
+        [tn[at], fp[at], fn[at], tp[at]], float
+    )
+
+
+def check_score_metric(metric: str) -> None:
+    if metric.removeprefix("neg_") == "calibration_error":
+        raise NoIntervalError(
+            "Calibration error has no interval: noise alone raises it, so the rows of a "
+            "calibrated model would put it above the truth."
+        )
+
+
+def curve_interval(
+    curve: "Curve", metric: str, confidence: float, resamples: int, seed: int | None
+) -> Interval:
+    _statistics.check_settings(confidence, resamples)
+    curve = curve.__copy__()
+    value = curve._counts.score(metric)
+    _check_rows(curve, metric, value)
+    check_score_metric(metric)
+    scores, amounts, _ = curve._counts.thresholds([])
+    limits = _core.metric_facts(metric)[1]
+    if metric == "roc_auc":
+        (low, high), method = _auc_ends(value, *pairs_of(amounts), confidence)
+        return around(
+            value, (low - curve.auc_error_bound, high + curve.auc_error_bound), limits, method
+        )
+    # Half a mistake at each end gives a perfect ranking a width.
+    counts = amounts.astype(np.float64)
+    counts[[1, -2]] += 0.5
+    draws = _statistics.redraw(
+        counts, lambda d: _core.score_draws(metric, scores, d), resamples, seed
+    )
+    return around(value, _statistics.middle(draws, confidence), limits, "dirichlet")
+
+
+def _auc_ends(
+    auc: float, positives: Array, negatives: Array, confidence: float
+) -> tuple[tuple[float, float], str]:
+    z, sizes = _statistics.normal_quantile(confidence), (int(positives.sum()), int(negatives.sum()))
+    variance = 0.0
+    if min(sizes) > 1 and 0 < auc < 1:
+        placements = _statistics.placements(positives, negatives)
+        variance = sum(map(_statistics.variance_of_mean, placements, (positives, negatives)))
+    if variance == 0:
+        return _statistics.auc_score_bounds(auc, *sizes, z), "score"
+    logit, reach = math.log(auc / (1 - auc)), z * math.sqrt(variance) / (auc * (1 - auc))
+    low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
+    return (low, high), "delong"

@@ -1,0 +1,84 @@
+//! A snapshot of either kind of label counts, and what can be read from both.
+
+use fourfold_core::Result;
+use fourfold_core::counts::{Counts, Grouped, Groups, Multilabel, Pairs, Profile, Snapshot};
+use fourfold_core::labels::Labels;
+
+use crate::targets::Counted;
+
+#[derive(Clone)]
+pub enum Summary {
+    Pairs(Snapshot<Pairs>),
+    Multilabel(Snapshot<Grouped<Multilabel>>),
+}
+
+macro_rules! either {
+    ($summary:expr, $snapshot:ident => $body:expr) => {
+        match $summary {
+            Summary::Pairs($snapshot) => $body,
+            Summary::Multilabel($snapshot) => $body,
+        }
+    };
+}
+
+impl Summary {
+    /// The labels that some row has, sorted.
+    pub fn labels(&self) -> &Labels {
+        either!(self, snapshot => &snapshot.counts.labels)
+    }
+
+    pub fn groups(&self) -> &Groups {
+        either!(self, snapshot => &snapshot.counts.groups)
+    }
+
+    pub fn profile(&self) -> &Profile {
+        either!(self, snapshot => &snapshot.profile)
+    }
+
+    pub fn size(&self) -> usize {
+        either!(self, snapshot => snapshot.counts.size())
+    }
+
+    pub fn pairs(&self) -> Result<&Pairs> {
+        match self {
+            Self::Pairs(snapshot) => Ok(&snapshot.counts),
+            Self::Multilabel(_) => refuse!(
+                "Multilabel rows have no matrix of pairs. Use per_class(), which has each label's table."
+            ),
+        }
+    }
+
+    pub fn part(&self, group: usize) -> Self {
+        let profile = Profile { key_kinds: Vec::new(), ..self.profile().clone() };
+        match self {
+            Self::Pairs(whole) => {
+                Self::Pairs(Snapshot { counts: whole.counts.part(group).into(), profile })
+            }
+            Self::Multilabel(whole) => {
+                Self::Multilabel(Snapshot { counts: whole.counts.part(group).into(), profile })
+            }
+        }
+    }
+
+    /// What formulas need, for one group or for all together.
+    pub fn counted(&self, group: Option<usize>) -> Result<Counted> {
+        match (self, group) {
+            (Self::Pairs(whole), None) => {
+                Ok(Counted { totals: whole.counts.totals(), shapes: None })
+            }
+            (Self::Pairs(whole), Some(group)) => {
+                Ok(Counted { totals: whole.counts.part(group).totals(), shapes: None })
+            }
+            (Self::Multilabel(Snapshot { counts, .. }), _) => {
+                let own = |part: &Multilabel| Counted {
+                    totals: part.totals_over(&counts.labels),
+                    shapes: Some(part.shapes.clone()),
+                };
+                Ok(match group {
+                    Some(group) => own(&counts.parts[group]),
+                    None => own(&*counts.whole()?),
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Counts broken down by key columns.
+
+use std::borrow::Cow;
+
+use super::Counts;
+use crate::labels::{Keys, Labels, Union};
+use crate::{Result, memory};
+
+/// The groups that rows fell in, and how many fell in each.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Groups {
+    pub keys: Keys,
+    /// The rows that were counted, whatever their weights.
+    pub rows: Vec<u64>,
+    /// The rows that were left out because something in them was missing.
+    pub dropped: Vec<u64>,
+}
+
+impl Groups {
+    pub fn single(rows: u64, dropped: u64) -> Self {
+        Self { keys: Keys::ungrouped(), rows: vec![rows], dropped: vec![dropped] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One group on its own.
+    pub fn part(&self, group: usize) -> Self {
+        Self::single(self.rows[group], self.dropped[group])
+    }
+
+    pub fn plus(&self, other: &Self) -> Result<(Self, Union)> {
+        let (keys, union) = self.keys.union(&other.keys)?;
+        let add = |a: &[u64], b: &[u64]| {
+            union.combine([a, b], 1, 0, |to, from| *to = to.saturating_add(*from))
+        };
+        let (rows, dropped) = (add(&self.rows, &other.rows)?, add(&self.dropped, &other.dropped)?);
+        Ok((Self { keys, rows, dropped }, union))
+    }
+}
+
+/// Counts that are kept apart for each group, and the labels that any group has.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Grouped<C> {
+    pub labels: Labels,
+    pub groups: Groups,
+    pub parts: Vec<C>,
+}
+
+impl<C: Counts> Grouped<C> {
+    /// One group on its own.
+    pub fn part(&self, group: usize) -> Self {
+        Self {
+            labels: self.labels.clone(),
+            groups: self.groups.part(group),
+            parts: vec![self.parts[group].clone()],
+        }
+    }
+
+    /// All groups together.
+    pub fn whole(&self) -> Result<Cow<'_, C>> {
+        fn sum<C: Counts>(parts: &[C]) -> Result<Cow<'_, C>> {
+            Ok(match parts {
+                [] => Cow::Owned(C::default()),
+                [only] => Cow::Borrowed(only),
+                _ => {
+                    let (first, second) = parts.split_at(parts.len() / 2);
+                    Cow::Owned(sum(first)?.plus(&*sum(second)?)?)
+                }
+            })
+        }
+        sum(&self.parts)
+    }
+}
+
+impl<C: Counts> Counts for Grouped<C> {
+    fn plus(&self, other: &Self) -> Result<Self> {
+        let (labels, _) = self.labels.union(&other.labels)?;
+        let (groups, union) = self.groups.plus(&other.groups)?;
+        let mut sides = vec![[None; 2]; union.len];
+        union
+            .first
+            .iter()
+            .zip(&self.parts)
+            .for_each(|(&place, part)| sides[place as usize][0] = Some(part));
+        union
+            .second
+            .iter()
+            .zip(&other.parts)
+            .for_each(|(&place, part)| sides[place as usize][1] = Some(part));
+        let mut parts = memory::with_capacity(union.len, "so many groups")?;
+        for side in sides {
+            parts.push(match side {
+                [Some(first), Some(second)] => first.plus(second)?,
+                [first, second] => first.or(second).cloned().unwrap_or_default(),
+            });
+        }
+        Ok(Self { labels, groups, parts })
+    }
+
+    fn size(&self) -> usize {
+        self.parts.iter().map(|part| 1 + part.size()).sum()
+    }
+}

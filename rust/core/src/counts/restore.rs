@@ -1,0 +1,168 @@
+//! Checks counts that come from outside, so that the rest of the core can rely on their shape.
+
+use super::{
+    Amounts, Grouped, Groups, Magnitude, Multilabel, Pairs, Profile, ScoreCounts, Snapshot,
+};
+use crate::Result;
+use crate::labels::Labels;
+
+fn require(holds: bool, otherwise: &str) -> Result<()> {
+    if !holds {
+        refuse!("{otherwise}");
+    }
+    Ok(())
+}
+
+fn is_rising<T: PartialOrd>(items: impl Iterator<Item = T>) -> bool {
+    items.is_sorted_by(|earlier, later| earlier < later)
+}
+
+/// Without weights, amounts are numbers of rows.
+fn adds_up(amounts: &Amounts, range: std::ops::Range<usize>, rows: u64) -> bool {
+    let Amounts::Whole(counts) = amounts else { return false };
+    counts[range.clone()].iter().all(|&count| count >= 0)
+        && counts[range].iter().map(|&count| count as u128).sum::<u128>() == rows.into()
+}
+
+fn magnitude<'a>(amounts: impl IntoIterator<Item = &'a Amounts>) -> Result<Magnitude> {
+    amounts.into_iter().try_fold(Magnitude::default(), |sum, amounts| {
+        require(
+            amounts.to_reals().iter().all(|amount| amount.is_finite()),
+            "a count is not finite",
+        )?;
+        sum.plus(amounts.magnitude())
+    })
+}
+
+fn snapshot<C>(
+    labels: &Labels,
+    groups: &Groups,
+    magnitude: Magnitude,
+    weighted: bool,
+) -> Result<impl FnOnce(C) -> Snapshot<C> + use<C>> {
+    let Groups { keys, rows, dropped } = groups;
+    labels.check("labels")?;
+    require(labels.is_sorted(), "the labels are not sorted")?;
+    require(
+        keys.parts.len() == keys.len * keys.columns()
+            && dropped.len() == keys.len
+            && rows.len() == keys.len,
+        "the groups' lists differ in length",
+    )?;
+    require(
+        is_rising((0..keys.len).map(|group| keys.key(group))),
+        "the groups are not sorted and distinct",
+    )?;
+    require(
+        rows.iter().chain(dropped).map(|&rows| u128::from(rows)).sum::<u128>() <= i64::MAX as u128,
+        "there are too many rows",
+    )?;
+    let profile =
+        Profile { kinds: labels.kinds, key_kinds: keys.kinds.clone(), magnitude, weighted }
+            .plus(&Profile::default())?;
+    Ok(move |counts: C| Snapshot { counts: counts.into(), profile })
+}
+
+impl Pairs {
+    pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
+        let wrap = snapshot(&self.labels, &self.groups, magnitude([&self.amounts])?, weighted)?;
+        require(self.cells.len() == self.amounts.len(), "the cells' lists differ in length")?;
+        require(is_rising(self.cells.iter()), "the cells are not sorted and distinct")?;
+        let mut is_used = vec![false; self.labels.len()];
+        for &[group, truth, predicted] in &self.cells {
+            require(
+                (group as usize) < self.groups.len()
+                    && (truth.max(predicted) as usize) < is_used.len(),
+                "a cell has no group or label",
+            )?;
+            (is_used[truth as usize], is_used[predicted as usize]) = (true, true);
+        }
+        require(!is_used.contains(&false), "a label has no cell")?;
+        let has_its_rows = |(group, &rows): (usize, &u64)| match weighted {
+            true => {
+                (1..=rows).contains(&(self.span(group).len() as u64))
+                    || (rows == 0 && self.span(group).is_empty())
+            }
+            false => adds_up(&self.amounts, self.span(group), rows),
+        };
+        require(
+            self.groups.rows.iter().enumerate().all(has_its_rows),
+            "the counts do not add up to the rows",
+        )?;
+        Ok(wrap(self))
+    }
+}
+
+impl Grouped<Multilabel> {
+    pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
+        magnitude(self.parts.iter().flat_map(|part| [&part.shapes.amounts, &part.weight]))?;
+        let tables = magnitude(self.parts.iter().map(|part| &part.totals.tables.0))?;
+        let spread =
+            magnitude(self.parts.iter().map(|part| &part.weight))?.times(self.labels.len());
+        let wrap = snapshot(&self.labels, &self.groups, tables.plus(spread)?, weighted)?;
+        require(self.parts.len() == self.groups.len(), "a group has no counts")?;
+        for (Multilabel { totals, shapes, weight }, &rows) in
+            self.parts.iter().zip(&self.groups.rows)
+        {
+            let has_lengths = totals.tables.0.len() == 4 * totals.labels.len()
+                && shapes.shapes.len() == shapes.amounts.len()
+                && weight.len() == 1;
+            require(has_lengths, "a group's lists differ in length")?;
+            require(
+                totals.labels.is_sorted() && is_rising(shapes.shapes.iter()),
+                "a group's lists are not sorted",
+            )?;
+            require(
+                totals.labels.values.iter().all(|label| self.labels.position(label).is_some()),
+                "a group has an unknown label",
+            )?;
+            let fits = |shape: &[u32; 3]| {
+                shape.iter().map(|&labels| labels as usize).sum::<usize>() <= totals.labels.len()
+            };
+            require(shapes.shapes.iter().all(fits), "a row has more labels than there are")?;
+            let tables_add_up = || {
+                (0..totals.labels.len())
+                    .all(|label| adds_up(&totals.tables.0, 4 * label..4 * label + 4, rows))
+            };
+            let all_add_up = || {
+                adds_up(weight, 0..1, rows)
+                    && adds_up(&shapes.amounts, 0..shapes.amounts.len(), rows)
+                    && tables_add_up()
+            };
+            require(weighted || all_add_up(), "the counts do not add up to the rows")?;
+        }
+        Ok(wrap(self))
+    }
+}
+
+impl Grouped<ScoreCounts> {
+    pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
+        let wrap = snapshot(
+            &self.labels,
+            &self.groups,
+            magnitude(self.parts.iter().map(|part| &part.amounts))?,
+            weighted,
+        )?;
+        require(self.parts.len() == self.groups.len(), "a group has no counts")?;
+        for (ScoreCounts { scale, keys, amounts }, &rows) in
+            self.parts.iter().zip(&self.groups.rows)
+        {
+            require(amounts.len() == 2 * keys.len(), "a group's lists differ in length")?;
+            require(
+                is_rising(keys.iter()) && keys.iter().all(|&key| scale.float(key).is_finite()),
+                "the scores are not finite and falling",
+            )?;
+            let is_occupied =
+                |pair: &[f64]| pair[0] >= 0.0 && pair[1] >= 0.0 && pair[0] + pair[1] > 0.0;
+            require(
+                amounts.to_reals().chunks(2).all(is_occupied),
+                "a score has no rows, or a negative weight",
+            )?;
+            require(
+                weighted || adds_up(amounts, 0..amounts.len(), rows),
+                "the counts do not add up to the rows",
+            )?;
+        }
+        Ok(wrap(self))
+    }
+}

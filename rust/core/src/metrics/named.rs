@@ -1,0 +1,141 @@
+//! Works out a named metric from counts.
+
+use super::{
+    Formula, Metric, Ratio, ScoreMetric, Scorer, ZeroDivision, average_precision,
+    kolmogorov_smirnov, roc_auc,
+};
+use crate::counts::{Amounts, Ranking, ScoreCounts, Shapes, Tables, Totals};
+use crate::labels::{Label, Labels};
+use crate::scan::{Threads, surprise};
+use crate::{Result, Warning};
+
+/// A metric of labels, with its options.
+#[derive(Debug, Clone)]
+pub struct Question {
+    pub metric: Metric,
+    /// Has to be set if the metric needs it.
+    pub positive: Label,
+    pub zero_division: ZeroDivision,
+}
+
+impl Question {
+    pub fn answer(
+        &self,
+        totals: &Totals,
+        shapes: Option<&Shapes>,
+    ) -> Result<(Ratio, Vec<Warning>)> {
+        let mut scorer = Scorer::new(totals, shapes, self.zero_division);
+        scorer.assume_positive(self.positive.clone());
+        let ratio = self.metric.ratio(&mut scorer)?;
+        let is_empty = totals.tables.iter().next().is_none_or(|cells| cells.total() == 0.0)
+            && shapes.is_none_or(|shapes| shapes.shapes.is_empty());
+        Ok(if is_empty { (Ratio::new(0.0, 0.0), Vec::new()) } else { (ratio, scorer.warnings) })
+    }
+
+    /// The metric for each of several sets of amounts in the same `[true, predicted]` cells. The
+    /// labels are the numbers in the cells.
+    pub fn for_draws(&self, cells: &[[u32; 2]], draws: &[f64]) -> Result<Vec<f64>> {
+        let mut present: Vec<u32> = cells.as_flattened().to_vec();
+        present.sort_unstable();
+        present.dedup();
+        let cells: Vec<_> = cells
+            .iter()
+            .map(|cell| cell.map(|label| present.partition_point(|&other| other < label)))
+            .collect();
+        let labels = Labels {
+            values: present.iter().map(|&label| Label::Int(label.into())).collect(),
+            ..Labels::default()
+        };
+        let mut totals = Totals { labels, tables: Tables::default() };
+        let of_draw = |draw: &[f64]| {
+            totals.tables = Tables::of_pairs(
+                present.len(),
+                cells.iter().zip(draw).map(|(&[t, p], &amount)| (t, p, amount)),
+            );
+            Ok(self.answer(&totals, None)?.0.value().unwrap_or(f64::NAN))
+        };
+        draws.chunks_exact(cells.len().max(1)).map(of_draw).collect()
+    }
+}
+
+impl Metric {
+    pub fn of_scores(&self, counts: &ScoreCounts, threads: Threads) -> Result<Ratio> {
+        let Formula::Scores(metric) = self.formula else {
+            refuse!("This metric judges predicted labels. Choose a threshold with at() or best().");
+        };
+        let ranking = counts.ranking();
+        let weight: f64 = ranking.totals().iter().sum();
+        let mean = |loss: fn(f64) -> f64| {
+            let losses = probabilities(counts)?.map(|(score, [positives, negatives])| {
+                positives * loss(score) + negatives * loss(1.0 - score)
+            });
+            Result::Ok(Ratio::new(losses.sum(), weight))
+        };
+        let ratio = match metric {
+            ScoreMetric::RocAuc => roc_auc(&ranking, threads)?,
+            ScoreMetric::AveragePrecision => average_precision(&ranking, threads)?,
+            ScoreMetric::Ks => kolmogorov_smirnov(&ranking),
+            ScoreMetric::BrierScore => mean(|right| (1.0 - right).powi(2))?,
+            ScoreMetric::LogLoss => mean(|right| surprise(right, f64::EPSILON))?,
+            ScoreMetric::CalibrationError => {
+                let gaps = calibration(counts, CALIBRATION_BINS)?
+                    .into_iter()
+                    .map(|bin| (bin.positives - bin.expected).abs());
+                Ratio::new(gaps.sum(), weight)
+            }
+        };
+        Ok(Ratio::new(self.sign * ratio.numerator, ratio.denominator))
+    }
+
+    /// The metric for each of several sets of amounts at the same scores.
+    pub fn of_score_draws(&self, mut counts: ScoreCounts, draws: &[f64]) -> Result<Vec<f64>> {
+        let width = (2 * counts.keys.len()).max(1);
+        let of_draw = |draw: &[f64]| {
+            counts.amounts = Amounts::Real(draw.to_vec());
+            Ok(self.of_scores(&counts, Threads::ONE)?.value().unwrap_or(f64::NAN))
+        };
+        draws.chunks_exact(width).map(of_draw).collect()
+    }
+}
+
+/// Each score, with the weight of its positives and negatives.
+fn probabilities(counts: &ScoreCounts) -> Result<impl Iterator<Item = (f64, [f64; 2])>> {
+    let ends = counts.keys.first().into_iter().chain(counts.keys.last());
+    if let Some(score) =
+        ends.map(|&key| counts.scale.float(key)).find(|score| !(0.0..=1.0).contains(score))
+    {
+        refuse!("This needs probabilities, from 0 to 1, but one score is {score:?}.");
+    }
+    Ok(counts.iter())
+}
+
+pub const CALIBRATION_BINS: usize = 10;
+
+/// The rows whose scores lie in one stretch of 0 to 1.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Bin {
+    pub weight: f64,
+    pub positives: f64,
+    /// The positives that the scores promise.
+    pub expected: f64,
+}
+
+/// Bins of equal width. Each holds its lower edge, and the last its upper edge too.
+pub fn calibration(counts: &ScoreCounts, bins: usize) -> Result<Vec<Bin>> {
+    let (mut all, mut at) = (vec![Bin::default(); bins], bins - 1);
+    for (score, [positives, negatives]) in probabilities(counts)? {
+        while score < at as f64 / bins as f64 {
+            at -= 1;
+        }
+        all[at].weight += positives + negatives;
+        all[at].positives += positives;
+        all[at].expected += (positives + negatives) * score;
+    }
+    Ok(all)
+}
+
+/// The most that AUC can change if the ties are broken: half the share of pairs that are tied.
+pub fn auc_tie_bound(counts: &ScoreCounts) -> f64 {
+    let [positives, negatives] = counts.ranking().totals();
+    counts.iter().map(|(_, tied)| tied[0] / positives * (tied[1] / negatives)).sum::<f64>() / 2.0
+}

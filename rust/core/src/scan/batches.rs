@@ -1,0 +1,160 @@
+//! Counts one batch of multilabel rows or of scores, group by group, for adding to a ledger.
+
+use super::Missing;
+use super::classes::{ClassReader, Truth};
+use super::groups::RowGroups;
+use super::multilabel::{self, Job, MultilabelBatch};
+use super::order::{Rows, Scored, rank};
+use super::pairs::find_labels;
+use super::threads::{Threads, blocks};
+use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
+use crate::counts::{Grouped, Groups, Magnitude, Multilabel, Profile, ScoreCounts, Snapshot};
+use crate::labels::Labels;
+use crate::{Result, memory};
+
+fn snapshot<C>(counts: Grouped<C>, magnitude: Magnitude, weighted: bool) -> Snapshot<Grouped<C>> {
+    let profile = Profile {
+        kinds: counts.labels.kinds,
+        key_kinds: counts.groups.keys.kinds.clone(),
+        magnitude,
+        weighted,
+    };
+    Snapshot { counts: counts.into(), profile }
+}
+
+/// `columns` gives the label of each column, in any order.
+pub fn count_indicator_batch(
+    batch: &MultilabelBatch<'_>,
+    columns: &Labels,
+    keys: &[Column<'_>],
+    missing: Missing,
+    threads: Threads,
+) -> Result<Snapshot<Grouped<Multilabel>>> {
+    batch.check_shapes()?;
+    let groups = RowGroups::assign(keys, batch.truth.name(), batch.truth.rows())?;
+    let job = Job { needs_shapes: true, chosen: None, groups: groups.as_ref(), missing };
+    let (groups, parts, magnitude) = multilabel::scan(batch, columns, job, threads)?;
+    Ok(snapshot(
+        Grouped { labels: columns.sorted(), groups, parts },
+        magnitude,
+        batch.weights.is_some(),
+    ))
+}
+
+/// Rows that each list their labels, none of them twice.
+#[derive(Clone, Copy)]
+pub struct TagLists<'c> {
+    /// Where each row's tags start, and at the end where the last row's stop.
+    pub starts: Numbers<'c>,
+    pub tags: &'c Column<'c>,
+}
+
+pub fn count_tag_batch(
+    sides: [TagLists<'_>; 2],
+    weights: Option<&Column<'_>>,
+    keys: &[Column<'_>],
+    missing: Missing,
+    threads: Threads,
+) -> Result<Snapshot<Grouped<Multilabel>>> {
+    // A missing tag becomes a NaN indicator, which is then refused or dropped with its row's number.
+    let [first, second] = sides.map(|side| find_labels(side.tags, Missing::Drop, threads));
+    let (labels, _) = first?.union(&second?)?;
+    let [truth, predicted] = sides.map(|side| {
+        let mut reader = ClassReader::new(Truth { column: side.tags, classes: &labels })?;
+        let (mut positions, mut values) = (Vec::new(), Vec::new());
+        for block in blocks(0..side.tags.len(), 1024) {
+            reader.read(block, Missing::Drop)?;
+            let known = reader.positions.iter().map(|&position| (position as usize) < labels.len());
+            positions.extend(
+                known
+                    .clone()
+                    .zip(&reader.positions)
+                    .map(|(known, &position)| if known { position } else { 0 }),
+            );
+            values.extend(known.map(|known| if known { 1.0 } else { f32::NAN }));
+        }
+        Result::Ok((positions, values))
+    });
+    let encoded = [truth?, predicted?];
+    let [truth, predicted] = [0, 1].map(|side| {
+        let (positions, values) = &encoded[side];
+        Indicators::Sparse(Sparse {
+            name: sides[side].tags.name,
+            width: labels.len(),
+            starts: sides[side].starts,
+            positions: Numbers::packed(positions, Dtype::U32),
+            values: Numbers::packed(values, Dtype::F32),
+        })
+    });
+    count_indicator_batch(
+        &MultilabelBatch { truth: &truth, predicted: &predicted, weights },
+        &labels,
+        keys,
+        missing,
+        threads,
+    )
+}
+
+/// With `digits`, the scores are rounded down to that grid.
+pub fn count_score_batch(
+    scored: &Scored<'_>,
+    keys: &[Column<'_>],
+    digits: Option<usize>,
+    threads: Threads,
+) -> Result<Snapshot<Grouped<ScoreCounts>>> {
+    let (name, len) = (scored.truth.column.name, scored.truth.column.len());
+    let groups = RowGroups::assign(keys, name, len)?;
+    let rounded =
+        |counts: ScoreCounts| digits.map(|digits| counts.on_grid(digits)).unwrap_or(counts);
+    let (parts, sizes, magnitude): (Vec<_>, Vec<_>, _) = if groups.is_none()
+        && scored.weights.is_none()
+    {
+        let (counts, [positives, negatives]) = rank(scored, threads, |ranking| {
+            Ok((ScoreCounts::of_rows(ranking)?, ranking.totals()))
+        })?;
+        let rows = (positives + negatives) as u64;
+        (vec![rounded(counts)], vec![(rows, len as u64 - rows)], Magnitude::whole(rows.into()))
+    } else {
+        let rows = Rows::read(scored, threads)?;
+        let (members, starts) = by_group(groups.as_ref(), len)?;
+        let all = threads.for_work(64 * len);
+        let (outer, inner) =
+            if starts.len() > 4 * all.count() { (all, Threads::ONE) } else { (Threads::ONE, all) };
+        let counted = outer.map(starts.windows(2), |span| {
+            let kept = members[span[0]..span[1]]
+                .iter()
+                .copied()
+                .filter(|&row| rows.classes[row] != Rows::DROPPED);
+            let (size, is_all) = (kept.clone().count(), span[1] - span[0] == len);
+            let counts = if is_all && size == len {
+                rows.count(inner)?
+            } else {
+                rows.subset(kept).count(inner)?
+            };
+            Ok((rounded(counts), (size as u64, (span[1] - span[0] - size) as u64)))
+        })?;
+        let (parts, sizes) = counted.into_iter().unzip();
+        (parts, sizes, rows.magnitude)
+    };
+    let (rows, dropped) = sizes.into_iter().unzip();
+    let groups = Groups { keys: RowGroups::keys_of(groups.as_ref()), rows, dropped };
+    Ok(snapshot(
+        Grouped { labels: scored.truth.classes.clone(), groups, parts },
+        magnitude,
+        scored.weights.is_some(),
+    ))
+}
+
+/// The rows of one group after another, and where each group starts and the last ends.
+fn by_group(groups: Option<&RowGroups>, rows: usize) -> Result<(Vec<usize>, Vec<usize>)> {
+    let group = |row: usize| groups.map_or(0, |groups| groups.of_row[row] as usize);
+    let mut starts = vec![0; groups.map_or(1, |groups| groups.keys.len) + 1];
+    (0..rows).for_each(|row| starts[group(row) + 1] += 1);
+    (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+    let (mut members, mut next) = (memory::zeros(rows, "the group of each row")?, starts.clone());
+    for row in 0..rows {
+        members[next[group(row)]] = row;
+        next[group(row)] += 1;
+    }
+    Ok((members, starts))
+}
