@@ -1,0 +1,79 @@
+"""The report as CSV, a figure a line. docs/reports.md gives the columns."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from .._text import printable
+from .model import Report, defined
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠'")
+_encode_readably = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Line(NamedTuple):
+    section: str
+    metric: str
+    value: Any
+    low: float | None = None
+    high: float | None = None
+    label: Any = None
+    predicted: Any = None
+    group: str | None = None
+    note: str | None = None
+
+
+def as_csv(report: Report) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(Line._fields)
+    writer.writerows(_lines(report))
+    return text.getvalue()
+
+
+def _lines(report: Report) -> Iterator[Line]:
+    yield Line("summary", "rows", report.rows)
+    yield Line("summary", "dropped", report.dropped)
+    yield Line("summary", "weighted", int(report.weighted))
+    yield Line("summary", "multilabel", int(report.multilabel))
+    yield Line("summary", "pos_label", None, label=_inert(report.pos_label))
+    yield Line("summary", "class_count", report.classes.total)
+    yield Line("summary", "group_count", report.groups.total)
+    if report.scores:
+        yield from (Line("scores", *fact) for fact in report.scores._asdict().items())
+    for metric, (value, low, high, method) in report.figures.items():
+        yield Line("metrics", metric, value, low, high, note=method)
+    labels = list(map(_inert, report.matrix.labels))
+    for true, row in zip(labels, report.matrix.counts, strict=True):
+        for predicted, count in zip(labels, row, strict=True):
+            yield Line("matrix", "count", count, label=true, predicted=predicted)
+    for true, predicted, count in report.mistakes:
+        yield Line(
+            "top_confusions", "count", count, label=_inert(true), predicted=_inert(predicted)
+        )
+    for record in report.classes.records():
+        label = _inert(record.pop("label"))
+        yield from (Line("classes", *figure, label=label) for figure in record.items())
+    for record in report.groups.records():
+        group = _group(report.by, record.pop("key"))
+        yield from (Line("groups", *figure, group=group) for figure in record.items())
+    for requirement, key, found, status in report.gates:
+        where = None if key is None else _group(report.by, key)
+        yield Line("gates", _inert(requirement), defined(found), group=where, note=status)
+
+
+def _inert(label: Any) -> Any:
+    """Text that a spreadsheet would run gets an apostrophe, as does text that starts with one."""
+    if not isinstance(label, str):
+        return label
+    text = printable(label)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _group(by: Sequence[str], key: Sequence[Any]) -> str:
+    """A JSON object, so that one column holds any number of keys, with their types."""
+    keys = dict(zip(by, key, strict=False))
+    text = _encode_readably(keys)
+    return text if text.isprintable() else json.dumps(keys)

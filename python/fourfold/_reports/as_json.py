@@ -1,0 +1,60 @@
+"""The report as JSON. docs/reports.md gives the schema, which is the same for all data."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from .model import CONFIDENCE, GROUP_COLUMNS, METRICS, Figure, Report, Scores, defined
+
+VERSION = 1
+
+_encode = json.JSONEncoder(allow_nan=False).encode
+
+
+def as_json(report: Report) -> str:
+    facts = {
+        "format": "fourfold-report",
+        "version": VERSION,
+        "rows": report.rows,
+        "dropped": report.dropped,
+        "weighted": report.weighted,
+        "multilabel": report.multilabel,
+        "pos_label": report.pos_label,
+        "class_count": report.classes.total,
+        "by": report.by,
+        "group_count": report.groups.total,
+        "scores": report.scores._asdict() if report.scores else dict.fromkeys(Scores._fields),
+        "confidence": CONFIDENCE,
+    }
+    figures = {
+        metric: _encode(report.figures.get(metric, Figure())._asdict()) for metric in METRICS
+    }
+    blank_group = dict.fromkeys(GROUP_COLUMNS)
+    tables = {
+        "metrics": _object(figures, depth=1),
+        "matrix": _encode(report.matrix._asdict()),
+        "top_confusions": _array(
+            {"true": true, "predicted": predicted, "count": count}
+            for true, predicted, count in report.mistakes
+        ),
+        "classes": _array(report.classes.records()),
+        "groups": _array(blank_group | group for group in report.groups.records()),
+        "gates": _array(gate._asdict() | {"value": defined(gate.value)} for gate in report.gates),
+    }
+    return _object({field: _encode(fact) for field, fact in facts.items()} | tables, depth=0) + "\n"
+
+
+def _object(members: dict[str, str], depth: int) -> str:
+    return _block("{}", [f'"{field}": {encoded}' for field, encoded in members.items()], depth)
+
+
+def _array(records: Iterable[dict[str, Any]]) -> str:
+    return _block("[]", list(map(_encode, records)), depth=1)
+
+
+def _block(brackets: str, lines: list[str], depth: int) -> str:
+    """A record a line reads and compares well, and is much quicker than `json`'s own indenting."""
+    if not lines:
+        return brackets
+    margin = "\n" + "  " * depth
+    return f"{brackets[0]}{margin}  {f',{margin}  '.join(lines)}{margin}{brackets[1]}"

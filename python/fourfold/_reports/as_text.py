@@ -1,0 +1,51 @@
+"""The report for a terminal."""
+
+from .._core import display_width
+from . import layout
+from .layout import Section
+from .model import Report
+from .wording import shortened
+
+WIDEST_CELL = 48
+WIDEST_MATRIX = 100
+
+
+def as_text(report: Report, digits: int) -> str:
+    blocks = [layout.overview(report), *map(_lines, layout.sections(report, digits))]
+    return "\n\n".join(map("\n".join, blocks)) + "\n"
+
+
+def aligned(rows: list[list[str]], text_columns: int) -> list[list[str]]:
+    """The cells, padded to their column's width on screen: words to the left, numbers right."""
+    widths = [max(3, *map(display_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(place: int, cell: str) -> str:
+        gap = " " * (widths[place] - display_width(cell))
+        return cell + gap if place < text_columns else gap + cell
+
+    return [[padded(place, cell) for place, cell in enumerate(row)] for row in rows]
+
+
+def _lines(section: Section) -> list[str]:
+    table = _table(section)
+    if section.header[0] == layout.CORNER and display_width(table[0]) > WIDEST_MATRIX:
+        table = _table(_numbered(section))
+    return [section.title, *(f"  {line}".rstrip() for line in [*table, *section.notes])]
+
+
+def _table(section: Section) -> list[str]:
+    words = section.text_columns
+    header = [shortened(cell, WIDEST_CELL) for cell in section.header]
+    rows = [
+        [shortened(cell, WIDEST_CELL) for cell in row[:words]] + row[words:] for row in section.rows
+    ]
+    return list(map("  ".join, aligned([header, *rows], words)))
+
+
+def _numbered(matrix: Section) -> Section:
+    """The matrix with numbers in place of its columns' names, which are too wide."""
+    numbers = [f"#{place + 1}" for place in range(len(matrix.rows))]
+    if all(len(name) <= 3 for name in matrix.header[1:]):
+        return matrix
+    rows = [[f"{n:<3} {row[0]}", *row[1:]] for n, row in zip(numbers, matrix.rows, strict=True)]
+    return matrix._replace(header=[layout.CORNER, *numbers], rows=rows)

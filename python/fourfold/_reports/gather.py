@@ -1,0 +1,218 @@
+"""Asks the counts for everything that a report shows."""
+
+import contextlib
+import copy
+import math
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from .._confusion import Confusion
+from .._core import metric_facts
+from .._curve import Curve
+from .._errors import ArgumentError, NoIntervalError, UndefinedMetricWarning
+from .._intervals import Interval
+from .._state import State, pairs_of
+from .._types import Table
+from . import model, traces
+from .listing import listing
+from .model import Figure, Gate, Listing, Matrix, Mistake, Report, Scores, defined
+
+MOST_MATRIX_CLASSES = 20
+MOST_MISTAKES = 10
+MOST_REDRAWN_CELLS = 2_000
+"""Each redrawn interval draws every cell, or every distinct score, a thousand times."""
+MOST_REDRAWN_GROUPS = 20_000
+"""Before that, it adds up the cells of all groups."""
+
+_WARNING_FILTERS = threading.Lock()
+
+
+def split(state: State) -> tuple[Confusion | None, Curve | None]:
+    return (
+        state if isinstance(state, Confusion) else None,
+        state if isinstance(state, Curve) else None,
+    )
+
+
+def gather(
+    confusion: Confusion | None,
+    curve: Curve | None,
+    sort: str | None,
+    limit: int | None,
+    gates: Sequence[Gate],
+    *,
+    with_traces: bool = False,
+) -> Report:
+    # With copies, the figures agree even while another thread adds rows.
+    confusion, curve = copy.copy(confusion), copy.copy(curve)
+    main = confusion or curve
+    if main is None:
+        raise ArgumentError("A report needs a Confusion, a Curve or both.")
+    positive = positive_label(confusion, curve)
+    groups = _groups(confusion, curve, positive, sort, limit) if main.by else Listing({})
+    figures: dict[str, Figure] = {}
+    slow: list[str] = []
+
+    def add(values: dict[str, float], interval: Callable[..., Interval], is_quick: bool) -> None:
+        for metric, value in values.items():
+            figures[metric] = Figure(defined(value))
+            if main.weighted or math.isnan(value) or metric == "calibration_error":
+                continue
+            if not (is_quick or _needs_few_draws(metric)):
+                slow.append(metric)
+                continue
+            with contextlib.suppress(NoIntervalError):
+                figures[metric] = Figure(*interval(metric, confidence=model.CONFIDENCE))
+
+    classes, mistakes, scores = Listing({}), [], None
+    if confusion is not None:
+        classes = class_listing(confusion, sort, limit)
+        mistakes = _mistakes(confusion, MOST_REDRAWN_CELLS)
+        # A class has one cell on the diagonal, and an interval adds two more as its prior.
+        cells = len(mistakes) + 3 * classes.total
+        is_quick = cells <= MOST_REDRAWN_CELLS and groups.total <= MOST_REDRAWN_GROUPS
+        add(
+            label_values(confusion, positive),
+            partial(confusion.interval, pos_label=positive),
+            is_quick or confusion.multilabel,
+        )
+    if curve is not None:
+        scores, distinct = _scores(curve)
+        add(score_values(curve), curve.interval, distinct <= MOST_REDRAWN_CELLS)
+    return Report(
+        rows=main.rows,
+        dropped=main.dropped,
+        weighted=main.weighted,
+        multilabel=confusion is not None and confusion.multilabel,
+        pos_label=positive,
+        scores=scores,
+        figures=figures,
+        slow_intervals=slow,
+        matrix=small_matrix(confusion),
+        mistakes=mistakes[:MOST_MISTAKES],
+        classes=classes,
+        by=main.by,
+        groups=groups,
+        gates=gates,
+        limit=limit,
+        traces=_traces(curve, figures) if curve is not None and with_traces else [],
+    )
+
+
+def positive_label(confusion: Confusion | None, curve: Curve | None) -> Any:
+    """The class that precision, recall and F1 are of, or None if none is known."""
+    if curve is not None:
+        return curve.pos_label
+    if confusion is None or not (labels := confusion.labels):
+        return None
+    try:
+        _, _, positive = confusion._counts.score("f1", confusion.pos_label, math.nan)
+    except ValueError:
+        return None
+    # The label as the data has it: True rather than 1.
+    return labels[labels.index(positive)] if positive in labels else positive
+
+
+def label_values(confusion: Confusion, positive: Any) -> dict[str, float]:
+    accuracy, *averages = model.MULTILABEL_METRICS if confusion.multilabel else model.LABEL_METRICS
+    metrics = (accuracy, *_positive_metrics(positive), *averages)
+    return {
+        metric: confusion.score(metric, pos_label=positive, zero_division=_stand_in(metric))
+        for metric in metrics
+    }
+
+
+def score_values(curve: Curve) -> dict[str, float]:
+    *metrics, calibration = model.SCORE_METRICS
+    values = {metric: curve._counts.score(metric) for metric in metrics}
+    # Scores that are not probabilities are refused.
+    with contextlib.suppress(ValueError):
+        values[calibration] = curve._counts.score(calibration)
+    return values
+
+
+def class_listing(confusion: Confusion, sort: str | None, limit: int | None) -> Listing:
+    table = confusion.per_class(*model.POSITIVE_METRICS, zero_division=math.nan)
+    return listing(table, sort, limit, "f1")
+
+
+def small_matrix(confusion: Confusion | None) -> Matrix:
+    if confusion is None or confusion.multilabel or len(confusion.labels) > MOST_MATRIX_CLASSES:
+        return Matrix([], [])
+    return Matrix(confusion.labels, confusion.matrix().tolist())
+
+
+def _positive_metrics(positive: Any) -> tuple[str, ...]:
+    return () if positive is None else model.POSITIVE_METRICS
+
+
+def _stand_in(metric: str) -> float:
+    """One class's 0/0 is shown as undefined. Within an average it is 0, as `score` has it."""
+    return math.nan if metric_facts(metric)[0] == "one class" else 0.0
+
+
+def _needs_few_draws(metric: str) -> bool:
+    """Whether the interval has a closed form, or redraws only the four cells of one class."""
+    scope, _, _, is_proportion = metric_facts(metric)
+    return is_proportion or scope == "one class" or metric == "roc_auc"
+
+
+def _mistakes(confusion: Confusion, most: int) -> list[Mistake]:
+    if confusion.multilabel:
+        return []
+    top = confusion.top_confusions(most)
+    return list(map(Mistake, top["true"], top["predicted"], top["count"].tolist()))
+
+
+def _scores(curve: Curve) -> tuple[Scores, int]:
+    """What the curve rests on, and its number of distinct scores."""
+    distinct, amounts, _ = curve._counts.thresholds([])
+    positives, negatives = (side.sum().item() for side in pairs_of(amounts))
+    bound = defined(abs(curve.auc_error_bound))
+    scores = Scores(curve.rows, curve.dropped, positives, negatives, curve.score_digits, bound)
+    return scores, len(distinct)
+
+
+def _traces(curve: Curve, figures: dict[str, Figure]) -> list[traces.Trace]:
+    drawn = [kind for kind, metric in traces.METRIC_OF.items() if metric in figures]
+    if figures["roc_auc"].value is None:
+        return []
+    return [traces.trace(curve, kind, columns=400) for kind in drawn]
+
+
+def _groups(
+    confusion: Confusion | None,
+    curve: Curve | None,
+    positive: Any,
+    sort: str | None,
+    limit: int | None,
+) -> Listing:
+    # The public `table` has no dropped rows, and refuses a key that is named like a column.
+    questions: list[tuple[State, tuple[str, ...], tuple[Any, ...]]] = []
+    if confusion is not None:
+        for metrics in filter(None, (model.GROUP_LABEL_METRICS, _positive_metrics(positive))):
+            questions.append((confusion, metrics, (positive, _stand_in(metrics[0]))))
+    if curve is not None:
+        questions.append((curve, model.GROUP_SCORE_METRICS, ()))
+    table: Table = {}
+    keys: list[list[Any]] = []
+    for state, metrics, options in questions:
+        with _undefined_unannounced():
+            (own_keys, rows, dropped), classes, columns = state._counts.table(metrics, *options)
+        if not table:
+            keys, table = own_keys, {"rows": rows, "dropped": dropped, "classes": classes}
+        elif own_keys != keys:
+            raise ValueError("The labels and the scores of one report need the same groups.")
+        table |= zip(metrics, columns, strict=True)
+    return listing(table, sort, limit, "rows", keys)
+
+
+@contextlib.contextmanager
+def _undefined_unannounced() -> Iterator[None]:
+    # Two threads in `catch_warnings` at once would leave the filter behind.
+    with _WARNING_FILTERS, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UndefinedMetricWarning)
+        yield

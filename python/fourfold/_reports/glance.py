@@ -1,0 +1,54 @@
+"""What a prompt and a notebook show. Neither works out intervals or the figures of groups."""
+
+import copy
+
+from .._confusion import Confusion
+from .._state import State
+from . import gather, layout, wording
+from .markup import serialized, table, tag
+from .model import defined
+
+DIGITS = 4
+MOST_CLASSES = 10
+
+
+def summary_line(state: State) -> str:
+    facts = [wording.extent(state.rows, state.dropped, state.weighted)]
+    confusion, curve = gather.split(state)
+    if confusion is not None:
+        facts.append(wording.class_count(len(confusion.labels), confusion.multilabel))
+        metric, value = "accuracy", confusion.score("accuracy", zero_division=0.0)
+    elif curve is not None:
+        facts.append(f"positive class {wording.name(curve.pos_label)}")
+        metric, value = "roc_auc", curve._counts.score("roc_auc")
+    if state.by:
+        facts.append(f"by {' and '.join(map(wording.name, state.by))}")
+    if state.rows:
+        facts.append(f"{metric} {wording.figure(defined(value), DIGITS)}")
+    return f"<{type(state).__name__}: {', '.join(facts)}>"
+
+
+def notebook_table(state: State) -> str:
+    state = copy.copy(state)
+    confusion, curve = gather.split(state)
+    if confusion is not None:
+        values = gather.label_values(confusion, gather.positive_label(confusion, None))
+    elif curve is not None:
+        values = gather.score_values(curve)
+    figures = [wording.figure(defined(value), DIGITS) for value in values.values()]
+    parts = [tag("p", summary_line(state)[1:-1])]
+    for section in [layout.Section("", list(values), [figures], 0), *_details(confusion)]:
+        parts += [tag("p", tag("b", section.title))] if section.title else []
+        parts += [table(section), *(tag("p", note) for note in section.notes)]
+    # These classes keep MathJax from reading a label's dollar signs as a formula.
+    return serialized(tag("div", *parts, class_="tex2jax_ignore mathjax_ignore"))
+
+
+def _details(confusion: Confusion | None) -> list[layout.Section]:
+    if confusion is None:
+        return []
+    if matrix := layout.matrix(gather.small_matrix(confusion)):
+        return matrix
+    listed = gather.class_listing(confusion, None, MOST_CLASSES)
+    notes = [f"report() lists more of the {listed.total:,}."] if listed.total > MOST_CLASSES else []
+    return [section._replace(notes=notes) for section in layout.classes(listed, DIGITS)]

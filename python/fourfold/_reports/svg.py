@@ -1,0 +1,43 @@
+"""A curve as inline SVG."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element
+
+from .markup import tag
+from .traces import Trace
+
+LEFT, TOP, SIDE = 48, 8, 250
+WIDTH, HEIGHT = LEFT + SIDE + 12, TOP + SIDE + 44
+TICKS = (0, 0.25, 0.5, 0.75, 1)
+
+
+def chart(trace: Trace) -> Element:
+    svg = tag("svg", viewBox=f"0 0 {WIDTH} {HEIGHT}", role="img", aria_label=trace.title)
+    for tick in TICKS:
+        svg.append(_line((tick, tick), (0, 1), "grid"))
+        svg.append(_line((0, 1), (tick, tick), "grid"))
+        svg.append(tag("text", f"{tick:g}", x=_across(tick), y=_up(0) + 17))
+        svg.append(tag("text", f"{tick:g}", x=LEFT - 6, y=_up(tick) + 4, class_="end"))
+    svg.append(tag("text", trace.x_name, x=_across(0.5), y=HEIGHT - 8))
+    svg.append(tag("text", trace.y_name, transform=f"translate(11 {_up(0.5)}) rotate(-90)"))
+    svg.append(_line((0, 1), trace.baseline, "baseline"))
+    x, y = trace.x.tolist(), trace.y.tolist()
+    svg.append(_line(x, y, "curve"))
+    if trace.has_markers:
+        svg.extend(
+            tag("circle", cx=_across(a), cy=_up(b), r=3.5) for a, b in zip(x, y, strict=True)
+        )
+    return svg
+
+
+def _across(x: float) -> float:
+    return round(LEFT + x * SIDE, 1)
+
+
+def _up(y: float) -> float:
+    return round(TOP + (1 - y) * SIDE, 1)
+
+
+def _line(x: Iterable[float], y: Iterable[float], style: str) -> Element:
+    points = (f"{_across(a):g},{_up(b):g}" for a, b in zip(x, y, strict=True))
+    return tag("polyline", points=" ".join(points), class_=style)

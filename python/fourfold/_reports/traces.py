@@ -1,0 +1,63 @@
+"""The lines of the ROC, precision-recall and calibration curves, for SVG and matplotlib alike."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._curve import Curve
+from .._types import Floats
+
+METRIC_OF = {"roc": "roc_auc", "pr": "average_precision", "calibration": "calibration_error"}
+_WORDS = {
+    "roc": ("ROC curve", "False positive rate", "True positive rate", "Chance"),
+    "pr": ("Precision-recall curve", "Recall", "Precision", "Chance"),
+    "calibration": ("Calibration", "Mean score", "Share of positives", "Perfect"),
+}
+
+
+class Trace(NamedTuple):
+    """A line within the unit square, and a straight one to compare it with."""
+
+    title: str
+    x_name: str
+    y_name: str
+    baseline_name: str
+    metric: str
+    x: Floats
+    y: Floats
+    baseline: tuple[float, float] = (0.0, 1.0)
+    """Its heights at the left and the right edge."""
+    has_markers: bool = False
+
+
+def trace(curve: Curve, kind: str, columns: int) -> Trace:
+    """The curve, with no more detail than a picture of `columns` pixels across can show."""
+    names = (*_WORDS[kind], METRIC_OF[kind])
+    if kind == "calibration":
+        bins = curve.calibration()
+        return Trace(*names, bins["score"], bins["positive_rate"], has_markers=True)
+    x, y = curve._counts.thresholds(
+        ["fpr", "recall"] if kind == "roc" else ["recall", "precision"]
+    )[2]
+    # Precision is undefined while only rows of no weight are flagged.
+    first = int(np.isfinite(y).argmax())
+    x, y = thinned(x[first:], y[first:], columns)
+    if kind == "roc":
+        return Trace(*names, np.append(0.0, x), np.append(0.0, y))
+    # Each precision holds back to the recall before it, so the area is the average precision.
+    steps = np.append(0.0, x).repeat(2)[1:-1], y.repeat(2)
+    return Trace(*names, *steps, baseline=(y[-1], y[-1]))
+
+
+def thinned(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
+    """The first, last, lowest and highest point in each column, for `x` that rises from 0 to 1."""
+    if len(x) <= 4 * columns:
+        return x, y
+    edges = np.unique(np.append(np.searchsorted(x, np.arange(columns) / columns), len(x)))
+    kept = [
+        (start, start + y[start:end].argmin(), start + y[start:end].argmax(), end - 1)
+        for start, end in pairwise(edges)
+    ]
+    places = np.unique(kept)
+    return x[places], y[places]

@@ -1,0 +1,78 @@
+"""Labels, keys and numbers as people read them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._core import display_width
+from .._text import printable
+
+UNDEFINED = "n/a"
+_NO_KEY = "(missing)"
+
+TITLES = {
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "balanced_accuracy": "Balanced accuracy",
+    "f1_micro": "Micro F1",
+    "f1_macro": "Macro F1",
+    "f1_weighted": "Weighted F1",
+    "f1_samples": "F1 per row",
+    "matthews_corrcoef": "Matthews correlation",
+    "hamming_loss": "Hamming loss",
+    "roc_auc": "ROC AUC",
+    "average_precision": "Average precision",
+    "ks": "KS statistic",
+    "calibration_error": "Calibration error",
+}
+
+
+def name(label: Any) -> str:
+    """A label or key, in quotes where it could not be seen or told from another otherwise."""
+    if label is None:
+        return _NO_KEY
+    text = printable(str(label))
+    return f'"{text}"' if text in ("", _NO_KEY) or text != text.strip() else text
+
+
+def group_name(by: Sequence[str], key: Sequence[Any]) -> str:
+    return ", ".join(f"{name(column)}={name(part)}" for column, part in zip(by, key, strict=False))
+
+
+def shortened(text: str, width: int) -> str:
+    """The text without its middle if it is wider, since long names often differ at the end."""
+    if display_width(text) <= width:
+        return text
+    cuts = (f"{text[:kept]}…{text[-kept:]}" for kept in range((width - 1) // 2, 0, -1))
+    return next((cut for cut in cuts if display_width(cut) <= width), "…")
+
+
+def figure(value: float | None, digits: int) -> str:
+    return UNDEFINED if value is None else f"{value:.{digits}f}"
+
+
+def quantity(value: float | None) -> str:
+    """A count, or a sum of weights."""
+    if value is None:
+        return UNDEFINED
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:,.2f}" if value == 0 or 0.1 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def counted(count: int, one: str, several: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def extent(rows: int, dropped: int, weighted: bool) -> str:
+    text = counted(rows, "weighted row" if weighted else "row")
+    return f"{text} ({dropped:,} dropped)" if dropped else text
+
+
+def class_count(count: int, multilabel: bool) -> str:
+    return counted(count, "class", "classes") + (" (multilabel)" if multilabel else "")
+
+
+def group_count(count: int, by: Sequence[str]) -> str:
+    return f"{counted(count, 'group')} by {' and '.join(map(name, by))}"
