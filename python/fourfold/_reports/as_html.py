@@ -34,10 +34,10 @@ def as_html(report: Report, digits: int) -> str:
             "div",
             *(_matrix(section, report.matrix.counts) for section in layout.matrix(report.matrix)),
             *(_section(section, "confusions") for section in layout.mistakes(report)),
+            *(_section(section, "classes") for section in layout.classes(report.classes, digits)),
             class_="beside",
         ),
         tag("div", *(_curve(trace, report, digits) for trace in report.traces), class_="curves"),
-        *(_section(section, "classes") for section in layout.classes(report.classes, digits)),
         *(_section(section, "groups") for section in layout.groups(report, digits)),
         tag("footer", f"fourfold {VERSION}"),
     )
@@ -83,6 +83,10 @@ def _matrix(section: Section, counts: list[list[float]]) -> Element:
     element = _section(section._replace(notes=["Shades are shares of the true class."]), "matrix")
     if sum(map(len, section.header[1:])) > 60:
         element.set("class", "upright")
+    for heading in element.findall(".//thead//th")[1:]:
+        # A table cell cannot be turned on its side reliably, but what is in it can.
+        heading.append(tag("span", heading.text or ""))
+        heading.text = None
     for true, (row, amounts) in enumerate(
         zip(element.iterfind(".//tbody/tr"), counts, strict=True)
     ):
@@ -96,4 +100,6 @@ def _matrix(section: Section, counts: list[list[float]]) -> Element:
 def _curve(trace: Trace, report: Report, digits: int) -> Element:
     value = wording.figure(report.figures[trace.metric].value, digits)
     caption = f"{wording.TITLES[trace.metric]} {value}. Dashed: {trace.baseline_name.lower()}."
+    if trace.dots is not None:
+        caption += " Larger dots hold more rows."
     return tag("section", tag("h2", trace.title), svg.chart(trace), _note(caption))

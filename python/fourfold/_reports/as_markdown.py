@@ -2,6 +2,7 @@
 
 import re
 
+from .._core import display_width
 from . import layout
 from .as_text import aligned
 from .layout import Section
@@ -26,7 +27,7 @@ def _escaped(text: str) -> str:
 def _table(section: Section) -> str:
     cells = [list(map(_escaped, row)) for row in [section.header, *section.rows]]
     header, *rows = aligned(cells, section.text_columns)
-    dashes = ["-" * (len(cell) - 1) for cell in header]
+    dashes = ["-" * (display_width(cell) - 1) for cell in header]
     rule = [
         f":{line}" if at < section.text_columns else f"{line}:" for at, line in enumerate(dashes)
     ]

@@ -6,7 +6,7 @@ from .layout import Section
 from .model import Report
 from .wording import shortened
 
-WIDEST_CELL = 48
+WIDEST_CELL = 80
 WIDEST_MATRIX = 100
 
 
@@ -44,8 +44,8 @@ def _table(section: Section) -> list[str]:
 
 def _numbered(matrix: Section) -> Section:
     """The matrix with numbers in place of its columns' names, which are too wide."""
-    numbers = [f"#{place + 1}" for place in range(len(matrix.rows))]
     if all(len(name) <= 3 for name in matrix.header[1:]):
         return matrix
+    numbers = [f"#{place + 1}" for place in range(len(matrix.rows))]
     rows = [[f"{n:<3} {row[0]}", *row[1:]] for n, row in zip(numbers, matrix.rows, strict=True)]
     return matrix._replace(header=[layout.CORNER, *numbers], rows=rows)

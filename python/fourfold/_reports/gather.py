@@ -104,12 +104,12 @@ def gather(
 
 def positive_label(confusion: Confusion | None, curve: Curve | None) -> Any:
     """The class that precision, recall and F1 are of, or None if none is known."""
-    if curve is not None:
-        return curve.pos_label
+    of_scores = None if curve is None else curve.pos_label
     if confusion is None or not (labels := confusion.labels):
-        return None
+        return of_scores
+    named = of_scores if confusion.pos_label is None else confusion.pos_label
     try:
-        _, _, positive = confusion._counts.score("f1", confusion.pos_label, math.nan)
+        _, _, positive = confusion._counts.score("f1", named, math.nan)
     except ValueError:
         return None
     # The label as the data has it: True rather than 1.
@@ -177,9 +177,9 @@ def _scores(curve: Curve) -> tuple[Scores, int]:
 
 
 def _traces(curve: Curve, figures: dict[str, Figure]) -> list[traces.Trace]:
-    drawn = [kind for kind, metric in traces.METRIC_OF.items() if metric in figures]
     if figures["roc_auc"].value is None:
         return []
+    drawn = [kind for kind, metric in traces.METRIC_OF.items() if metric in figures]
     return [traces.trace(curve, kind, columns=400) for kind in drawn]
 
 

@@ -4,7 +4,8 @@ import copy
 
 from .._confusion import Confusion
 from .._state import State
-from . import gather, layout, wording
+from . import layout, wording
+from .gather import class_listing, label_values, positive_label, score_values, small_matrix, split
 from .markup import serialized, table, tag
 from .model import defined
 
@@ -14,7 +15,7 @@ MOST_CLASSES = 10
 
 def summary_line(state: State) -> str:
     facts = [wording.extent(state.rows, state.dropped, state.weighted)]
-    confusion, curve = gather.split(state)
+    confusion, curve = split(state)
     if confusion is not None:
         facts.append(wording.class_count(len(confusion.labels), confusion.multilabel))
         metric, value = "accuracy", confusion.score("accuracy", zero_division=0.0)
@@ -30,11 +31,11 @@ def summary_line(state: State) -> str:
 
 def notebook_table(state: State) -> str:
     state = copy.copy(state)
-    confusion, curve = gather.split(state)
+    confusion, curve = split(state)
     if confusion is not None:
-        values = gather.label_values(confusion, gather.positive_label(confusion, None))
+        values = label_values(confusion, positive_label(confusion, None))
     elif curve is not None:
-        values = gather.score_values(curve)
+        values = score_values(curve)
     figures = [wording.figure(defined(value), DIGITS) for value in values.values()]
     parts = [tag("p", summary_line(state)[1:-1])]
     for section in [layout.Section("", list(values), [figures], 0), *_details(confusion)]:
@@ -47,8 +48,8 @@ def notebook_table(state: State) -> str:
 def _details(confusion: Confusion | None) -> list[layout.Section]:
     if confusion is None:
         return []
-    if matrix := layout.matrix(gather.small_matrix(confusion)):
+    if matrix := layout.matrix(small_matrix(confusion)):
         return matrix
-    listed = gather.class_listing(confusion, None, MOST_CLASSES)
+    listed = class_listing(confusion, None, MOST_CLASSES)
     notes = [f"report() lists more of the {listed.total:,}."] if listed.total > MOST_CLASSES else []
     return [section._replace(notes=notes) for section in layout.classes(listed, DIGITS)]

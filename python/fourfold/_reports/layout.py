@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from decimal import ROUND_UP, Context
 from typing import Any, NamedTuple
 
 from . import wording
@@ -83,6 +84,8 @@ def metric_notes(report: Report) -> list[str]:
     if report.slow_intervals:
         notes.append(f"Intervals left out to save time: {', '.join(report.slow_intervals)}.")
     scores = report.scores
+    if scores and "calibration_error" not in report.figures:
+        notes.append("Calibration is left out: some scores lie outside 0 to 1.")
     if scores and scores.score_digits and scores.auc_error_bound is not None:
         notes.append(
             f"Scores are rounded to {wording.counted(scores.score_digits, 'significant digit')}, "
@@ -92,13 +95,11 @@ def metric_notes(report: Report) -> list[str]:
 
 
 def _rounded_up(bound: float) -> str:
-    from decimal import ROUND_UP, Context
-
     return f"{float(Context(prec=2, rounding=ROUND_UP).create_decimal(repr(bound))):g}"
 
 
 def matrix(cells: Matrix) -> list[Section]:
-    names = list(map(name, cells.labels))
+    names = wording.short_names(cells.labels)
     rows = [[true, *map(quantity, row)] for true, row in zip(names, cells.counts, strict=True)]
     return [Section("Confusion matrix", [CORNER, *names], rows)] if rows else []
 

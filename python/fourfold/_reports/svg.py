@@ -22,11 +22,10 @@ def chart(trace: Trace) -> Element:
     svg.append(tag("text", trace.y_name, transform=f"translate(11 {_up(0.5)}) rotate(-90)"))
     svg.append(_line((0, 1), trace.baseline, "baseline"))
     x, y = trace.x.tolist(), trace.y.tolist()
-    svg.append(_line(x, y, "curve"))
-    if trace.has_markers:
-        svg.extend(
-            tag("circle", cx=_across(a), cy=_up(b), r=3.5) for a, b in zip(x, y, strict=True)
-        )
+    svg.append(_line(x, y, "curve" if trace.dots is None else "link"))
+    if trace.dots is not None:
+        for across, up, radius in zip(map(_across, x), map(_up, y), trace.dots, strict=True):
+            svg.append(tag("circle", cx=across, cy=up, r=f"{7 * radius:.1f}"))
     return svg
 
 

@@ -28,7 +28,8 @@ class Trace(NamedTuple):
     y: Floats
     baseline: tuple[float, float] = (0.0, 1.0)
     """Its heights at the left and the right edge."""
-    has_markers: bool = False
+    dots: Floats | None = None
+    """The radius of a dot at each point, up to 1, where some points rest on more rows."""
 
 
 def trace(curve: Curve, kind: str, columns: int) -> Trace:
@@ -36,7 +37,8 @@ def trace(curve: Curve, kind: str, columns: int) -> Trace:
     names = (*_WORDS[kind], METRIC_OF[kind])
     if kind == "calibration":
         bins = curve.calibration()
-        return Trace(*names, bins["score"], bins["positive_rate"], has_markers=True)
+        dots = 0.3 + 0.7 * np.sqrt(bins["weight"] / bins["weight"].max())
+        return Trace(*names, bins["score"], bins["positive_rate"], dots=dots)
     x, y = curve._counts.thresholds(
         ["fpr", "recall"] if kind == "roc" else ["recall", "precision"]
     )[2]

@@ -8,6 +8,7 @@ from .._text import printable
 
 UNDEFINED = "n/a"
 _NO_KEY = "(missing)"
+_WIDEST_EDGE = 28
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -46,6 +47,13 @@ def shortened(text: str, width: int) -> str:
         return text
     cuts = (f"{text[:kept]}…{text[-kept:]}" for kept in range((width - 1) // 2, 0, -1))
     return next((cut for cut in cuts if display_width(cut) <= width), "…")
+
+
+def short_names(labels: Sequence[Any]) -> list[str]:
+    """Names for the edges of a matrix. They are cut short only if they still differ then."""
+    names = list(map(name, labels))
+    short = [shortened(whole, _WIDEST_EDGE) for whole in names]
+    return short if len(set(short)) == len(short) else names
 
 
 def figure(value: float | None, digits: int) -> str:
