@@ -6,12 +6,14 @@ from typing import Any
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties, fontManager
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 
 def new_axes(width: float, height: float) -> Axes:
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    layout = ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.12, compress=True)
+    return pyplot.figure(figsize=(width, height), layout=layout).add_subplot()
 
 
 def literal_text(texts: Iterable[str]) -> dict[str, Any]:

@@ -88,7 +88,7 @@ def _name_classes(ax: Axes, names: list[str]) -> None:
     places, shown = range(0, len(names), step), names[::step]
     room = _cell_points(ax, len(shown))
     size = min(10, 0.8 * room)
-    style = literal_text(shown) | {"fontsize": size}
+    style: dict[str, Any] = literal_text(shown) | {"fontsize": size}
     ax.set_yticks(places, shown, **style)
     if 0.7 * size * max(map(display_width, shown)) > room:
         style |= {"rotation": 45 if room > 2 * size else 90, "rotation_mode": "anchor"}
@@ -108,7 +108,7 @@ def _annotate(ax: Axes, cells: Array, darkness: Array, *, is_share: bool) -> boo
         if value or len(cells) <= 4
     }
     longest = max(map(len, texts.values()), default=1)
-    size = min(12, _cell_points(ax, len(cells)) / (0.62 * longest + 0.6))
+    size = min(12, _cell_points(ax, len(cells)) / (0.7 * longest + 0.7))
     if size < SMALLEST_LEGIBLE_POINTS:
         return False
     for (row, column), text in texts.items():
@@ -121,4 +121,4 @@ def _annotate(ax: Axes, cells: Array, darkness: Array, *, is_share: bool) -> boo
 
 def _percent(share: float) -> str:
     """A few mistakes are never rounded to none, nor nearly all rows to all."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"

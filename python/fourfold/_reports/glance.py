@@ -3,6 +3,7 @@
 import copy
 
 from .._confusion import Confusion
+from .._curve import Curve
 from .._state import State
 from . import layout, wording
 from .gather import class_listing, label_values, positive_label, score_values, small_matrix, split
@@ -14,19 +15,24 @@ MOST_CLASSES = 10
 
 
 def summary_line(state: State) -> str:
+    if not state.rows:
+        return f"<{_description(state)}>"
+    if isinstance(state, Confusion):
+        metric, value = "accuracy", state.score("accuracy", zero_division=0.0)
+    else:
+        metric, value = "roc_auc", state._counts.score("roc_auc")
+    return f"<{_description(state)}, {metric} {wording.figure(defined(value), DIGITS)}>"
+
+
+def _description(state: State) -> str:
     facts = [wording.extent(state.rows, state.dropped, state.weighted)]
-    confusion, curve = split(state)
-    if confusion is not None:
-        facts.append(wording.class_count(len(confusion.labels), confusion.multilabel))
-        metric, value = "accuracy", confusion.score("accuracy", zero_division=0.0)
-    elif curve is not None:
-        facts.append(f"positive class {wording.name(curve.pos_label)}")
-        metric, value = "roc_auc", curve._counts.score("roc_auc")
+    if isinstance(state, Confusion):
+        facts.append(wording.class_count(len(state.labels), state.multilabel))
+    elif isinstance(state, Curve):
+        facts.append(f"positive class {wording.name(state.pos_label)}")
     if state.by:
-        facts.append(f"by {' and '.join(map(wording.name, state.by))}")
-    if state.rows:
-        facts.append(f"{metric} {wording.figure(defined(value), DIGITS)}")
-    return f"<{type(state).__name__}: {', '.join(facts)}>"
+        facts.append(wording.grouping(state.by))
+    return f"{type(state).__name__}: {', '.join(facts)}"
 
 
 def notebook_table(state: State) -> str:
@@ -37,7 +43,7 @@ def notebook_table(state: State) -> str:
     elif curve is not None:
         values = score_values(curve)
     figures = [wording.figure(defined(value), DIGITS) for value in values.values()]
-    parts = [tag("p", summary_line(state)[1:-1])]
+    parts = [tag("p", _description(state))]
     for section in [layout.Section("", list(values), [figures], 0), *_details(confusion)]:
         parts += [tag("p", tag("b", section.title))] if section.title else []
         parts += [table(section), *(tag("p", note) for note in section.notes)]

@@ -31,7 +31,9 @@ def overview(report: Report) -> list[str]:
     if report.pos_label is not None:
         facts.append(f"positive class {name(report.pos_label)}")
     if report.by:
-        facts.append(wording.group_count(report.groups.total, report.by))
+        facts.append(
+            f"{wording.counted(report.groups.total, 'group')} {wording.grouping(report.by)}"
+        )
     sentences = [", ".join(facts)]
     if (scores := report.scores) is None:
         return sentences

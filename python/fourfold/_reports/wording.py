@@ -82,5 +82,5 @@ def class_count(count: int, multilabel: bool) -> str:
     return counted(count, "class", "classes") + (" (multilabel)" if multilabel else "")
 
 
-def group_count(count: int, by: Sequence[str]) -> str:
-    return f"{counted(count, 'group')} by {' and '.join(map(name, by))}"
+def grouping(by: Sequence[str]) -> str:
+    return f"by {' and '.join(map(name, by))}"
