@@ -36,7 +36,7 @@ class Comparison(NamedTuple):
         )
 
 
-class _Settings(NamedTuple):
+class Settings(NamedTuple):
     metric: str
     confidence: float
     resamples: int
@@ -72,9 +72,9 @@ def compare(
         seed: Of the draws.
     """
     _statistics.check_settings(confidence, resamples)
-    settings = _Settings(metric, confidence, resamples, seed)
+    settings = Settings(metric, confidence, resamples, seed)
     if _core.metric_facts(metric)[0] == "scores":
-        return _compare_scores(y_true, a, b, pos_label, missing, settings)
+        return compare_scores(y_true, a, b, pos_label, missing, settings)
     joint = _core.count_together(y_true, a, b, missing)
     return compare_counted(*joint, pos_label, settings)
 
@@ -98,7 +98,7 @@ def _check_defined(metric: str, values: list[float]) -> None:
 
 
 def _redrawn(
-    counts: Floats, of_models: list[Callable[[Floats], Floats]], settings: _Settings
+    counts: Floats, of_models: list[Callable[[Floats], Floats]], settings: Settings
 ) -> tuple[tuple[float, float], float, str]:
     def difference(draws: Floats) -> Floats:
         return of_models[1](draws) - of_models[0](draws)
@@ -115,7 +115,7 @@ def compare_counted(
     counts: Array,
     dropped: int,
     pos_label: Any,
-    settings: _Settings,
+    settings: Settings,
 ) -> Comparison:
     """`cells` has the positions of a true label, a's and b's in each row."""
     metric, rows = settings.metric, int(counts.sum())
@@ -159,7 +159,7 @@ def _mcnemar(
 
 
 class _Ranked:
-    """One model's distinct scores, falling, and the cell of each row: 2 × its score's place, plus
+    """One model's distinct scores, falling, and the cell of each row: twice its score's place, plus
     one if it is a negative."""
 
     def __init__(self, scores: Array, is_positive: Array, metric: str) -> None:
@@ -178,8 +178,8 @@ class _Ranked:
         return np.stack(_statistics.placements(amounts[0::2], amounts[1::2]), 1).ravel()[self.cells]
 
 
-def _compare_scores(
-    y_true: Data, a: Data, b: Data, pos_label: Any, missing: Missing, settings: _Settings
+def compare_scores(
+    y_true: Data, a: Data, b: Data, pos_label: Any, missing: Missing, settings: Settings
 ) -> Comparison:
     check_score_metric(settings.metric)
     read = [

@@ -1,12 +1,13 @@
 """True labels against predicted ones, counted once and then asked anything."""
 
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _batches, _core
 from ._errors import ArgumentError
 from ._intervals import Interval, confusion_interval
 from ._state import State
-from ._types import Array, Data, Label, Missing, Normalize, Table, ZeroDivision
+from ._types import Array, Case, Data, Label, Missing, Normalize, Table, ZeroDivision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,6 +88,9 @@ class Confusion(State):
             return
         if y_true is None or (y_pred is None) == (scores is None):
             raise ArgumentError("Pass y_true, and either y_pred or scores.")
+        given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
+        if self._update_on_dask(given | {"scores": scores}, by, class_axis=class_axis):
+            return
         names, keys = self._key_columns(by)
         if self.multilabel:
             if scores is not None:
@@ -96,12 +100,59 @@ class Confusion(State):
             else:
                 self._counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
             return
-        columns = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
-        columns |= {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
+        columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
         (y_true, y_pred, sample_weight, *keys), shape = _batches.flatten(columns)
         if scores is not None:
             y_pred = _batches.argmax(scores, class_axis, shape, self._options["classes"])
         self._counts.update(y_true, y_pred, sample_weight, names, keys, scores is not None)
+
+    @classmethod
+    def scan(
+        cls,
+        source: Any,
+        *,
+        true: str,
+        pred: str,
+        weight: str | None = None,
+        by: str | Iterable[str] | None = None,
+        encoding: str | None = None,
+        separator: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        case: Case | None = None,
+        classes: Data = None,
+        ignore: Label | None = None,
+        pos_label: Label | None = None,
+        multilabel: bool = False,
+        missing: Missing = "raise",
+    ) -> Self:
+        """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
+
+        The options from `classes` on are the constructor's.
+
+        Args:
+            source: A file, folder, glob or list of them (Parquet, Arrow IPC, CSV, TSV or JSON
+                Lines); a pandas, Polars or Arrow table; a LazyFrame; or a Dask or Spark dataframe.
+            true: The column of true labels.
+            pred: The column of predicted labels.
+            weight: The column of weights.
+            by: The key column, or several, to break the counts down by.
+            encoding: Of text files, if it is not UTF-8.
+            separator: Between the fields of CSV files, if it is no comma, tab, semicolon or bar.
+            decimal: The decimal mark of CSV files, if their first rows do not show it.
+            case: "fold" puts labels in lower case, and "keep" tells them apart by case. Without
+                it, a text file in which that is in doubt is refused.
+        """
+        from ._scan.sources import scan
+
+        blank = cls(
+            classes=classes,
+            ignore=ignore,
+            pos_label=pos_label,
+            multilabel=multilabel,
+            missing=missing,
+        )
+        reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
+        return scan(blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, **reading)
 
     def _frozen(self) -> Self:
         counts = self._counts.frozen()

@@ -1,7 +1,8 @@
 """Two classes against a score, counted once and then asked about any threshold."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
 from ._intervals import Interval, curve_interval
 from ._state import State, pairs_of
-from ._types import Data, Label, Missing, Table
+from ._types import Case, Data, Label, Missing, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +71,36 @@ class Curve(State):
         self, y_true: Data, y_score: Data, *, sample_weight: Data = None, by: Data = None
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
-        self._counts.update(y_true, y_score, sample_weight, *self._key_columns(by))
+        columns = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
+        if not self._update_on_dask(columns, by):
+            self._counts.update(y_true, y_score, sample_weight, *self._key_columns(by))
+
+    @classmethod
+    def scan(
+        cls,
+        source: Any,
+        *,
+        true: str,
+        score: str,
+        weight: str | None = None,
+        by: str | Iterable[str] | None = None,
+        encoding: str | None = None,
+        separator: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        case: Case | None = None,
+        pos_label: Label | None = None,
+        score_digits: int | None = None,
+        missing: Missing = "raise",
+    ) -> Self:
+        """Count the columns `true` and `score` of files, a table or a cluster's dataframe.
+
+        The options from `pos_label` on are the constructor's. See `Confusion.scan` for the others.
+        """
+        from ._scan.sources import scan
+
+        blank = cls(pos_label=pos_label, score_digits=score_digits, missing=missing)
+        reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
+        return scan(blank, source, {"y_true": true}, {"y_score": score}, weight, by, **reading)
 
     @property
     def labels(self) -> list[Any]:

@@ -1,5 +1,6 @@
 """What `Confusion` and `Curve` have in common: adding, groups, saving and reports."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -128,6 +129,21 @@ class State:
 
         return notebook_table(self)
 
+    def _update_on_dask(self, columns: dict[str, Data], by: Data, **options: Any) -> bool:
+        """Counts the rows where they lie, if any argument is a Dask collection."""
+        if "dask" not in sys.modules:
+            return False
+        keys = dict(zip(*self._key_columns(by), strict=True))
+        columns = {name: data for name, data in columns.items() if data is not None}
+        given = [*columns.values(), *keys.values()]
+        if not any(hasattr(type(data), "__dask_graph__") for data in given):
+            return False
+        from ._scan.on_dask import count_collections
+
+        blank = self._with(self._counts.blank())
+        self._counts.add(count_collections(blank, columns, keys, options)._counts)
+        return True
+
     def _key_columns(self, by: Data) -> tuple[list[str], list[Data]]:
         """The names and data of the key columns, in the order that these counts have them."""
         if by is None:
@@ -136,6 +152,8 @@ class State:
             by = by.to_dict()
         elif is_instance(by, "pyarrow", "Table", "RecordBatch"):
             by = dict(zip(by.column_names, by.columns, strict=True))
+        elif is_instance(by, "dask.dataframe", "DataFrame"):
+            by = {name: by[name] for name in by.columns}
         elif isinstance(by, str):
             raise ArgumentError('by has to hold the keys, as in by={"country": column}.')
         elif not isinstance(by, Mapping) and not is_instance(by, "pandas", "DataFrame"):

@@ -14,6 +14,7 @@ Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
 ZeroDivision: TypeAlias = Literal["warn"] | float
 Normalize: TypeAlias = Literal["true", "pred", "all"]
 Missing: TypeAlias = Literal["raise", "drop"]
+Case: TypeAlias = Literal["keep", "fold"]
 ReportFormat: TypeAlias = Literal["text", "markdown", "json", "csv", "html"]
 
 Table: TypeAlias = dict[str, Any]

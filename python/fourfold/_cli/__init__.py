@@ -1,0 +1,46 @@
+"""The `fourfold` command."""
+
+import os
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Sequence
+
+from .._scan.extras import require
+from .terminal import say
+
+SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit status. Only a failed gate gives 1."""
+    try:
+        require("The fourfold command", "typer", "rich", "pyarrow")
+        from .commands import app
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            app(arguments, prog_name="fourfold")
+    except SystemExit as stop:
+        return int(stop.code or SUCCESS)
+    except (ValueError, OSError, OverflowError, MemoryError, ModuleNotFoundError) as error:
+        say(f"Error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except Exception:
+        traceback.print_exc()
+        return BAD_INPUT
+    return SUCCESS
+
+
+def run() -> None:
+    """The program itself, which may take over its process."""
+    status = main()
+    if status == 128 + signal.SIGINT and os.name == "posix":
+        # A shell stops its script only if the command dies of the signal.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    sys.exit(status)

@@ -1,0 +1,62 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from .._types import Case as CaseChoice
+from .._types import Missing as MissingChoice
+from .._types import ReportFormat
+
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILES",
+        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines.",
+    ),
+]
+TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]
+PosLabel = Annotated[
+    str | None, Option(metavar="LABEL", help="The positive class, unless it is 1 or true.")
+]
+Missing = Annotated[
+    MissingChoice, Option(help="Stop at a missing label, score or weight, or drop its row.")
+]
+
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Of text files that are not UTF-8: gbk, utf-16, ...")
+]
+Separator = Annotated[
+    str | None, Option(metavar="CHAR", help="Between fields, if it is no comma, tab, ; or |.")
+]
+Decimal = Annotated[
+    Literal[".", ","] | None, Option(help="The decimal mark, if the first rows do not show it.")
+]
+Case = Annotated[
+    CaseChoice | None, Option(help="Keep Spam and spam apart, or fold labels to lower case.")
+]
+
+Format = Annotated[
+    ReportFormat | None, Option(help="By default text, or what the extension of --output says.")
+]
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")]
+Save = Annotated[Path | None, Option(metavar="FILE", help="Save the counts, for merge.")]
+Sort = Annotated[
+    str | None, Option(metavar="COLUMN", help="Order the tables, worst or largest first.")
+]
+Limit = Annotated[
+    int | None, Option(metavar="N", min=0, help="The most classes, and groups, to list.")
+]
+Digits = Annotated[int, Option(metavar="N", min=0, max=17, help="The decimals to show.")]
+
+Require = Annotated[
+    list[str] | None,
+    Option(metavar="GATE", help="Exit with 1 unless this holds: 'f1_macro>=0.9'. Can repeat."),
+]
+RequireEach = Annotated[
+    list[str] | None, Option(metavar="GATE", help="The same, in every group. Can repeat.")
+]
+MinRows = Annotated[
+    int, Option(metavar="N", min=0, help="--require-each skips, and lists, smaller groups.")
+]

@@ -1,0 +1,81 @@
+"""Writes results: to standard output, or to a file that is whole or untouched."""
+
+import os
+import shutil
+import sys
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from .._types import ReportFormat
+
+_FORMATS: dict[str, ReportFormat] = {
+    ".json": "json",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+    ".htm": "html",
+}
+
+
+def format_of(path: Path | None) -> ReportFormat:
+    return _FORMATS.get(path.suffix.lower(), "text") if path else "text"
+
+
+def _is_device(path: Path) -> bool:
+    """Such as a pipe or /dev/stdout, which cannot be replaced."""
+    return (path.parts[:2] in (("/", "dev"), ("/", "proc")) and path.parts[2:3] != ("shm",)) or (
+        path.exists() and not path.is_file()
+    )
+
+
+def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
+    """Refuses before the scan what would fail after it, or would overwrite its input."""
+    taken = set(map(os.path.realpath, inputs))
+    for target in filter(None, targets):
+        real = Path(os.path.realpath(target))
+        if real.is_dir():
+            raise ValueError(f"{target} is a folder. Name a file to write.")
+        if _is_device(target):
+            continue
+        if not real.parent.is_dir():
+            raise ValueError(f"{target} cannot be written: its folder does not exist.")
+        if str(real) in taken:
+            raise ValueError(f"{target} is also read or written by this command. Name another.")
+        taken.add(str(real))
+
+
+def write_file(path: Path, text: str) -> None:
+    data = text.encode(errors="backslashreplace")
+    if _is_device(path):
+        with path.open("ab") as device:
+            device.write(data)
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".fourfold-{uuid.uuid4().hex}")
+    try:
+        with draft.open("xb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_result(text: str, path: Path | None, format: str) -> None:
+    text = text if text.endswith("\n") else text + "\n"
+    if path is not None:
+        write_file(path, text)
+        return
+    encoding = sys.stdout.encoding if format == "text" else "utf-8"
+    try:
+        sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # A reader such as `head` has had enough, which must not change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,39 @@
+"""What the command shows on standard error: messages and progress."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .._text import printable
+
+_AS_OPTIONS = {
+    r'case="keep" or case="fold"': "--case keep|fold",
+    r'\b(missing|encoding)="([\w-]+)"': r"--\1 \2",
+    r'\bdecimal="(.)"': r"--decimal '\1'",
+    r"(?<!')\bscore_digits\b=?": "--score-digits ",
+    r"(?<!')\bpos_label\b": "--pos-label",
+    r" To set one against the rest, pass y_true == that label\.": "",
+    r"\bA Curve\b": "--score",
+    r"(--score-digits) +": r"\1 ",
+}
+
+
+def say(message: str) -> None:
+    """Shows a message of the library, with the command's options in place of its keywords."""
+    for keyword, option in _AS_OPTIONS.items():
+        message = re.sub(keyword, option, message)
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(total_bytes: int) -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Counting", total=total_bytes or None)
+        yield lambda size: progress.advance(task, size)

@@ -1,0 +1,1 @@
+"""Counts the rows of files, tables and clusters, without holding them."""

@@ -1,0 +1,52 @@
+"""Brings Arrow columns into the types that are counted."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from .._types import Data
+
+
+def _value_type(column: Data) -> Any:
+    return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+
+
+def is_text(data_type: Any) -> bool:
+    if pa.types.is_dictionary(data_type):
+        return is_text(data_type.value_type)
+    return data_type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def in_one_piece(column: Data) -> Any:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def recoded(column: Data, change: Callable[[Any], Any], data_type: Any = None) -> Any:
+    """The column with each value changed, at the cost of one call for each distinct value."""
+    coded = in_one_piece(column).dictionary_encode()
+    changed = [None if value is None else change(value) for value in coded.dictionary.to_pylist()]
+    entries = pa.array(changed, data_type or pa.string()).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(entries.indices.take(coded.indices), entries.dictionary)
+
+
+def repeated(value: object, rows: int) -> Any:
+    if value is None:
+        return pa.nulls(rows)
+    return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), rows), [value])
+
+
+def as_key(column: Data) -> Data:
+    values = _value_type(column)
+    is_written_out = pa.types.is_temporal(values) or pa.types.is_decimal(values)
+    return column.cast(pa.string()) if is_written_out else column
+
+
+def as_number(column: Data) -> Data:
+    """Decimals go through text, because Arrow's own cast can miss the nearest float."""
+    is_decimal = pa.types.is_decimal(_value_type(column))
+    return column.cast(pa.string()).cast(pa.float64()) if is_decimal else column
+
+
+def folded(column: Data) -> Data:
+    return recoded(column, str.lower) if is_text(column.type) else column

@@ -1,0 +1,189 @@
+"""Reads CSV and TSV files, strictly from their header on."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv
+
+from .batch import Batch, Piece
+from .blocks import (
+    ENCODING_HINT,
+    Block,
+    TextFile,
+    count_byte,
+    count_lines,
+    last_line_end,
+    unclosed_quote,
+)
+from .columnar import find_columns
+from .header import Header, find_header
+from .paths import File
+from .request import Request, loose
+from .text_batch import text_batch
+
+_DECIMAL_COMMA = r"^\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*$"
+_THOUSANDS_COMMA = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
+
+
+def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
+    with TextFile(file, request.encoding) as text:
+        lines = text.start()[0].split(b"\n", 250)
+        lines = b"\n".join(lines[:250]).splitlines(keepends=True)
+        header = find_header(file, lines, request)
+        parser = _Parser(file, header, b"".join(lines[header.start : header.end]), request)
+        text.skip(lines[: header.end])
+        for block in text.blocks(parser.rows_end):
+            parser.settle_decimal_mark(block)
+            yield Piece(partial(parser.batches, block), block.size)
+
+
+class _Parser:
+    def __init__(self, file: File, header: Header, header_line: bytes, request: Request) -> None:
+        self.path, self.header, self.request = file.path, header, request
+        self.header_line = header_line.rstrip(b"\r\n")
+        self.places, self.constants = find_columns(file, header.names, request)
+        stored = self.places.keys()
+        self.texts = [name for name in (*request.labels.values(), *request.keys) if name in stored]
+        self.numbers = [name for name in request.numbers.values() if name in stored]
+        self.decimal = request.decimal or (None if self.numbers else ".")
+
+        separator = re.escape(header.separator.encode())
+        ends = separator + rb"\r\n"
+        # A field that spans lines has to end at its quote. Otherwise two stray quotes would make
+        # one field of all the rows between them.
+        quoted = rb'"(?:[^"]++|"")*+"(?= *[%s])|"(?:[^"\r\n]++|"")*+"' % ends
+        row = rb'(?:[^"\r\n]++|(?<![^%s])(?:%s)|(?<=[^%s])")*+(?:\r\n?|\n)' % (ends, quoted, ends)
+        self._row, self._rows = re.compile(row), re.compile(rb"(?:%s)*+" % row)
+        self._blank_row = re.compile(rb'(?<![^\r\n])(?:[ \t%s]|"")++(?=[\r\n])' % separator)
+
+    def _whole_rows(self, data: bytes) -> int:
+        found = self._rows.match(data)
+        return found.end() if found else 0
+
+    def rows_end(self, data: bytes) -> int:
+        end = last_line_end(data)
+        if b'"' not in data or (count_byte(data, b'"') - data.count(b'"', end)) % 2 == 0:
+            return end
+        return self._whole_rows(data[:end])
+
+    def _row_number(self, block: Block, index: int) -> int:
+        rows = (row for row in self._row.finditer(block.data) if row[0].strip(b"\r\n"))
+        row = next(islice(rows, index, None), None)
+        return block.first_line + (count_lines(block.data[: row.start()]) if row else index)
+
+    def _without_blank_rows(self, block: Block) -> Block:
+        """They become empty lines, which the reader skips, so the later rows keep their numbers."""
+        return block._replace(data=self._blank_row.sub(b"", block.data))
+
+    def _read(self, block: Block, types: dict[str, Any]) -> dict[str, Any]:
+        by_place = {str(self.places[name]): data_type for name, data_type in types.items()}
+        table = csv.read_csv(
+            pa.py_buffer(block.data),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(block.data) + 1,
+                column_names=list(map(str, range(len(self.header.names)))),
+            ),
+            csv.ParseOptions(delimiter=self.header.separator, newlines_in_values=True),
+            csv.ConvertOptions(
+                column_types=by_place,
+                include_columns=list(by_place),
+                decimal_point=self.decimal or ".",
+            ),
+        )
+        return {name: table[str(self.places[name])] for name in types}
+
+    def _parse(self, block: Block, texts: list[str], numbers: list[str]) -> tuple[Any, Any, Block]:
+        """The columns of text, those of numbers, and the block that they were read from."""
+        as_text, as_numbers = dict.fromkeys(texts, "string"), dict.fromkeys(numbers, "float64")
+
+        def read(block: Block) -> tuple[Any, Any, Block]:
+            if set(map(self.places.get, texts)) & set(map(self.places.get, numbers)):
+                return self._read(block, as_text), self._read(block, as_numbers), block
+            columns = self._read(block, as_text | as_numbers)
+            return {n: columns[n] for n in texts}, {n: columns[n] for n in numbers}, block
+
+        try:
+            return read(block)
+        except pa.ArrowInvalid:
+            block = self._without_blank_rows(block)
+        try:
+            return read(block)
+        except pa.ArrowInvalid as error:
+            self._check_quotes(block)
+            self._check_no_header(block)
+            raise self._explained(str(error), block) from None
+
+    def _explained(self, message: str, block: Block) -> ValueError:
+        index = re.search(r"Row #(\d+)", message)
+        row = self._row_number(block, int(index[1]) - 1 if index else 0)
+        place = re.match(r"In CSV column #(\d+)", message)
+        column = self.header.names[int(place[1])] if place else None
+        if fields := re.match(r"CSV parse error: .*?Expected (\d+) columns, got (\d+)", message):
+            cause = f"row {row} has {fields[2]} fields, but the header has {fields[1]}."
+        elif value := re.search(r"to double: invalid value '(.*)'", message, re.DOTALL):
+            cause = f"column {column!r} has {value[1]!r:.60} at row {row}, which is not a number."
+            if re.search(r"\d[,.\s']\d", value[1]):
+                other = "," if self.decimal != "," else "."
+                cause += f' Remove thousands separators, or name the mark with decimal="{other}".'
+        elif "invalid UTF8" in message:
+            cause = f"column {column!r} is not UTF-8 text at row {row}. {ENCODING_HINT}"
+        else:
+            cause = f"it cannot be read at or after row {row}: {message}"
+        return ValueError(f"{self.path}: {cause}")
+
+    def _check_quotes(self, block: Block) -> None:
+        if b'"' in block.data and (end := self._whole_rows(block.data)) < len(block.data):
+            raise unclosed_quote(self.path, block.first_line + count_lines(block.data[:end]))
+
+    def _check_no_header(self, block: Block) -> None:
+        header = rb"(?<![^\r\n])(?:\xef\xbb\xbf)?%s[\r\n]" % re.escape(self.header_line)
+        if found := re.search(header, block.data):
+            row = block.first_line + count_lines(block.data[: found.start()])
+            raise ValueError(
+                f"{self.path}: row {row} repeats the header. Remove it, or pass the files that "
+                "were joined one by one."
+            )
+
+    def settle_decimal_mark(self, block: Block) -> None:
+        """The first rows decide for the file. 1,234 alone does not: it may be a whole number."""
+        if self.decimal is not None:
+            return
+        import pyarrow.compute as pc
+
+        columns = self._parse(block, self.numbers, [])[0].values()
+
+        def count(pattern: str) -> int:
+            return sum(pc.sum(pc.match_substring_regex(c, pattern)).as_py() or 0 for c in columns)
+
+        commas = count(_DECIMAL_COMMA)
+        is_comma = commas > 0 and commas > count(_THOUSANDS_COMMA) and commas >= count(r"\.")
+        self.decimal = "," if is_comma else "."
+
+    def _batch(self, block: Block) -> Batch:
+        texts, numbers, block = self._parse(block, self.texts, self.numbers)
+        if len(next(iter((texts | numbers).values()))) != block.lines:
+            self._check_quotes(block)
+        row_number = partial(self._row_number, block)
+        return text_batch(texts, numbers, self.constants, self.request, self.path, row_number)
+
+    def _tidied(self, block: Block, batch: Batch) -> Batch:
+        assert batch.tidied is not None
+        tidy = batch.tidied()
+        truth, name = tidy.labels["y_true"], loose(self.request.labels["y_true"])
+        if any(loose(label).lstrip("\ufeff") == name for label in truth.dictionary.to_pylist()):
+            self._check_no_header(block)
+        if any(column.null_count for column in (*tidy.labels.values(), *tidy.numbers.values())):
+            shorter = self._without_blank_rows(block)
+            if len(shorter.data) < len(block.data):
+                return self._tidied(shorter, self._batch(shorter))
+        return tidy
+
+    def batches(self, block: Block) -> Iterator[Batch]:
+        batch = self._batch(block)
+        yield replace(batch, tidied=cache(partial(self._tidied, block, batch)))

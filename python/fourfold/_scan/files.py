@@ -1,0 +1,91 @@
+"""Counts the pieces of files on a few threads, and adds their counts in order."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import chain, islice, takewhile
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from . import columnar
+from .batch import Piece
+from .labels import value_of
+from .paths import File
+from .request import Request
+from .tallies import AnyTally, added, counted
+
+Result = TypeVar("Result")
+
+_MOST_THREADS = 16
+"""Past this many, threads only wait for the one that reads."""
+
+
+def label_as_stored(label: str | None, files: list[File], request: Request) -> Any:
+    """A label from the command line, in the type that Parquet or Arrow files have it in."""
+    typed = next((file for file in files if file.format in ("parquet", "arrow")), None)
+    return label if typed is None or columnar.has_text_labels(typed, request) else value_of(label)
+
+
+def _pieces(file: File, request: Request) -> Iterator[Piece]:
+    if file.format in ("parquet", "arrow") and file.compression:
+        raise ValueError(f"{file.path} is compressed as a whole. Unpack it first.")
+    if file.format == "parquet":
+        return columnar.parquet_pieces(file, request)
+    if file.format == "arrow":
+        return columnar.arrow_pieces(file, request)
+    if file.format == "json":
+        from .json_lines import json_pieces
+
+        return json_pieces(file, request)
+    from .delimited import delimited_pieces
+
+    return delimited_pieces(file, request)
+
+
+def count_files(
+    files: list[File],
+    request: Request,
+    blanks: Sequence[AnyTally],
+    advance: Callable[[float], None] = lambda _: None,
+) -> list[AnyTally]:
+    """`advance` is told the bytes of each piece that has been counted."""
+    stopped = threading.Event()
+
+    def count(piece: Piece) -> list[AnyTally]:
+        tallies = counted(blanks, takewhile(lambda _: not stopped.is_set(), piece.batches()))
+        advance(piece.size)
+        return tallies
+
+    pieces = (piece for file in files for piece in _pieces(file, request))
+    with closing(pieces), ThreadPoolExecutor(threads := _thread_count(), "fourfold") as pool:
+        try:
+            return added(_in_order(count, pieces, pool, threads), blanks)
+        finally:
+            stopped.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _thread_count() -> int:
+    asked = os.environ.get("FOURFOLD_NUM_THREADS", "")
+    return int(asked) if asked.isdecimal() and int(asked) else min(pa.cpu_count(), _MOST_THREADS)
+
+
+def _in_order(
+    work: Callable[[Piece], Result], pieces: Iterator[Piece], pool: ThreadPoolExecutor, threads: int
+) -> Iterator[Result]:
+    """Reads only a few pieces ahead. The order makes sums of floats the same on every machine."""
+    first = list(islice(pieces, 2))
+    if len(first) < 2 or threads == 1:
+        yield from map(work, chain(first, pieces))
+        return
+    running: deque[Future[Result]] = deque()
+    for piece in chain(first, pieces):
+        running.append(pool.submit(work, piece))
+        if len(running) > 2 * threads:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()

@@ -1,0 +1,58 @@
+"""Counts each partition of a Spark dataframe where it lies, and adds the counts in a tree.
+
+The tree is made of dataframe steps, since Spark Connect has no RDDs.
+"""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import Any
+
+import pyarrow as pa
+
+from .request import Request
+from .tables import stream_batches
+from .tallies import AnyTally, added, counted
+
+LEVELS = (16, 1)
+"""The tasks at each level of the tree."""
+
+_SCHEMA = "counts binary"
+
+
+def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> list[AnyTally]:
+    places = sorted(set(request.find(frame.columns, "The dataframe").values()))
+    names = [frame.columns[place] for place in places]
+
+    def count(batches: Iterable[Any]) -> Iterator[Any]:
+        source = f"Partition {import_module('pyspark').TaskContext.get().partitionId()}"
+        return _packed(lambda: counted(blanks, stream_batches(batches, names, request, source)))
+
+    def add(batches: Iterable[Any]) -> Iterator[Any]:
+        parts = (part.as_py() for batch in batches for part in batch[0])
+        return _packed(lambda: added(map(_unpacked, parts), blanks))
+
+    counts = frame.select(*map(_quoted, names)).mapInArrow(count, _SCHEMA)
+    for tasks in LEVELS:
+        counts = counts.repartition(tasks).mapInArrow(add, _SCHEMA)
+    return added((_unpacked(row[0]) for row in counts.collect()), blanks)
+
+
+def _quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _packed(work: Callable[[], Any]) -> Iterator[Any]:
+    """A refusal travels as a result. Raised, it would be retried and wrapped in a Java trace."""
+    try:
+        outcome = work()
+    except ValueError as error:
+        outcome = ValueError(str(error))
+    yield pa.record_batch([pa.array([pickle.dumps(outcome)], pa.binary())], ["counts"])
+
+
+def _unpacked(packed: bytes) -> Any:
+    outcome = pickle.loads(packed)
+    if isinstance(outcome, ValueError):
+        raise outcome
+    return outcome

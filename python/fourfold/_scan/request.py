@@ -1,0 +1,80 @@
+"""The columns that a scan reads, and how they are found among those of a source."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import ArgumentError
+from .._types import Case
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Request:
+    """`labels` and `numbers` map an argument, such as "y_true", to the column that fills it."""
+
+    labels: dict[str, str]
+    numbers: dict[str, str]
+    keys: tuple[str, ...] = ()
+    case: Case | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in (*self.labels.values(), *self.numbers.values(), *self.keys):
+            if not isinstance(name, str):
+                raise ArgumentError(f"A column is given by its name, not as {name!r:.60}.")
+        if len(set(self.keys)) < len(self.keys):
+            raise ArgumentError(f"The key columns {listed(self.keys)} repeat a name.")
+        if self.case not in (None, "keep", "fold"):
+            raise ArgumentError(f'case has to be "keep" or "fold", not {self.case!r}.')
+        if self.decimal not in (None, ".", ","):
+            raise ArgumentError(f'decimal has to be "." or ",", not {self.decimal!r}.')
+        if self.separator is not None and not _can_separate(self.separator):
+            raise ArgumentError(
+                f"separator has to be one ASCII character, and no quote, not {self.separator!r}."
+            )
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ArgumentError(f"There is no text encoding called {self.encoding!r}.") from None
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.labels.values(), *self.numbers.values(), *self.keys]))
+
+    def find(self, available: Sequence[Any], source: str) -> dict[str, int]:
+        """The place of each named column among those that `source` has."""
+        places = {name: matches(name, available) for name in self.names}
+        for name, found in places.items():
+            if not found:
+                raise ValueError(
+                    f"{source} has no column {name!r}. Its columns are {listed(available)}."
+                )
+            if len(found) > 1:
+                rivals = listed([available[place] for place in found])
+                raise ValueError(f"{source} has several columns that {name!r} can mean: {rivals}.")
+        return {name: found[0] for name, found in places.items()}
+
+
+def _can_separate(text: object) -> bool:
+    return isinstance(text, str) and len(text) == 1 and text.isascii() and text not in '"\r\n\0'
+
+
+def matches(name: str, available: Iterable[Any]) -> list[int]:
+    """The columns of this very name or, failing that, of this name in another case or spacing."""
+    names = list(map(str, available))
+    exact = [place for place, other in enumerate(names) if other == name]
+    return exact or [place for place, other in enumerate(names) if loose(other) == loose(name)]
+
+
+def loose(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def listed(values: Sequence[Any], most: int = _MOST_LISTED) -> str:
+    shown = ", ".join(f"{value!r:.80}" for value in values[:most])
+    return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")
