@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters import Adapted, adapt, is_instance, plain_form, simplify, to_numpy
+from ._adapters import (
+    Adapted,
+    _to_numbers,
+    adapt,
+    column_order,
+    is_instance,
+    plain_form,
+    simplify,
+    to_numpy,
+)
 from ._errors import ArgumentError
 from ._types import Array, Data
 
@@ -20,6 +29,14 @@ def _is_table(data: Data) -> bool:
     return hasattr(data, "columns") or is_instance(data, "scipy.sparse", "sparray", "spmatrix")
 
 
+def _as_array(data: Data, name: str, numeric: bool) -> Array:
+    """Never a `numpy.matrix`, which keeps two dimensions however it is reshaped."""
+    array = to_numpy(data, name, numeric)
+    if is_instance(array, "numpy.ma", "MaskedArray"):
+        return np.ma.array(np.asarray(array), mask=np.ma.getmask(array))
+    return np.asarray(array)
+
+
 def _as_mask(data: Data, name: str) -> Array | None:
     """The data as an array, if it has several dimensions."""
     if _is_table(data):
@@ -28,8 +45,9 @@ def _as_mask(data: Data, name: str) -> Array | None:
                 f"{name} has {data.shape[1]} columns. For indicators, pass multilabel=True."
             )
         return None
-    is_nested = isinstance(data, list | tuple) and data and np.ndim(data[0]) > 0
-    return to_numpy(data, name, False) if is_nested or getattr(data, "ndim", 1) > 1 else None
+    first = data[0] if isinstance(data, list | tuple) and data else None
+    is_nested = isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
+    return _as_array(data, name, False) if is_nested or getattr(data, "ndim", 1) > 1 else None
 
 
 def flatten(columns: dict[str, Data]) -> tuple[list[Data], tuple[int, ...] | None]:
@@ -64,9 +82,7 @@ def argmax(
     scores: Data, axis: int, shape: tuple[int, ...] | None, classes: list[Any] | None
 ) -> Adapted:
     """A column of the class with the highest score, which is found as the rows are counted."""
-    array = np.asarray(scores) if _is_table(scores) else to_numpy(scores, "scores", True)
-    if array.dtype == object or is_instance(array, "numpy.ma", "MaskedArray"):
-        array = np.ma.filled(array.astype(np.float64), np.nan)
+    array = _score_array(scores)
     if array.ndim < 2:
         raise ValueError("scores needs an axis of classes. For one score a row, use Curve.")
     if not isinstance(axis, int | np.integer) or not -array.ndim <= axis < array.ndim:
@@ -82,10 +98,42 @@ def argmax(
         tables = array.reshape(outer, count, inner).swapaxes(1, 2)
     else:
         tables = np.moveaxis(array, axis, -1).reshape(1, outer * inner, count)
+    if axis == 1 and _is_table(scores):
+        classes = _classes_of_columns(scores, classes)
     entries = np.arange(count) if classes is None else np.array(classes)
     if entries.tolist() != (classes or entries.tolist()):
         entries = np.array(classes, object)
     return Adapted(("argmax", plain_form(tables, "scores"), adapt(entries, "classes", False)))
+
+
+def _score_array(scores: Data) -> Array:
+    """The scores in a numeric dtype that keeps their order, with NaN for a missing one."""
+    if is_instance(scores, "scipy.sparse", "sparray", "spmatrix"):
+        raise ArgumentError("scores cannot be sparse. Pass scores.toarray().")
+    array = np.asarray(scores) if _is_table(scores) else _as_array(scores, "scores", True)
+    if array.dtype == object:
+        array = _to_numbers(array, "scores")
+    if not is_instance(array, "numpy.ma", "MaskedArray"):
+        return array
+    values = np.ma.getdata(array)
+    if values.dtype.kind in "iu" and values.itemsize == 8:
+        # NaN needs floats, which hold the ranks of large integers where they would round them.
+        values = np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    return np.where(np.ma.getmaskarray(array), np.nan, values)
+
+
+def _classes_of_columns(frame: Data, classes: list[Any] | None) -> list[Any] | None:
+    """Columns that are named after classes go by their names, and any others by position."""
+    names = list(
+        frame.column_names
+        if is_instance(frame, "pyarrow", "Table", "RecordBatch")
+        else frame.columns
+    )
+    if names == list(range(len(names))):
+        return classes
+    if classes is None:
+        return names if all(isinstance(name, int | np.integer) for name in names) else None
+    return [classes[at] for at in column_order("scores", names, "classes", classes)]
 
 
 def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | None:
@@ -95,24 +143,42 @@ def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | Non
         if not all(_is_binary_grid(rows) for rows in (truth, predicted) if rows is not None):
             raise ValueError("One of y_true and y_pred lists tags, and the other is a matrix.")
         return None
-    if _is_binary_grid(rows := truth + predicted):
+    if _is_binary_grid(rows := [row for row in truth + predicted if not _is_null(row)]):
         if all(len(set(row)) == len(row) for row in rows):
             raise ValueError(
                 "These rows could be indicators, or lists of the tags 0 and 1. Pass a numpy array "
                 "for indicators, or sets for tags."
             )
+        for name, side in (("y_true", truth), ("y_pred", predicted)):
+            if nulls := [place for place, row in enumerate(side) if _is_null(row)]:
+                raise ValueError(
+                    f"{name} has no indicators at row {nulls[0]}. To mark that row as missing, "
+                    "give it None for each label."
+                )
         return None
     return [_flatten_tags(truth, "y_true"), _flatten_tags(predicted, "y_pred")]
 
 
 def _rows(data: Data) -> list[Any] | None:
     """The rows as Python objects, unless the container is a matrix."""
-    if _is_table(data) or getattr(data, "ndim", 1) > 1:
+    if _is_table(data) or (getattr(data, "ndim", 1) > 1 and not _is_text(data)):
         return None
     for method in ("to_pylist", "to_list", "tolist"):
         if hasattr(data, method):
             return list(getattr(data, method)())
     return list(data) if isinstance(data, list | tuple) else None
+
+
+def _is_text(data: Data) -> bool:
+    """numpy makes a matrix of any lists of tags that happen to be equally long."""
+    return isinstance(data, np.ndarray) and data.size > 0 and isinstance(data.flat[0], str | bytes)
+
+
+def _is_null(value: Any) -> bool:
+    if isinstance(value, _ROW_TYPES):
+        return False
+    value = simplify(value)[0]
+    return value is None or value != value
 
 
 def _is_binary_grid(rows: list[Any]) -> bool:
@@ -122,7 +188,7 @@ def _is_binary_grid(rows: list[Any]) -> bool:
     return all(
         isinstance(row, list | tuple | np.ndarray)
         and len(row) == len(rows[0])
-        and all(simplify(value)[0] in (0, 1, -1, None) or value != value for value in row)
+        and all(simplify(value)[0] in (0, 1, -1) or _is_null(value) for value in row)
         for row in rows
     )
 
@@ -135,7 +201,7 @@ def _flatten_tags(rows: list[Any], name: str) -> tuple[Array, list[Any]]:
                 distinct.append(set(row.tolist() if isinstance(row, np.ndarray) else row))
             except TypeError:
                 raise ValueError(f"{name} has a tag that is no label at row {place}.") from None
-        elif (value := simplify(row)[0]) is None or value != value:
+        elif _is_null(row):
             distinct.append([None])
         else:
             raise ValueError(

@@ -47,14 +47,16 @@ def _check_rows(state: "Confusion | Curve", metric: str, value: float) -> None:
 
 def check_class_sizes(metric: str, support: Array) -> None:
     """A mean over classes is biased by about 1/m for each class of m rows. Redrawing the cells
-    doubles that bias, which has to stay small beside the interval's width."""
+    doubles that bias, which has to stay small beside the interval's width. A mean of recalls has
+    no bias, but redrawing understates each one's variance by about 2/m."""
     scope = _core.metric_facts(metric)[0]
     if scope == "weighted":
         is_thin = len(support) ** 2 > support.sum()
     elif scope == "macro":
-        is_thin = support.min() < 5 or (1 / support).sum() > 1
+        is_thin = support.min() < 5 or (1 / support).sum() > 0.5
     else:
-        is_thin = metric == "balanced_accuracy" and support.min() < 5
+        fewest = 5 if len(support) <= 2 else 15
+        is_thin = metric == "balanced_accuracy" and support.min() < fewest
     if is_thin:
         raise NoIntervalError(
             f"{metric} averages over {len(support):,} classes with too few rows (the smallest has "
@@ -138,6 +140,11 @@ def curve_interval(
     value = curve._counts.score(metric)
     _check_rows(curve, metric, value)
     check_score_metric(metric)
+    if metric == "ks":
+        raise NoIntervalError(
+            "KS has no interval: noise raises a maximum, so redrawn rows would put it above the "
+            "truth too often. Use roc_auc."
+        )
     scores, amounts, _ = curve._counts.thresholds([])
     limits = _core.metric_facts(metric)[1]
     if metric == "roc_auc":

@@ -64,6 +64,8 @@ def restore(cls: type[AnyState], saved: Any) -> AnyState:
             raise ValueError(f"their options are {list(saved['options'])!r:.200}")
         state = cls(**saved["options"])
         state._counts.restore(saved)
+        if len(set(state.by)) < len(state.by):
+            raise ValueError("two key columns have the same name")
     except KeyError as error:
         raise ValueError(f"The saved counts are damaged: they lack {error}.") from None
     except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:

@@ -36,7 +36,11 @@ def redraw(
     counts: Array, statistic: Callable[[Floats], Floats], resamples: int, seed: int | None
 ) -> Floats:
     """The statistic of many Dirichlet draws of the cells, each scaled to about the same rows."""
-    random, step = np.random.default_rng(seed), max(1, _DRAWN_AT_ONCE // len(counts))
+    try:
+        random = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"seed has to be a whole number from 0 up, not {seed!r}.") from None
+    step = max(1, _DRAWN_AT_ONCE // len(counts))
     sizes = [min(step, resamples - done) for done in range(0, resamples, step)]
     return np.concatenate(
         [statistic(random.standard_gamma(counts, (n, len(counts)))) for n in sizes]
