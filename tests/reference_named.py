@@ -1,0 +1,72 @@
+"""Each metric name as a call of the references, or of the functions, which have the same names."""
+
+import math
+from fractions import Fraction
+
+import reference
+import reference_scores
+from reference import NAN, divide, exact_weights
+
+PER_CLASS = ["f1", "precision", "recall", "jaccard", "specificity", "npv"]
+# These have no function: each is another's complement where it is defined.
+COMPLEMENTS = {"fpr": "specificity", "fnr": "recall"}
+FUNCTION_NAMES = {
+    "accuracy": "accuracy_score",
+    "balanced_accuracy": "balanced_accuracy_score",
+    "cohen_kappa": "cohen_kappa_score",
+    "roc_auc": "roc_auc_score",
+    "average_precision": "average_precision_score",
+    "brier_score": "brier_score_loss",
+}
+RATIOS = ["positive_likelihood_ratio", "negative_likelihood_ratio"]
+
+
+def label_metric(name, y_true, y_pred, *, pos_label=1, zero_division=0.0, by=reference, **weights):
+    """`by` is the module whose functions answer."""
+    stem, _, average = name.partition("_")
+    if stem in COMPLEMENTS:
+        options = {"pos_label": pos_label, "zero_division": 1 - zero_division, "by": by} | weights
+        return 1 - label_metric(name.replace(stem, COMPLEMENTS[stem]), y_true, y_pred, **options)
+    if stem in PER_CLASS:
+        options = {"average": average} if average else {"average": "micro", "labels": [pos_label]}
+        function = getattr(by, f"{stem}_score")
+        return function(y_true, y_pred, zero_division=zero_division, **options, **weights)
+    if name in RATIOS:
+        [[[tn, fp], [fn, tp]]] = by.multilabel_confusion_matrix(
+            y_true, y_pred, labels=[pos_label], **weights
+        )
+        cells = {"labels": [0, 1], "sample_weight": [tn, fp, fn, tp]}
+        ratios = reference.class_likelihood_ratios([0, 0, 1, 1], [0, 1, 0, 1], **cells)
+        return ratios[RATIOS.index(name)]
+    return getattr(by, FUNCTION_NAMES.get(name, name))(y_true, y_pred, **weights)
+
+
+def score_metric(name, y_true, y_score, *, by=reference_scores, **weights):
+    if name in ("ks", "calibration_error"):
+        return globals()[name](y_true, y_score, **weights)
+    return getattr(by, FUNCTION_NAMES.get(name, name))(y_true, y_score, **weights)
+
+
+def ks(y_true, y_score, sample_weight=None):
+    fpr, tpr, _ = reference_scores.roc_curve(
+        y_true, y_score, sample_weight=sample_weight, drop_intermediate=False
+    )
+    gaps = [abs(a - b) for a, b in zip(fpr, tpr, strict=True)]
+    return NAN if any(map(math.isnan, gaps)) else max(gaps)
+
+
+def calibration_bins(y_true, y_score, sample_weight=None, bins=10):
+    """For each bin that has weight: that weight, its positives and the sum of its scores."""
+    sums = {}
+    for truth, score, weight in zip(
+        y_true, y_score, exact_weights(sample_weight, len(y_true)), strict=True
+    ):
+        place = max(at for at in range(bins) if score >= at / bins)
+        own = (weight, weight * truth, weight * Fraction(score))
+        sums[place] = [a + b for a, b in zip(sums.get(place, (0, 0, 0)), own, strict=True)]
+    return {place: sums[place] for place in sorted(sums) if sums[place][0]}
+
+
+def calibration_error(y_true, y_score, sample_weight=None):
+    bins = calibration_bins(y_true, y_score, sample_weight).values()
+    return divide(sum(abs(seen - promised) for _, seen, promised in bins), sum(b[0] for b in bins))
