@@ -7,6 +7,7 @@ No library is imported here: one that the program has not loaded cannot have mad
 import numbers
 import sys
 from collections.abc import Iterator, Mapping, Set
+from datetime import date
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -54,7 +55,8 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
         on_host = data.__dlpack_device__()[0] == 1
         if not on_host:
-            return np.asarray(np.from_dlpack(data, device="cpu"))
+            copied: Array = np.from_dlpack(data, device="cpu")
+            return copied
         if not hasattr(data, "__array__"):
             return np.from_dlpack(data)
     if hasattr(data, "__array__") or isinstance(data, memoryview):
@@ -237,3 +239,25 @@ def simplify(value: Any) -> tuple[object, bool]:
             int(exact) if exact == exact and abs(exact) < 2**64 and exact % 1 == 0 else float(exact)
         )
     return f"a value of type {type(value).__name__}", False
+
+
+def dates_as_text(key: Data) -> Data:
+    """A key column of dates or times in ISO 8601, such as "2027-01-31". Others are unchanged."""
+    if is_instance(key, "polars", "Series"):
+        return key.cast(str) if key.dtype.is_temporal() else key
+    if is_instance(key, "pyarrow", "Array", "ChunkedArray"):
+        return key.cast("string") if sys.modules["pyarrow"].types.is_temporal(key.type) else key
+    if is_instance(key, "pandas", "Series", "Index"):
+        first = key.array[0] if len(key) else None
+        if (
+            key.dtype.kind == "M"
+            or isinstance(first, date)
+            or is_instance(first, "pandas", "Period")
+        ):
+            codes, distinct = key.factorize()
+            return sys.modules["pandas"].Categorical.from_codes(codes, distinct.astype(str))
+    elif isinstance(key, np.ndarray) and key.dtype.kind == "M":
+        return np.ma.array(key.astype(str), mask=np.isnat(key))
+    elif isinstance(key, list | tuple) and key and isinstance(key[0], date):
+        return [str(value) if isinstance(value, date) else value for value in key]
+    return key

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from . import _saved
-from ._adapters import is_instance
+from ._adapters import dates_as_text, is_instance
 from ._errors import ArgumentError
 from ._types import Array, Data, ReportFormat, Table
 
@@ -164,7 +164,7 @@ class State:
             raise ValueError("Two key columns in by have the same name.")
         known = self._counts.key_names()
         names = known if known and set(known) == set(columns) else list(columns)
-        return names, [columns[name] for name in names]
+        return names, [dates_as_text(columns[name]) for name in names]
 
     def _table(self, metrics: tuple[str, ...], *options: Any) -> Table:
         (keys, rows, _), classes, columns = self._counts.table(metrics, *options)

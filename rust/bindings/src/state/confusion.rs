@@ -460,6 +460,13 @@ impl ConfusionCounts {
     /// Adds what `save` returned.
     fn restore(&self, saved: Given) -> Outcome<()> {
         let (names, summary) = saved::restore_labels(saved, self.settings.multilabel)?;
+        let ignored =
+            self.settings.rules.ignore.as_ref().and_then(|label| summary.labels().position(label));
+        if let Some(ignored) = ignored
+            && summary.pairs()?.cells.iter().any(|cell| cell[1] as usize == ignored)
+        {
+            refuse!("rows with the ignored label were counted");
+        }
         names.map_or(Ok(()), |names| self.include(saved.py(), &names, summary))
     }
 }

@@ -103,7 +103,7 @@ impl CurveCounts {
         work: impl FnOnce(&ScoreCounts, Threads) -> Result<T> + Send,
     ) -> Outcome<T> {
         let scores = self.snapshot(py)?.counts;
-        run_sized(py, scores.size(), false, |threads| work(&*scores.whole()?, threads))
+        run_sized(py, scores.size(), false, |threads| work(scores.whole()?, threads))
     }
 
     /// The negative label and the positive one. A class that no row has gets the obvious label.
@@ -369,6 +369,18 @@ impl CurveCounts {
     /// Adds what `save` returned.
     fn restore(&self, saved: Given) -> Outcome<()> {
         let (names, snapshot) = saved::restore_scores(saved)?;
+        let Grouped { labels, parts, .. } = &*snapshot.counts;
+        let has_positive = self.settings.positive(labels)?.is_some();
+        let has_label = [has_positive, labels.len() > has_positive.into()];
+        for part in parts {
+            let totals = part.ranking().totals();
+            if (0..2).any(|class| totals[class] > 0.0 && !has_label[class]) {
+                refuse!("a class has rows but no label");
+            }
+            if self.settings.digits.is_some_and(|digits| part.on_grid(digits).keys != part.keys) {
+                refuse!("a score is not on the grid of score_digits");
+            }
+        }
         names.map_or(Ok(()), |names| self.include(saved.py(), &names, snapshot))
     }
 }

@@ -218,7 +218,7 @@ pub fn restore_labels(saved: Given, multilabel: bool) -> Outcome<(Names, Summary
     Ok((
         names,
         Summary::Multilabel(
-            Grouped::<Multilabel> { labels: all_labels, groups, parts }.restored(weighted)?,
+            Grouped::<Multilabel>::new(all_labels, groups, parts).restored(weighted)?,
         ),
     ))
 }
@@ -244,5 +244,5 @@ pub fn restore_scores(saved: Given) -> Outcome<(Names, Snapshot<Grouped<ScoreCou
         Ok(ScoreCounts { scale, keys, amounts: amounts(&part, "amounts")? })
     };
     let parts = saved.get_item("counts")?.try_iter()?.map(restore_part).collect::<Outcome<_>>()?;
-    Ok((names, Grouped::<ScoreCounts> { labels, groups, parts }.restored(weighted)?))
+    Ok((names, Grouped::<ScoreCounts>::new(labels, groups, parts).restored(weighted)?))
 }

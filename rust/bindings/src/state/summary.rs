@@ -76,7 +76,7 @@ impl Summary {
                 };
                 Ok(match group {
                     Some(group) => own(&counts.parts[group]),
-                    None => own(&*counts.whole()?),
+                    None => own(counts.whole()?),
                 })
             }
         }

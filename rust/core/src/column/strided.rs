@@ -59,8 +59,8 @@ impl<'a> Strided<'a> {
         self.columns.len
     }
 
-    pub fn item_size(&self) -> usize {
-        self.size
+    pub fn row_stride(&self) -> isize {
+        self.rows.stride
     }
 
     pub fn column(self, index: usize) -> Self {

@@ -1,6 +1,7 @@
 //! Counts broken down by key columns.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use super::Counts;
 use crate::labels::{Keys, Labels, Union};
@@ -50,20 +51,22 @@ pub struct Grouped<C> {
     pub labels: Labels,
     pub groups: Groups,
     pub parts: Vec<C>,
+    /// The sum of the parts, once it has been needed.
+    whole: OnceLock<C>,
 }
 
 impl<C: Counts> Grouped<C> {
+    pub fn new(labels: Labels, groups: Groups, parts: Vec<C>) -> Self {
+        Self { labels, groups, parts, whole: OnceLock::new() }
+    }
+
     /// One group on its own.
     pub fn part(&self, group: usize) -> Self {
-        Self {
-            labels: self.labels.clone(),
-            groups: self.groups.part(group),
-            parts: vec![self.parts[group].clone()],
-        }
+        Self::new(self.labels.clone(), self.groups.part(group), vec![self.parts[group].clone()])
     }
 
     /// All groups together.
-    pub fn whole(&self) -> Result<Cow<'_, C>> {
+    pub fn whole(&self) -> Result<&C> {
         fn sum<C: Counts>(parts: &[C]) -> Result<Cow<'_, C>> {
             Ok(match parts {
                 [] => Cow::Owned(C::default()),
@@ -74,7 +77,13 @@ impl<C: Counts> Grouped<C> {
                 }
             })
         }
-        sum(&self.parts)
+        if let Some(whole) = self.whole.get() {
+            return Ok(whole);
+        }
+        Ok(match sum(&self.parts)? {
+            Cow::Borrowed(only) => only,
+            Cow::Owned(sum) => self.whole.get_or_init(|| sum),
+        })
     }
 }
 
@@ -100,7 +109,7 @@ impl<C: Counts> Counts for Grouped<C> {
                 [first, second] => first.or(second).cloned().unwrap_or_default(),
             });
         }
-        Ok(Self { labels, groups, parts })
+        Ok(Self::new(labels, groups, parts))
     }
 
     fn size(&self) -> usize {

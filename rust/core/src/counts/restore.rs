@@ -79,10 +79,7 @@ impl Pairs {
         }
         require(!is_used.contains(&false), "a label has no cell")?;
         let has_its_rows = |(group, &rows): (usize, &u64)| match weighted {
-            true => {
-                (1..=rows).contains(&(self.span(group).len() as u64))
-                    || (rows == 0 && self.span(group).is_empty())
-            }
+            true => self.span(group).len() as u64 <= rows,
             false => adds_up(&self.amounts, self.span(group), rows),
         };
         require(
@@ -159,7 +156,11 @@ impl Grouped<ScoreCounts> {
                 "a score has no rows, or a negative weight",
             )?;
             require(
-                weighted || adds_up(amounts, 0..amounts.len(), rows),
+                if weighted {
+                    keys.len() as u64 <= rows
+                } else {
+                    adds_up(amounts, 0..amounts.len(), rows)
+                },
                 "the counts do not add up to the rows",
             )?;
         }

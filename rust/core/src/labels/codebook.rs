@@ -8,7 +8,7 @@
 use hashbrown::HashMap;
 
 use super::{Label, Labels, TextMap};
-use crate::column::Value;
+use crate::column::{Number, Value};
 use crate::{Error, Result, memory};
 
 #[derive(Debug, Clone)]
@@ -103,15 +103,10 @@ impl Codebook {
 
     #[inline(always)]
     fn known(&self, value: Value<'_>) -> Option<u32> {
-        let whole = match (self, value) {
-            (Self::Listed(listing), Value::Text(text)) => return listing.texts.get(text),
-            (_, Value::Int(whole)) => whole,
-            (_, Value::Bool(flag)) => flag.into(),
-            (_, Value::Float(float)) if float.abs() < 1e18 && float as i64 as f64 == float => {
-                float as i64
-            }
-            _ => return None,
-        };
+        if let (Self::Listed(listing), Value::Text(text)) = (self, value) {
+            return listing.texts.get(text);
+        }
+        let whole = whole(value)?;
         match self {
             Self::Listed(listing) => listing.ints.get(&whole).copied(),
             Self::Window { start, bits } => {
@@ -119,6 +114,16 @@ impl Codebook {
                 (distance >> bits == 0).then_some(distance as u32)
             }
         }
+    }
+
+    /// Writes the codes of the numbers, in a tight loop, unless one is not in a listing yet.
+    #[inline(never)]
+    pub fn try_listed(&self, numbers: &[impl Number], out: &mut [u32]) -> bool {
+        let Self::Listed(listing) = self else { return false };
+        numbers.iter().zip(out).all(|(number, out)| {
+            let code = whole(number.value()).and_then(|whole| listing.ints.get(&whole));
+            code.map(|&code| *out = code).is_some()
+        })
     }
 
     /// The code of a value, which is added to a listing if it is new.
@@ -184,6 +189,19 @@ impl Codebook {
         }
         let start = if low < start { high + 1 - width as i64 } else { start };
         Self::Window { start, bits: width.ilog2() }
+    }
+}
+
+/// The integer that a value is, if that is quick to see.
+#[inline(always)]
+fn whole(value: Value<'_>) -> Option<i64> {
+    match value {
+        Value::Int(whole) => Some(whole),
+        Value::Bool(flag) => Some(flag.into()),
+        Value::Float(float) if float.abs() < 1e18 && float as i64 as f64 == float => {
+            Some(float as i64)
+        }
+        _ => None,
     }
 }
 

@@ -67,7 +67,8 @@ impl Label {
 pub fn not_a_label(name: &str, row: usize, found: &str) -> Error {
     Error::Value(format!(
         "{name} has {found} at row {row}. A label is text, a boolean or a whole number of up to \
-         64 bits. If these are scores, apply a threshold or take the argmax first."
+         64 bits. If these are scores, apply a threshold or take the argmax first. \
+         Convert anything else to text."
     ))
 }
 

@@ -137,5 +137,8 @@ pub fn calibration(counts: &ScoreCounts, bins: usize) -> Result<Vec<Bin>> {
 /// The most that AUC can change if the ties are broken: half the share of pairs that are tied.
 pub fn auc_tie_bound(counts: &ScoreCounts) -> f64 {
     let [positives, negatives] = counts.ranking().totals();
-    counts.iter().map(|(_, tied)| tied[0] / positives * (tied[1] / negatives)).sum::<f64>() / 2.0
+    counts
+        .iter()
+        .map(|(_, tied)| tied[0] / positives * (tied[1] / negatives))
+        .fold(0.0, |sum, share| sum + share / 2.0)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::cpu::prefetch_ahead;
-use super::row_kernels::{Entry, fold_row, with_entries};
+use super::matrix_rows::{Entry, MatrixRows, with_entries};
 use crate::column::{Numbers, Scratch};
 
 const HAS_NAN: i32 = -1;
@@ -13,7 +13,7 @@ pub fn argmax<'s>(scores: &Numbers<'_>, rows: Range<usize>, scratch: &'s mut Scr
     let winners = scratch.take::<i32>(rows.len());
     let (width, mut inner, mut widened) = (scores.items.columns(), Scratch::default(), Vec::new());
     if !scores.items.runs_down_columns() {
-        with_entries!(scores.read(rows, &mut inner), widened, entries => along_rows(entries, width, winners));
+        with_entries!(scores.read(rows, &mut inner), widened, entries => MatrixRows { scores: entries, width }.argmax(HAS_NAN, winners));
         return winners;
     }
     let mut best = Scratch::default();
@@ -30,15 +30,6 @@ pub fn argmax<'s>(scores: &Numbers<'_>, rows: Range<usize>, scratch: &'s mut Scr
 #[inline(always)]
 fn is_nan<T: Entry>(score: T) -> bool {
     score.partial_cmp(&score).is_none()
-}
-
-fn along_rows<T: Entry>(scores: &[T], width: usize, winners: &mut [i32]) {
-    vectorized!(_ => for (place, winner) in winners.iter_mut().enumerate() {
-        let start = place * width;
-        let best = fold_row(scores, start, width, scores[start], |_, score| score, |a, b| if a > b { a } else { b });
-        let candidate = |column: u32, score: T| if is_nan(score) { HAS_NAN } else if score == best { column as i32 } else { i32::MAX };
-        *winner = fold_row(scores, start, width, i32::MAX, candidate, Ord::min);
-    });
 }
 
 /// Sets one column against the best of those before it.

@@ -34,11 +34,7 @@ pub fn count_indicator_batch(
     let groups = RowGroups::assign(keys, batch.truth.name(), batch.truth.rows())?;
     let job = Job { needs_shapes: true, chosen: None, groups: groups.as_ref(), missing };
     let (groups, parts, magnitude) = multilabel::scan(batch, columns, job, threads)?;
-    Ok(snapshot(
-        Grouped { labels: columns.sorted(), groups, parts },
-        magnitude,
-        batch.weights.is_some(),
-    ))
+    Ok(snapshot(Grouped::new(columns.sorted(), groups, parts), magnitude, batch.weights.is_some()))
 }
 
 /// Rows that each list their labels, none of them twice.
@@ -139,7 +135,7 @@ pub fn count_score_batch(
     let (rows, dropped) = sizes.into_iter().unzip();
     let groups = Groups { keys: RowGroups::keys_of(groups.as_ref()), rows, dropped };
     Ok(snapshot(
-        Grouped { labels: scored.truth.classes.clone(), groups, parts },
+        Grouped::new(scored.truth.classes.clone(), groups, parts),
         magnitude,
         scored.weights.is_some(),
     ))

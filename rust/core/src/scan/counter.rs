@@ -9,10 +9,13 @@ use super::encode::Encoder;
 use super::groups::GroupCodes;
 use super::pairs::{Batch, Rules};
 use super::settle::{Meaning, Settled};
-use super::tally::{Cell, Codes, Demand, SLACK, Tally, Weighted};
+use super::tally::{Codes, Demand, SLACK, Tally, Weighted};
 use super::weights::{WeightReader, are_real};
-use super::{Missing, cpu::CACHE_LINE};
-use crate::column::{Column, Value, missing};
+use super::{
+    Missing,
+    cpu::{CACHE_LINE, Upcoming},
+};
+use crate::column::{Column, missing};
 use crate::counts::{Ledger, Magnitude, Snapshot};
 use crate::labels::{Codebook, Kinds, Label, Labels};
 use crate::{Error, Result};
@@ -96,7 +99,10 @@ impl<S: Settled> Counter<S> {
         rows: Range<usize>,
     ) -> Result<()> {
         let mut buffer = std::mem::take(&mut self.buffer);
-        let counted = self.count_with(&mut carve(&mut buffer, rows.len()), readers, rules, rows);
+        let columns = readers.labels.iter().chain(&readers.keys).map(|encoder| encoder.column);
+        let upcoming = Upcoming::new(columns.chain(readers.weights), rows.end + rows.len());
+        let counted =
+            self.count_with(&mut carve(&mut buffer, rows.len(), upcoming), readers, rules, rows);
         self.buffer = buffer;
         counted
     }
@@ -124,17 +130,7 @@ impl<S: Settled> Counter<S> {
         if readers.weights.is_some() && rules.missing == Missing::Drop {
             self.drop_unweighted_rows(codes, readers, rules, rows.clone())?;
         }
-        let mut key_kinds = None;
-        if !readers.keys.is_empty() {
-            let before = &self.ledger.profile.key_kinds;
-            key_kinds = Some(self.groups.encode(
-                &mut readers.keys,
-                rows.clone(),
-                codes.groups,
-                codes.indices,
-                before,
-            )?);
-        }
+        let key_kinds = self.encode_keys(codes, readers, rules, rows.clone())?;
         self.make_room(readers.weights.map(|_| readers.real), rows.len(), rules)?;
         match &mut self.tally {
             Some(AnyTally::Rows(tally)) => tally.add(codes, &vec![(); rows.len()])?,
@@ -194,6 +190,37 @@ impl<S: Settled> Counter<S> {
             );
         }
         Ok(kinds)
+    }
+
+    /// Returns the kinds of all keys so far, if there are any.
+    #[inline]
+    fn encode_keys(
+        &mut self,
+        codes: &mut Codes<'_>,
+        readers: &mut Readers<'_>,
+        rules: &Rules,
+        rows: Range<usize>,
+    ) -> Result<Option<Vec<Kinds>>> {
+        if readers.keys.is_empty() {
+            // A batch with keys may have been refused before this one.
+            self.groups = GroupCodes::default();
+            return Ok(None);
+        }
+        loop {
+            let before = &self.ledger.profile.key_kinds;
+            let kinds = self.groups.encode(
+                &mut readers.keys,
+                rows.clone(),
+                codes.groups,
+                codes.indices,
+                before,
+            )?;
+            if kinds.is_some() {
+                return Ok(kinds);
+            }
+            self.settle(rules)?;
+            self.groups.widen(&mut readers.keys[0], rows.clone(), self.expected_rows);
+        }
     }
 
     /// Refuses a missing label, except as the prediction of a row that is ignored anyway.
@@ -288,37 +315,6 @@ impl<S: Settled> Counter<S> {
         Ok(())
     }
 
-    /// Adds rows that were counted without a table. They have no weights or groups.
-    pub fn add_counted(&mut self, values: [Value<'_>; 2], rows: u64, rules: &Rules) -> Result<()> {
-        let [truth, predicted] = loop {
-            if let [Ok(truth), Ok(predicted)] = values.map(|value| self.book.code(value)) {
-                break [truth, predicted];
-            }
-            if let Codebook::Listed(_) = self.book {
-                return Err(crate::memory::exhausted("so many distinct labels"));
-            }
-            let mut wholes = values.map(|value| match Label::new(value) {
-                Ok(Label::Int(whole)) => whole,
-                _ => i64::MAX,
-            });
-            self.replace_book(self.book.successor(Some(&mut wholes), 0), rules)?;
-        };
-        self.ledger.profile.kinds |= Kinds::of(values[0]) | Kinds::of(values[1]);
-        self.ledger.profile.magnitude =
-            self.ledger.profile.magnitude.plus(Magnitude::whole(rows.into()))?;
-        let mut left = rows;
-        while left > 0 {
-            let part = left.min(MOST_TALLIED as u64) as u32;
-            self.make_room(None, part as usize, rules)?;
-            if let Some(AnyTally::Rows(tally)) = &mut self.tally {
-                tally.add_cell(truth, predicted, Cell::of_rows(part).unwrap_or_default());
-            }
-            self.tallied_rows += part as usize;
-            left -= u64::from(part);
-        }
-        Ok(())
-    }
-
     fn replace_book(&mut self, book: Codebook, rules: &Rules) -> Result<()> {
         self.settle(rules)?;
         self.book = book;
@@ -378,7 +374,8 @@ impl<S: Settled> Counter<S> {
 
     pub fn absorb(&mut self, mut other: Self, rules: &Rules) -> Result<()> {
         let profile = self.ledger.profile.plus(&other.ledger.profile)?;
-        let same_codes = self.book.has_codes_of(&other.book) && self.groups.bits() == 0;
+        let same_codes =
+            self.book.has_codes_of(&other.book) && self.groups.has_codes_of(&other.groups);
         let merged = same_codes
             && self.tallied_rows + other.tallied_rows <= MOST_TALLIED
             && match (&mut self.tally, &other.tally) {
@@ -422,7 +419,7 @@ impl<S: Settled> Counter<S> {
 
 /// Cuts the codes of a block out of one buffer, each starting on a cache line.
 #[inline]
-fn carve(buffer: &mut Vec<u32>, rows: usize) -> Codes<'_> {
+fn carve(buffer: &mut Vec<u32>, rows: usize, upcoming: Upcoming) -> Codes<'_> {
     const LINE: usize = CACHE_LINE / size_of::<u32>();
     let stride = (rows + SLACK).next_multiple_of(LINE);
     if buffer.len() < 5 * stride + LINE {
@@ -435,7 +432,7 @@ fn carve(buffer: &mut Vec<u32>, rows: usize) -> Codes<'_> {
         rest = later;
         &mut part[..rows]
     });
-    Codes { truth, predicted, groups, indices, places: rest }
+    Codes { truth, predicted, groups, indices, places: rest, upcoming }
 }
 
 #[cold]

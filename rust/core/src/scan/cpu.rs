@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use fearless_simd::Level;
 
 use crate::Result;
+use crate::column::{Column, Values};
 
 /// The levels that this CPU has, best last.
 static LEVELS: LazyLock<Vec<(&str, Level)>> = LazyLock::new(|| {
@@ -71,5 +72,42 @@ pub(super) fn prefetch_ahead<T>(block: &[T]) {
     let ahead = block.as_ptr().cast::<u8>().wrapping_add(2 * bytes);
     for line in 0..bytes / CACHE_LINE {
         prefetch(ahead.wrapping_add(line * CACHE_LINE));
+    }
+}
+
+/// Where the rows of a later block lie, so that they can be fetched a little at a time.
+///
+/// The CPU drops prefetches that come in a burst, and starts none of its own while a loop works on
+/// what is in cache. Spread over that loop, they keep memory busy throughout.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Upcoming {
+    /// For each column, the address of the block's first row and the bytes from row to row.
+    columns: [(usize, isize); 3],
+}
+
+impl Upcoming {
+    #[inline]
+    pub fn new<'c>(columns: impl Iterator<Item = &'c Column<'c>>, row: usize) -> Self {
+        // An unused slot keeps pointing at valid memory, since a bad address is slow to look up.
+        let mut upcoming = Self { columns: [(std::ptr::from_ref(&STEPS_BELOW_BEST).addr(), 0); 3] };
+        for (slot, column) in
+            upcoming.columns.iter_mut().zip(columns.filter(|column| row < column.len()))
+        {
+            let (chunk, held) = column.chunk_at(row);
+            if let Values::Numbers(numbers) = &chunk.values {
+                *slot =
+                    (numbers.items.address(row - held.start, 0).addr(), numbers.items.row_stride());
+            }
+        }
+        upcoming
+    }
+
+    /// Fetches the next row, and moves on by `rows`.
+    #[inline(always)]
+    pub fn fetch(&mut self, rows: isize) {
+        for (address, stride) in &mut self.columns {
+            prefetch(std::ptr::without_provenance::<u8>(*address));
+            *address = address.wrapping_add_signed(rows * *stride);
+        }
     }
 }

@@ -6,7 +6,6 @@
 
 use std::ops::Range;
 
-use super::cpu::prefetch_ahead;
 use crate::Result;
 use crate::column::{Chunk, Column, Number, Piece, Scratch, Slice, Text, Value, Values};
 use crate::labels::{Codebook, Kinds, Label, Refusal, TextMap, not_a_label};
@@ -108,7 +107,7 @@ impl<'c> Encoder<'c> {
         let first = rows.start;
         let mut block = Block { chunk, first, nulls, book, out };
         if let Some(slice) = chunk.slice(rows.clone(), &mut self.scratch) {
-            return each_slice!(slice, numbers => block.by_value(|at| numbers[at].value()));
+            return each_slice!(slice, numbers => block.numbers(numbers));
         }
         match &chunk.values {
             Values::Objects(objects) => block.by_value(|at| objects.value(first + at)),
@@ -162,7 +161,6 @@ impl Shortcuts {
 /// Returns the OR of the distances from `start`, of which `out` gets the low halves.
 #[inline(always)]
 fn subtract<N: Number>(numbers: &[N], start: i64, out: &mut [u32]) -> u64 {
-    prefetch_ahead(numbers);
     if size_of::<N>() <= 2 {
         // Narrow integers cannot overflow 32-bit lanes, which are twice as many.
         let mut all = 0;
@@ -222,6 +220,14 @@ impl Block<'_> {
                 book.code(value)
             },
         )
+    }
+
+    #[inline(never)]
+    fn numbers(&mut self, numbers: &[impl Number]) -> std::result::Result<Kinds, Stop> {
+        if self.nulls || !self.book.try_listed(numbers, self.out) {
+            return self.by_value(|at| numbers[at].value());
+        }
+        Ok(Kinds::of(numbers[0].value()))
     }
 
     #[inline(never)]

@@ -25,12 +25,14 @@ impl RowGroups {
             return Ok(None);
         }
         columns.iter().try_for_each(|column| column.check_len(truth, rows))?;
-        let (mut codes, mut kinds) = (GroupCodes::default(), Vec::new());
+        let (mut codes, mut kinds) = (GroupCodes::listed(columns.len()), Vec::new());
         let mut encoders: Vec<_> = columns.iter().map(Encoder::new).collect();
         let mut of_row = memory::zeros(rows, "the group of each row")?;
         for block in blocks(0..rows, BLOCK) {
             let own = &mut [0; BLOCK][..block.len()];
-            kinds = codes.encode(&mut encoders, block.clone(), &mut of_row[block], own, &kinds)?;
+            kinds = codes
+                .encode(&mut encoders, block.clone(), &mut of_row[block], own, &kinds)?
+                .unwrap_or_default();
         }
         let mut sorted: Vec<u32> = (0..of_row.iter().max().map_or(0, |last| last + 1)).collect();
         let keys = codes.keys(&mut sorted, &kinds)?;
@@ -58,6 +60,25 @@ struct KeyColumn {
 }
 
 impl GroupCodes {
+    /// Codes that fit any key, and so never change.
+    fn listed(columns: usize) -> Self {
+        Self { columns: (0..columns).map(|_| KeyColumn::new(Codebook::listed())).collect() }
+    }
+
+    /// Replaces the window that some rows of a single key column did not fit.
+    pub fn widen(&mut self, encoder: &mut Encoder<'_>, rows: Range<usize>, all_rows: usize) {
+        self.columns[0].book = encoder.widen(rows, &self.columns[0].book, all_rows);
+        encoder.forget_codes();
+    }
+
+    /// Whether a code means the same group in both.
+    pub fn has_codes_of(&self, other: &Self) -> bool {
+        match (&self.columns[..], &other.columns[..]) {
+            ([ours], [theirs]) => ours.book.has_codes_of(&theirs.book),
+            (ours, theirs) => ours.is_empty() && theirs.is_empty(),
+        }
+    }
+
     /// Every code is below `1 << bits`.
     #[inline]
     pub fn bits(&self) -> u32 {
@@ -69,7 +90,7 @@ impl GroupCodes {
     }
 
     /// Writes the group of each row to `out`; `own` is room for as many codes. Returns the kinds of
-    /// each key column, given those of the rows before.
+    /// each key column, given those of the rows before, or `None` if a window is too narrow.
     pub fn encode(
         &mut self,
         encoders: &mut [Encoder<'_>],
@@ -77,21 +98,27 @@ impl GroupCodes {
         out: &mut [u32],
         own: &mut [u32],
         before: &[Kinds],
-    ) -> Result<Vec<Kinds>> {
-        self.columns.resize_with(encoders.len(), || KeyColumn {
-            book: Codebook::listed(),
-            crossed: HashMap::new(),
-            crossings: Vec::new(),
-        });
+    ) -> Result<Option<Vec<Kinds>>> {
+        if self.columns.len() != encoders.len() {
+            // Crossed codes could not follow a window that moves, so only a lone column gets one.
+            *self = if encoders.len() == 1 {
+                Self { columns: vec![KeyColumn::new(Codebook::default())] }
+            } else {
+                Self::listed(encoders.len())
+            };
+        }
         let mut kinds = Vec::with_capacity(encoders.len());
         for (index, (column, encoder)) in self.columns.iter_mut().zip(encoders).enumerate() {
             let codes = if index == 0 { &mut *out } else { &mut *own };
-            kinds.push(encoder.encode(rows.clone(), &mut column.book, codes)?.unwrap_or_default());
+            let Some(found) = encoder.encode(rows.clone(), &mut column.book, codes)? else {
+                return Ok(None);
+            };
+            kinds.push(found);
             if index > 0 {
                 column.cross(out, own)?;
             }
         }
-        Kinds::of_keys(before, &kinds)
+        Kinds::of_keys(before, &kinds).map(Some)
     }
 
     /// Sorts the codes by their keys, and returns those.
@@ -122,6 +149,10 @@ impl GroupCodes {
 }
 
 impl KeyColumn {
+    fn new(book: Codebook) -> Self {
+        Self { book, crossed: HashMap::new(), crossings: Vec::new() }
+    }
+
     fn cross(&mut self, codes: &mut [u32], own: &[u32]) -> Result<()> {
         let room = self.crossed.try_reserve(codes.len()).is_ok()
             && self.crossings.try_reserve(codes.len()).is_ok();

@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use super::Missing;
 use super::classes::{ClassReader, Truth};
+use super::matrix_rows::{Entry, MatrixRows, with_entries};
 use super::numbers::lane_sum;
 use super::order::not_finite;
-use super::row_kernels::{Entry, Loss, row_losses, rows_add_up, with_entries};
+use super::row_kernels::{Loss, row_losses, rows_add_up};
 use super::threads::{Deal, Threads, Worker, blocks};
 use super::weights::WeightReader;
 use crate::Result;
@@ -53,6 +54,7 @@ pub fn sum_losses(job: &LossJob<'_>, threads: Threads) -> Result<LossSums> {
             classes: ClassReader::new(job.truth)?,
             weights: WeightReader::default(),
             scratch: Scratch::default(),
+            kernel_scratch: Scratch::default(),
             widened: Vec::new(),
             losses: Vec::new(),
             sums: LossSums::default(),
@@ -68,6 +70,7 @@ struct LossWorker<'c> {
     classes: ClassReader<'c>,
     weights: WeightReader<f64>,
     scratch: Scratch,
+    kernel_scratch: Scratch,
     widened: Vec<f64>,
     losses: Vec<f64>,
     sums: LossSums,
@@ -83,6 +86,7 @@ impl LossWorker<'_> {
             first_row: rows.start,
             classes: &self.classes.positions,
             losses: &mut self.losses,
+            scratch: &mut self.kernel_scratch,
             sums: &mut self.sums,
         };
         with_entries!(self.job.scores.read(rows.clone(), &mut self.scratch), self.widened, scores => block.score(scores))?;
@@ -103,7 +107,7 @@ impl LossWorker<'_> {
 
 impl Worker for LossWorker<'_> {
     fn scan(&mut self, rows: Range<usize>) -> Result<()> {
-        blocks(rows, (4096 / self.job.scores.width()).clamp(4, 256))
+        blocks(rows, (2560 / self.job.scores.width()).clamp(2, 256))
             .try_for_each(|block| self.add_block(block))
     }
 
@@ -124,6 +128,7 @@ struct Block<'b> {
     first_row: usize,
     classes: &'b [u32],
     losses: &'b mut [f64],
+    scratch: &'b mut Scratch,
     sums: &'b mut LossSums,
 }
 
@@ -155,15 +160,16 @@ impl Block<'_> {
             }
         }
         if let Some(tolerance) = tolerance.filter(|_| width > 1 && self.sums.uneven_row.is_none()) {
-            self.sums.uneven_row = rows_add_up(scores, width, tolerance, self.losses)
-                .map(|place| self.first_row + place);
+            self.sums.uneven_row =
+                rows_add_up(MatrixRows { scores, width }, tolerance, self.losses)
+                    .map(|place| self.first_row + place);
         }
         row_losses(
             loss,
-            scores,
-            width,
+            MatrixRows { scores, width },
             self.classes,
             positive.map_or(u32::MAX, |at| at as u32),
+            self.scratch,
             self.losses,
         );
         Ok(())

@@ -11,6 +11,7 @@ mod groups;
 mod indicators;
 mod joint;
 mod losses;
+mod matrix_rows;
 mod multilabel;
 mod numbers;
 mod order;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::cpu::prefetch_ahead;
 use crate::column::{Column, Number, Piece, Scratch, Value};
 use crate::counts::Steps;
 
@@ -97,7 +96,6 @@ pub fn read_numbers<T: Reading>(
 
 #[inline(always)]
 fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
-    prefetch_ahead(numbers);
     for (item, &number) in out.iter_mut().zip(numbers) {
         *item = T::of(number);
     }

@@ -10,7 +10,7 @@ use super::two_labels::TwoLabels;
 use super::weights::are_real;
 use crate::Result;
 use crate::column::{Column, check_not_empty};
-use crate::counts::{Pairs, Totals};
+use crate::counts::{Magnitude, Pairs, Totals};
 use crate::labels::{Label, Labels};
 
 #[derive(Clone, Copy)]
@@ -30,10 +30,18 @@ impl<'c> Batch<'c> {
         self.columns().try_for_each(|column| column.check_len(self.truth.name, self.truth.len()))
     }
 
+    /// Whether every row counts once, in the one table.
+    fn is_plain(&self, rules: &Rules) -> bool {
+        self.weights.is_none()
+            && self.keys.is_empty()
+            && rules.classes.is_none()
+            && rules.ignore.is_none()
+    }
+
     /// A block is small enough that the next is on its way from memory while it is counted.
     fn block_rows(&self) -> usize {
         let widest = self.columns().map(Column::row_cost).max().unwrap_or(1);
-        (2048 / widest.max(1)).clamp(256, 2048)
+        (4096 / widest.max(1)).clamp(512, 2048)
     }
 }
 
@@ -58,18 +66,32 @@ pub fn count_pairs(batch: &Batch<'_>, threads: Threads) -> Result<Pairs> {
 /// The labels that a column holds.
 pub fn find_labels(column: &Column<'_>, missing: Missing, threads: Threads) -> Result<Labels> {
     let batch = Batch { truth: column, predicted: column, weights: None, keys: &[] };
-    let rules = Rules { missing, ..Rules::default() };
-    let mut labels = scan::<Totals>(&batch, &rules, threads)?.finish(&rules)?.labels;
+    let mut labels =
+        count::<Totals>(&batch, &Rules { missing, ..Rules::default() }, threads)?.0.labels;
     labels.values.pop_if(|last| *last == Label::Null);
     Ok(labels)
 }
 
+#[inline]
 fn count_all<S: Settled>(batch: &Batch<'_>, threads: Threads) -> Result<S> {
-    let rules = Rules::default();
-    let counter = scan::<S>(batch, &rules, threads)?;
+    let (counts, magnitude) = count(batch, &Rules::default(), threads)?;
     check_not_empty(batch.truth.name, batch.truth.len())?;
-    counter.ledger.profile.magnitude.check_not_zero()?;
-    counter.finish(&rules)
+    magnitude.check_not_zero().map(|()| counts)
+}
+
+#[inline]
+fn count<S: Settled>(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result<(S, Magnitude)> {
+    let rows = batch.truth.len();
+    // On so few rows, setting up a counter would take longer than counting two labels.
+    if rows <= 4096 && batch.is_plain(rules) && batch.predicted.len() == rows {
+        let mut two_labels = TwoLabels::default();
+        if two_labels.count([batch.truth, batch.predicted], 0..rows).is_empty() {
+            return Ok((two_labels.counts().0, Magnitude::whole(rows as u128)));
+        }
+    }
+    let counter = scan::<S>(batch, rules, threads)?;
+    let magnitude = counter.ledger.profile.magnitude;
+    Ok((counter.finish(rules)?, magnitude))
 }
 
 pub(super) fn scan<S: Settled>(
@@ -81,15 +103,11 @@ pub(super) fn scan<S: Settled>(
     let threads = threads.only_if(batch.columns().all(Column::is_shareable));
     let row_cost = batch.columns().map(|column| column.row_cost().max(2)).sum();
     let deal = Deal { rows: batch.truth.len(), row_cost, in_order: are_real(batch.weights)? };
-    let plain = batch.weights.is_none()
-        && batch.keys.is_empty()
-        && rules.classes.is_none()
-        && rules.ignore.is_none();
     let mut worker = deal.run(threads, || {
         Ok(PairWorker {
             batch,
             rules,
-            two_labels: plain.then(TwoLabels::default),
+            two_labels: batch.is_plain(rules).then(TwoLabels::default),
             readers: Readers::new(batch)?,
             counter: Counter::new(deal.share(threads)),
         })
@@ -109,11 +127,9 @@ struct PairWorker<'c, S> {
 
 impl<S: Settled> PairWorker<'_, S> {
     fn leave_two_labels(&mut self) -> Result<()> {
-        for (values, rows) in self.two_labels.iter().flat_map(TwoLabels::pairs) {
-            self.counter.add_counted(values, rows, self.rules)?;
-        }
+        let counted = self.two_labels.as_ref().and_then(TwoLabels::snapshot);
         self.two_labels = None;
-        Ok(())
+        counted.map_or(Ok(()), |counted| self.counter.ledger.add(counted))
     }
 }
 

@@ -1,12 +1,9 @@
 //! What one row of scores costs, given its true class.
-//!
-//! A row is taken 16 entries at a time on every CPU, so that sums round alike on all. Its last,
-//! partial stretch reads on into the next row and masks that off, which needs no loop of its own.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
-use super::order::Score;
-use crate::column::Number;
+use super::matrix_rows::{Entry, MatrixRows};
+use crate::column::Scratch;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Loss {
@@ -33,109 +30,31 @@ impl Loss {
     }
 }
 
-pub trait Entry: Score + Number + PartialOrd {
-    const LOWEST: Self;
-
-    fn is_in_unit(self) -> bool;
-}
-
-macro_rules! entries {
-    ($($entry:ident)*) => {$(
-        impl Entry for $entry {
-            const LOWEST: Self = Self::MIN;
-
-            #[inline(always)]
-            fn is_in_unit(self) -> bool {
-                (self >= Self::default()) & (self <= 1 as Self)
-            }
-        }
-    )*};
-}
-entries!(f32 f64 i64 u64);
-
-/// Evaluates `$body` with a slice of an [`Entry`] type. Narrow integers are widened first.
-macro_rules! with_entries {
-    ($slice:expr, $widened:expr, $entries:ident => $body:expr) => {
-        match $slice {
-            $crate::column::Slice::F32($entries) => $body,
-            $crate::column::Slice::F64($entries) => $body,
-            $crate::column::Slice::I64($entries) => $body,
-            $crate::column::Slice::U64($entries) => $body,
-            narrow => {
-                $widened.clear();
-                each_slice!(narrow, numbers => $widened.extend(numbers.iter().map(|&number| $crate::column::Number::to_f64(number))));
-                let $entries = &$widened[..];
-                $body
-            }
-        }
-    };
-}
-pub(super) use with_entries;
-
-const LANES: usize = 16;
-
-/// Folds `term(column, entry)` over one row with `join`, for which `neutral` changes nothing.
-#[inline(always)]
-pub fn fold_row<T: Entry, A: Copy>(
-    scores: &[T],
-    start: usize,
-    width: usize,
-    neutral: A,
-    term: impl Fn(u32, T) -> A,
-    join: impl Fn(A, A) -> A,
-) -> A {
-    let mut lanes = [neutral; LANES];
-    let (full, rest) = scores[start..start + width].as_chunks::<LANES>();
-    for (first, entries) in (0..).step_by(LANES).zip(full) {
-        for lane in 0..LANES {
-            lanes[lane] = join(lanes[lane], term(first + lane as u32, entries[lane]));
-        }
-    }
-    let first = width - rest.len();
-    let mut padded = [T::default(); LANES];
-    let entries = scores[start + first..].first_chunk().unwrap_or_else(|| {
-        padded[..rest.len()].copy_from_slice(rest);
-        &padded
-    });
-    for lane in 0..LANES {
-        let term = term((first + lane) as u32, entries[lane]);
-        lanes[lane] =
-            join(lanes[lane], if (lane as u32) < rest.len() as u32 { term } else { neutral });
-    }
-    for half in [8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] = join(lanes[lane], lanes[lane + half]);
-        }
-    }
-    lanes[0]
-}
-
 /// The first row whose sum is not one. `sums` is room for one number a row.
 pub fn rows_add_up<T: Entry>(
-    scores: &[T],
-    width: usize,
+    scores: MatrixRows<'_, T>,
     tolerance: f64,
     sums: &mut [f64],
 ) -> Option<usize> {
+    scores.sums(sums);
     let is_even = |sum: &f64| (sum - 1.0).abs() <= tolerance;
-    let all_even = vectorized!(_ => {
-        for (place, sum) in sums.iter_mut().enumerate() {
-            *sum = fold_row(scores, place * width, width, 0.0, |_, score| score.to_f64(), |a, b| a + b);
-        }
-        sums.iter().fold(true, |all, sum| all & is_even(sum))
-    });
-    if all_even { None } else { sums.iter().position(|sum| !is_even(sum)) }
+    if vectorized!(_ => sums.iter().fold(true, |all, sum| all & is_even(sum))) {
+        None
+    } else {
+        sums.iter().position(|sum| !is_even(sum))
+    }
 }
 
 /// With a single column, the scores are for the class at `positive`.
 pub fn row_losses<T: Entry>(
     loss: Loss,
-    scores: &[T],
-    width: usize,
+    rows: MatrixRows<'_, T>,
     classes: &[u32],
     positive: u32,
+    scratch: &mut Scratch,
     out: &mut [f64],
 ) {
+    let MatrixRows { scores, width } = rows;
     macro_rules! each_single {
         (|$score:ident, $is_positive:ident| $loss:expr) => {
             vectorized!(_ => for ((out, score), &class) in out.iter_mut().zip(scores).zip(classes) {
@@ -144,52 +63,42 @@ pub fn row_losses<T: Entry>(
             })
         };
     }
-    macro_rules! each_row {
-        (|$start:ident, $class:ident, $own:ident| $loss:expr) => {
-            vectorized!(_ => for (place, (out, &$class)) in out.iter_mut().zip(classes).enumerate() {
-                let $start = place * width;
-                let $own = scores[$start + $class as usize];
-                *out = $loss;
-            })
-        };
-    }
+    let own_places =
+        || classes.iter().enumerate().map(|(row, &class)| row * width + class as usize);
     let hinge = |margin: f64| if margin < 1.0 { 1.0 - margin } else { 0.0 };
     match (loss, width) {
         (Loss::None, _) => {}
         (Loss::Log { .. }, 1) => {
             each_single!(|score, is_positive| if is_positive { score } else { 1.0 - score })
         }
-        (Loss::Log { .. }, _) => each_row!(|start, class, own| own.to_f64()),
+        (Loss::Log { .. }, _) => {
+            out.iter_mut().zip(own_places()).for_each(|(out, own)| *out = scores[own].to_f64())
+        }
         (Loss::Brier, 1) => {
             each_single!(|score, is_positive| 2.0 * (score - f64::from(is_positive)).powi(2))
         }
-        (Loss::Brier, _) => each_row!(|start, class, _own| {
-            let squared = |column, score: T| (score.to_f64() - f64::from(column == class)).powi(2);
-            fold_row(scores, start, width, 0.0, squared, |a, b| a + b)
-        }),
+        (Loss::Brier, _) => {
+            let squares = scratch.take::<f64>(scores.len());
+            vectorized!(_ => squares.iter_mut().zip(scores).for_each(|(square, score)| *square = score.to_f64().powi(2)));
+            own_places().for_each(|own| squares[own] = (1.0 - scores[own].to_f64()).powi(2));
+            MatrixRows { scores: squares, width }.sums(out);
+        }
         (Loss::Hinge, 1) => {
             each_single!(|score, is_positive| hinge(if is_positive { score } else { -score }))
         }
         (Loss::Hinge, _) => {
-            each_row!(|start, class, own| {
-                let other = |column, score| if column == class { T::LOWEST } else { score };
-                hinge(
-                    own.to_f64()
-                        - fold_row(scores, start, width, T::LOWEST, other, |a, b| {
-                            if a > b { a } else { b }
-                        })
-                        .to_f64(),
-                )
-            })
+            let rivals = scratch.take::<T>(scores.len());
+            rivals.copy_from_slice(scores);
+            own_places().for_each(|own| rivals[own] = T::LOWEST);
+            MatrixRows { scores: rivals, width }.maxima(out);
+            out.iter_mut()
+                .zip(own_places())
+                .for_each(|(out, own)| *out = hinge(scores[own].to_f64() - *out));
         }
         (Loss::TopK { k, threshold }, 1) => each_single!(|score, is_positive| f64::from(
             (k > 1) | ((score > threshold) == is_positive)
         )),
-        (Loss::TopK { k, .. }, _) => each_row!(|start, class, own| {
-            let is_ahead =
-                |column, score| u32::from((score > own) | ((score == own) & (column > class)));
-            f64::from((fold_row(scores, start, width, 0, is_ahead, |a, b| a + b) as usize) < k)
-        }),
+        (Loss::TopK { k, .. }, _) => rows.are_in_top(k, classes, out),
     }
     if let Loss::Log { margin } = loss {
         vectorized!(_ => out.iter_mut().for_each(|out| *out = surprise(*out, margin)));

@@ -31,11 +31,22 @@ pub(super) trait Settled: Counts {
     const NEEDS_PAIRS: bool;
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self>;
+
+    /// From the rows in each pair of at most four labels.
+    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self;
 }
 
 /// Only for scans with no groups, in which no row is ignored or dropped.
 impl Settled for Totals {
     const NEEDS_PAIRS: bool = false;
+
+    #[inline]
+    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self {
+        Self {
+            tables: Tables::of_pairs(labels.len(), occupied_cells(matrix, labels.len())),
+            labels,
+        }
+    }
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
         let bits = tally.demand.label_bits;
@@ -76,6 +87,18 @@ impl Settled for Totals {
 
 impl Settled for Pairs {
     const NEEDS_PAIRS: bool = true;
+
+    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self {
+        let (cells, rows): (_, Vec<_>) = occupied_cells(matrix, labels.len())
+            .map(|(t, p, rows)| ([0, t as u32, p as u32], rows))
+            .unzip();
+        Self {
+            labels,
+            groups: Groups::single(rows.iter().sum::<i64>() as u64, 0),
+            cells,
+            amounts: Amount::wrap(rows),
+        }
+    }
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
         let ignored = meaning.ignore.and_then(|label| meaning.book.find(label));
@@ -127,6 +150,16 @@ impl Settled for Pairs {
             amounts: Amount::wrap(amounts),
         })
     }
+}
+
+#[inline]
+fn occupied_cells(
+    matrix: [[i64; 4]; 4],
+    labels: usize,
+) -> impl Iterator<Item = (usize, usize, i64)> {
+    (0..labels)
+        .flat_map(move |t| (0..labels).map(move |p| (t, p, matrix[t][p])))
+        .filter(|cell| cell.2 > 0)
 }
 
 fn sort_together<A: Amount>(cells: &mut [[u32; 3]], amounts: &mut [A]) -> Result<()> {

@@ -3,6 +3,7 @@
 //! The plain idea is `table[truth][predicted] += weight`. The speed-ups:
 //!
 //! - Indices are worked out in vectors, so the loop that adds does nothing else.
+//! - That loop also fetches the rows of a later block, so counting and reading overlap.
 //! - Adding to one cell again and again stalls, so a small table is kept in several copies, which
 //!   take turns.
 //! - Where rows come in runs, as the pixels of a mask do, each run is added at once.
@@ -13,6 +14,7 @@ use bytemuck::Zeroable;
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use hashbrown::HashMap;
 
+use super::cpu::Upcoming;
 use crate::counts::Amount;
 use crate::{Result, memory};
 
@@ -125,6 +127,7 @@ pub(super) struct Codes<'b> {
     pub groups: &'b mut [u32],
     pub indices: &'b mut [u32],
     pub places: &'b mut [u32],
+    pub upcoming: Upcoming,
 }
 
 /// How much longer than a block [`Codes::places`] is.
@@ -217,21 +220,7 @@ impl<C: Cell> Tally<C> {
             );
             add_runs(&mut self.table, indices, ends);
         } else {
-            add_rows(&mut self.table, indices, weights);
-        }
-    }
-
-    /// Adds a whole cell of ungrouped rows.
-    pub fn add_cell(&mut self, truth: u32, predicted: u32, cell: C) {
-        let bits = self.demand.label_bits;
-        let mut add = |index: u32| self.table[(index << self.copy_bits) as usize].merge(cell);
-        match self.layout {
-            Layout::Pairs => add(truth << bits | predicted),
-            Layout::Classes if truth == predicted => add(HITS << bits | truth),
-            Layout::Classes => {
-                [MISSES << bits | truth, FALSE_ALARMS << bits | predicted].into_iter().for_each(add)
-            }
-            Layout::Hashed => self.hashed.entry([0, truth, predicted]).or_default().merge(cell),
+            add_rows(&mut self.table, indices, weights, codes.upcoming);
         }
     }
 
@@ -291,7 +280,12 @@ fn is_occupied<C: Cell>(cells: &[C]) -> bool {
 }
 
 #[inline(never)]
-fn add_rows<C: Cell>(table: &mut [C], indices: &[u32], weights: &[C::Weight]) {
+fn add_rows<C: Cell>(
+    table: &mut [C],
+    indices: &[u32],
+    weights: &[C::Weight],
+    mut upcoming: Upcoming,
+) {
     const UNROLLED: usize = 8;
     let last = table.len() - 1;
     let table = &mut table[..=last];
@@ -303,7 +297,10 @@ fn add_rows<C: Cell>(table: &mut [C], indices: &[u32], weights: &[C::Weight]) {
     };
     let (indices, other_indices) = indices.as_chunks::<UNROLLED>();
     let (weights, other_weights) = weights.as_chunks::<UNROLLED>();
-    indices.iter().zip(weights).for_each(|(indices, weights)| add(indices, weights));
+    for (indices, weights) in indices.iter().zip(weights) {
+        upcoming.fetch(UNROLLED as isize);
+        add(indices, weights);
+    }
     add(other_indices, other_weights);
 }
 

@@ -10,9 +10,11 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
+use super::settle::Settled;
 use super::threads::blocks;
-use crate::column::{Column, Piece, Scratch, Slice, Value};
-use crate::labels::Label;
+use crate::column::{Column, Piece, Scratch, Slice};
+use crate::counts::{Magnitude, Profile, Snapshot};
+use crate::labels::{Kinds, Label, Labels};
 
 const WORD: usize = 64;
 const WORDS: usize = 32;
@@ -20,16 +22,23 @@ const WORDS: usize = 32;
 #[derive(Default)]
 pub(super) struct TwoLabels {
     sides: [Side; 2],
+    /// Whether both sides are one column, which is then read once.
+    mirrored: bool,
     rows: u64,
     /// The rows that hold the second value: in the truth, in the prediction, and in both.
     seconds: [u64; 3],
 }
 
-/// The values seen in one column, each with its stored bits.
 #[derive(Default)]
 struct Side {
-    values: [Option<(u64, Value<'static>)>; 2],
+    values: [Option<Seen>; 2],
     scratch: Scratch,
+}
+
+struct Seen {
+    stored: u64,
+    label: Label,
+    kind: Kinds,
 }
 
 impl TwoLabels {
@@ -37,13 +46,17 @@ impl TwoLabels {
     pub fn count(&mut self, columns: [&Column<'_>; 2], rows: Range<usize>) -> Range<usize> {
         let mut words = [[0; WORDS]; 2];
         let mut next = rows.start;
+        self.mirrored = std::ptr::eq(columns[0], columns[1]);
+        let second = usize::from(!self.mirrored);
         while next < rows.end {
             // Staying within one chunk of each column keeps their words aligned.
             let end =
                 columns.iter().fold(rows.end, |end, column| end.min(column.chunk_at(next).1.end));
             for block in blocks(next..end, WORDS * WORD) {
                 let used = block.len().div_ceil(WORD);
-                for ((side, column), words) in self.sides.iter_mut().zip(columns).zip(&mut words) {
+                for ((side, column), words) in
+                    self.sides[..=second].iter_mut().zip(columns).zip(&mut words)
+                {
                     if column
                         .pieces(block.clone())
                         .next()
@@ -53,7 +66,7 @@ impl TwoLabels {
                         return block.start..rows.end;
                     }
                 }
-                let found = vectorized!(_ => count_bits(&words[0][..used], &words[1][..used]));
+                let found = vectorized!(_ => count_bits(&words[0][..used], &words[second][..used]));
                 self.seconds = [0, 1, 2].map(|at| self.seconds[at] + found[at]);
                 self.rows += block.len() as u64;
             }
@@ -62,16 +75,37 @@ impl TwoLabels {
         rows.end..rows.end
     }
 
-    /// Each `[true value, predicted value]` that occurred, with its number of rows.
-    pub fn pairs(&self) -> impl Iterator<Item = ([Value<'static>; 2], u64)> {
+    /// What has been counted, and the kinds of its labels.
+    #[inline]
+    pub fn counts<S: Settled>(&self) -> (S, Kinds) {
         let [truth, predicted, both] = self.seconds;
         let rows = [self.rows + both - truth - predicted, predicted - both, truth - both, both];
-        (0..4).filter(move |&cell| rows[cell] > 0).filter_map(move |cell| {
-            Some((
-                [self.sides[0].values[cell / 2]?.1, self.sides[1].values[cell % 2]?.1],
-                rows[cell],
-            ))
-        })
+        let mut labels = Labels { values: Vec::with_capacity(4), kinds: Kinds::default() };
+        let seen = |side: usize, second: usize| {
+            self.sides[if self.mirrored { 0 } else { side }].values[second].as_ref()
+        };
+        let occupied = (0..4)
+            .filter(|&cell| rows[cell] > 0)
+            .filter_map(|cell| Some(([seen(0, cell / 2)?, seen(1, cell % 2)?], rows[cell])));
+        for seen in occupied.clone().flat_map(|cell| cell.0) {
+            labels.kinds |= seen.kind;
+            if let Err(place) = labels.values.binary_search(&seen.label) {
+                labels.values.insert(place, seen.label.clone());
+            }
+        }
+        let (mut matrix, kinds) = ([[0; 4]; 4], labels.kinds);
+        for (pair, rows) in occupied {
+            let [truth, predicted] = pair.map(|seen| labels.position(&seen.label).unwrap_or(0));
+            matrix[truth][predicted] += rows as i64;
+        }
+        (S::of_matrix(labels, matrix), kinds)
+    }
+
+    pub fn snapshot<S: Settled>(&self) -> Option<Snapshot<S>> {
+        let (counts, kinds) = (self.rows > 0).then(|| self.counts::<S>())?;
+        let profile =
+            Profile { kinds, magnitude: Magnitude::whole(self.rows.into()), ..Profile::default() };
+        Some(Snapshot { counts: counts.into(), profile })
     }
 }
 
@@ -122,7 +156,7 @@ impl Side {
 
 #[inline(always)]
 fn learn_and_mark(
-    values: &mut [Option<(u64, Value<'static>)>; 2],
+    values: &mut [Option<Seen>; 2],
     slice: Slice<'_>,
     bytes: &[u8],
     size: usize,
@@ -137,19 +171,24 @@ fn learn_and_mark(
     };
     let learn = |at: usize| {
         let value = slice.value(at);
-        matches!(Label::new(value), Ok(Label::Int(_) | Label::Large(_)))
-            .then(|| (stored(at), value))
+        let label = Label::new(value).ok().filter(|label| *label != Label::Null)?;
+        Some(Seen { stored: stored(at), label, kind: Kinds::of(value) })
     };
-    let first = values[0].or_else(|| learn(0))?;
-    values[0] = Some(first);
+    if values[0].is_none() {
+        values[0] = learn(0);
+    }
+    let first = values[0].as_ref()?.stored;
     if values[1].is_none() {
-        if mark([first.0; 2], words) {
+        let find_other =
+            |rows: usize| (0..rows.min(bytes.len() / size)).find(|&at| stored(at) != first);
+        let nearby = find_other(WORD);
+        if nearby.is_none() && mark([first; 2], words) {
             words.fill(0);
             return Some(());
         }
-        values[1] = learn((0..bytes.len() / size).find(|&at| stored(at) != first.0)?);
+        values[1] = learn(nearby.or_else(|| find_other(usize::MAX))?);
     }
-    mark([first.0, values[1]?.0], words).then_some(())
+    mark([first, values[1].as_ref()?.stored], words).then_some(())
 }
 
 /// Returns whether every value is one of the two.
@@ -162,7 +201,9 @@ fn mark_second<S: Simd, V: SimdBase<S, Element: Pod + PartialEq>>(
 ) -> bool {
     let (firsts, seconds) = (V::splat(simd, first), V::splat(simd, second));
     let (full, rest) = values.as_chunks::<WORD>();
-    for (values, word) in full.iter().zip(&mut *words) {
+    let mut padded = [first; WORD];
+    padded[..rest.len()].copy_from_slice(rest);
+    for (values, word) in full.iter().chain((!rest.is_empty()).then_some(&padded)).zip(words) {
         let (mut bits, mut known) = (0, V::Mask::splat(simd, true));
         for (index, lanes) in values.chunks_exact(V::LEN).enumerate() {
             let lanes = V::from_slice(simd, lanes);
@@ -175,11 +216,5 @@ fn mark_second<S: Simd, V: SimdBase<S, Element: Pod + PartialEq>>(
         }
         *word = bits;
     }
-    if !rest.is_empty() {
-        words[full.len()] = rest
-            .iter()
-            .enumerate()
-            .fold(0, |bits, (at, &value)| bits | u64::from(value == second) << at);
-    }
-    rest.iter().fold(true, |known, &value| known & ((value == first) | (value == second)))
+    true
 }

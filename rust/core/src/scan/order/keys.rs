@@ -109,7 +109,7 @@ pub(crate) use with_score_type;
 pub const BLOCK: usize = 512;
 
 pub struct KeyReader<'c, T: Score> {
-    scored: &'c Scored<'c>,
+    pub scored: &'c Scored<'c>,
     pub classes: ClassReader<'c>,
     scratch: Scratch,
     scores: Vec<T>,
@@ -134,6 +134,16 @@ impl<'c, T: Score> KeyReader<'c, T> {
     /// The position that marks a row as positive.
     pub fn positive(&self) -> u32 {
         self.scored.positive.map_or(u32::MAX, |position| position as u32)
+    }
+
+    /// Reads a block and leaves out its incomplete rows, which changes the order of the others.
+    pub fn read_complete_rows(&mut self, rows: Range<usize>) -> Result<()> {
+        self.read(rows)?;
+        for &place in self.incomplete.iter().rev() {
+            self.keys.swap_remove(place);
+            self.classes.positions.swap_remove(place);
+        }
+        Ok(())
     }
 
     pub fn read(&mut self, rows: Range<usize>) -> Result<()> {

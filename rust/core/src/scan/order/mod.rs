@@ -2,13 +2,16 @@
 //!
 //! A score becomes an integer key, and keys are sorted by value: there is no argsort. Without
 //! weights a row is a single word, its key and its class ([`packed`]). With weights the word also
-//! says which row it is ([`rows`]). Either way the result is a [`Ranking`].
+//! says which row it is ([`weighted`]). Scores with few distinct values are counted instead
+//! ([`few_scores`]). Each way, the result is a [`Ranking`].
 
+mod few_scores;
 mod keys;
 mod network;
 mod packed;
 mod rows;
 mod sort;
+mod weighted;
 
 pub(super) use keys::{Score, not_finite};
 pub use rows::Rows;
@@ -59,7 +62,10 @@ pub fn rank<T>(
 ) -> Result<T> {
     scored.check_lengths()?;
     if scored.weights.is_none() {
-        return apply(&*packed::rank(scored, threads)?);
+        return match few_scores::count(scored, threads)? {
+            Some(counts) => apply(&counts.ranking()),
+            None => apply(&*packed::rank(scored, threads)?),
+        };
     }
     let rows = Rows::read(scored, threads)?;
     rows.magnitude.check_not_zero()?;

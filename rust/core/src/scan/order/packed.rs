@@ -44,12 +44,8 @@ fn fill<T: Score>(
 ) -> Result<[usize; 2]> {
     let mut sides = [0; 2];
     for block in blocks(rows, BLOCK) {
-        reader.read(block)?;
+        reader.read_complete_rows(block)?;
         let positive = reader.positive();
-        for &place in reader.incomplete.iter().rev() {
-            reader.keys.swap_remove(place);
-            reader.classes.positions.swap_remove(place);
-        }
         let (front, back) = pack(&reader.keys, &reader.classes.positions, positive, &mut free);
         sides = [sides[0] + front, sides[1] + back];
     }
@@ -140,14 +136,16 @@ fn gather_sides<K: Word>(
 /// Ranks keys that are in memory already.
 pub fn rank_keys(
     keys: &[u64],
-    classes: &[u32],
+    classes: &[u8],
     scale: Scale,
     threads: Threads,
 ) -> Result<impl Ranking + use<>> {
     let mut words = memory::zeros(keys.len(), "ordering so many scores")?;
-    let (mut free, mut middle) = (&mut words[..], 0);
+    let (mut free, mut middle, mut widened) = (&mut words[..], 0, Vec::new());
     for (keys, classes) in keys.chunks(BLOCK).zip(classes.chunks(BLOCK)) {
-        middle += pack(keys, classes, 1, &mut free).0;
+        widened.clear();
+        widened.extend(classes.iter().map(|&class| u32::from(class)));
+        middle += pack(keys, &widened, 1, &mut free).0;
     }
     Packed::new(words, [0..middle, middle..keys.len()], scale, full_keys::<u64>, threads)
 }

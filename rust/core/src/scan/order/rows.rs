@@ -1,37 +1,32 @@
 //! Rows held in memory as keys, classes and weights, to be ranked whole or in subsets.
-//!
-//! With weights, a word to sort is a key's leading bits above the row's number and class. Rows
-//! whose keys agree in those bits are sorted again by the bits that follow, so nothing is rounded.
-//! Ties stay in row order, which fixes the order in which their weights are summed.
 
 use std::ops::Range;
 
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
-use super::sort::sort;
+use super::weighted::Weighted;
 use super::{Scored, packed};
-use crate::counts::{Amount, Amounts, Magnitude, Ranking, Scale, ScoreCounts};
-use crate::scan::cpu::prefetch;
+use crate::counts::{Amounts, Magnitude, Ranking, Scale, ScoreCounts};
 use crate::scan::threads::{Threads, blocks};
 use crate::scan::weights::{Weight, WeightReader, are_real};
 use crate::{Result, memory};
 
-const PURPOSE: &str = "ordering so many scores";
+pub(super) const PURPOSE: &str = "ordering so many scores";
 
 #[derive(Debug, Clone, Default)]
 pub struct Rows {
     pub scale: Scale,
     pub keys: Vec<u64>,
     /// [`Self::NEGATIVE`], [`Self::POSITIVE`] or [`Self::DROPPED`].
-    pub classes: Vec<u32>,
+    pub classes: Vec<u8>,
     pub weights: Option<Amounts>,
     pub magnitude: Magnitude,
 }
 
 impl Rows {
-    pub const NEGATIVE: u32 = 0;
-    pub const POSITIVE: u32 = 1;
+    pub const NEGATIVE: u8 = 0;
+    pub const POSITIVE: u8 = 1;
     /// Such rows have to be left out with [`Self::subset`] before ranking.
-    pub const DROPPED: u32 = 2;
+    pub const DROPPED: u8 = 2;
 
     pub fn read(scored: &Scored<'_>, threads: Threads) -> Result<Self> {
         fn read_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Rows> {
@@ -90,58 +85,21 @@ impl Rows {
         threads: Threads,
         apply: impl FnOnce(&dyn Ranking) -> Result<T>,
     ) -> Result<T> {
-        match self.weights {
-            Some(_) => apply(&self.count(threads)?.ranking()),
+        match &self.weights {
+            Some(weights) => {
+                each_amount!(weights, weights => apply(&Weighted::new(self, weights, threads)?))
+            }
             None => apply(&packed::rank_keys(&self.keys, &self.classes, self.scale, threads)?),
         }
     }
 
-    /// A score whose rows all weigh nothing is no threshold.
     pub fn count(&self, threads: Threads) -> Result<ScoreCounts> {
         match &self.weights {
             Some(weights) => {
-                each_amount!(weights, weights => self.count_weighted(weights, threads))
+                each_amount!(weights, weights => Weighted::new(self, weights, threads)?.counts())
             }
             None => self.rank(threads, ScoreCounts::of_rows),
         }
-    }
-
-    fn count_weighted<A: Amount>(&self, weights: &[A], threads: Threads) -> Result<ScoreCounts> {
-        let len = self.keys.len();
-        let packing = Packing::new(self.keys.iter().copied(), len);
-        let mut words = memory::zeros::<u64>(len, PURPOSE)?;
-        let helpers = threads.for_work(32 * len);
-        helpers.map(blocks(0..len, 1 << 18).zip(words.chunks_mut(1 << 18)), |(rows, words)| {
-            let rows = rows.clone().zip(&self.keys[rows.clone()]).zip(&self.classes[rows]);
-            vectorized!(_ => words.iter_mut().zip(rows).for_each(|(word, ((row, &key), &class))| {
-                *word = packing.word(key, (row as u64) << 1 | u64::from(class));
-            }));
-            Ok(())
-        })?;
-        sort([&mut words[..]], threads);
-
-        let pieces: Vec<_> = packed::pieces(&words, 0..len, packing.row_bits).collect();
-        let mut amounts = memory::zeros::<[A; 2]>(len, PURPOSE)?;
-        let (mut free_words, mut free_amounts) = (&mut words[..], &mut amounts[..]);
-        let parts = pieces.iter().map(|piece| {
-            (free_words.split_off_mut(..piece.len()), free_amounts.split_off_mut(..piece.len()))
-        });
-        let distinct = helpers.map(parts, |(words, amounts)| {
-            let words = words.unwrap_or_default();
-            packing.break_ties(words, &self.keys);
-            Ok(packing.sum_ties(words, &self.keys, weights, amounts.unwrap_or_default()))
-        })?;
-        let mut end = 0;
-        for (piece, distinct) in pieces.iter().zip(distinct) {
-            if end < piece.start {
-                words.copy_within(piece.start..piece.start + distinct, end);
-                amounts.copy_within(piece.start..piece.start + distinct, end);
-            }
-            end += distinct;
-        }
-        words.truncate(end);
-        amounts.truncate(end);
-        Ok(ScoreCounts::new(self.scale, words, amounts))
     }
 }
 
@@ -172,7 +130,7 @@ fn read_part<T: Score, W: Weight>(
     scored: &Scored<'_>,
     rows: Range<usize>,
     keys: &mut [u64],
-    classes: &mut [u32],
+    classes: &mut [u8],
     weights: &mut [W],
 ) -> Result<Magnitude> {
     let (mut reader, mut weight_reader) =
@@ -185,7 +143,7 @@ fn read_part<T: Score, W: Weight>(
             (&mut keys[place.clone()], &mut classes[place.clone()], reader.positive());
         vectorized!(_ => {
             keys.iter_mut().zip(&reader.keys).for_each(|(full, &key)| *full = T::full_key(key));
-            classes.iter_mut().zip(&reader.classes.positions).for_each(|(class, &at)| *class = u32::from(at == positive));
+            classes.iter_mut().zip(&reader.classes.positions).for_each(|(class, &at)| *class = u8::from(at == positive));
         });
         let mut added = Magnitude::whole(block.len() as u128);
         if let Some(column) = scored.weights {
@@ -210,96 +168,4 @@ fn read_part<T: Score, W: Weight>(
             .for_each(|&at| classes[at] = Rows::DROPPED);
     }
     Ok(magnitude)
-}
-
-/// How a set of keys is fitted above the row numbers.
-#[derive(Clone, Copy)]
-struct Packing {
-    row_bits: u32,
-    least: u64,
-    /// The low bits of a key that are left out.
-    shift: u32,
-    /// Whether those bits are the same in every key.
-    is_exact: bool,
-}
-
-impl Packing {
-    fn new(keys: impl Iterator<Item = u64> + Clone, rows: usize) -> Self {
-        let first = keys.clone().next().unwrap_or(0);
-        let (least, most, varying) = vectorized!(_ => keys.fold((first, first, 0), |(least, most, varying), key| {
-            (least.min(key), most.max(key), varying | key ^ first)
-        }));
-        let row_bits = rows.next_power_of_two().ilog2() + 1;
-        let shift = row_bits.saturating_sub((most - least).leading_zeros());
-        Self { row_bits, least, shift, is_exact: shift <= varying.trailing_zeros() }
-    }
-
-    #[inline(always)]
-    fn word(self, key: u64, row_and_class: u64) -> u64 {
-        (key - self.least) >> self.shift << self.row_bits | row_and_class
-    }
-
-    #[inline(always)]
-    fn row_and_class(self, word: u64) -> u64 {
-        word & ((1 << self.row_bits) - 1)
-    }
-
-    #[inline(always)]
-    fn row(self, word: u64) -> usize {
-        (self.row_and_class(word) >> 1) as usize
-    }
-
-    /// Puts sorted words in the order of their whole keys.
-    fn break_ties(self, words: &mut [u64], keys: &[u64]) {
-        if self.is_exact {
-            return;
-        }
-        for tied in
-            words.chunk_by_mut(|a, b| (a ^ b) >> self.row_bits == 0).filter(|tied| tied.len() > 1)
-        {
-            let closer = Self::new(tied.iter().map(|&word| keys[self.row(word)]), keys.len());
-            tied.iter_mut().for_each(|word| {
-                *word = closer.word(keys[self.row(*word)], self.row_and_class(*word))
-            });
-            sort([&mut *tied], Threads::ONE);
-            closer.break_ties(tied, keys);
-        }
-    }
-
-    /// Overwrites the first words with the distinct keys, fills in their amounts, and returns how
-    /// many there are.
-    fn sum_ties<A: Amount>(
-        self,
-        words: &mut [u64],
-        keys: &[u64],
-        weights: &[A],
-        amounts: &mut [[A; 2]],
-    ) -> usize {
-        const LOOK_AHEAD: usize = 48;
-        let (mut distinct, mut last_key) = (0, None);
-        for at in 0..words.len() {
-            if let Some(&later) = words.get(at + LOOK_AHEAD) {
-                prefetch(weights.as_ptr().wrapping_add(self.row(later)));
-                prefetch(keys.as_ptr().wrapping_add(if self.is_exact {
-                    0
-                } else {
-                    self.row(later)
-                }));
-            }
-            let word = words[at];
-            let weight = weights[self.row(word)];
-            if weight == A::default() {
-                continue;
-            }
-            let key = if self.is_exact {
-                self.least + (word >> self.row_bits << self.shift)
-            } else {
-                keys[self.row(word)]
-            };
-            distinct += usize::from(last_key.replace(key) != Some(key));
-            words[distinct - 1] = key;
-            amounts[distinct - 1][1 - (word & 1) as usize] += weight;
-        }
-        distinct
-    }
 }

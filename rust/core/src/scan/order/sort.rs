@@ -11,10 +11,13 @@ use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
 use super::network::sort_window;
+use crate::scan::cpu::prefetch;
 use crate::scan::threads::{Threads, lock};
 
 /// `u32` or `u64`.
-pub trait Word: Pod + Ord + Default + Into<u64> + SimdIntElement + Send + Sync {
+pub trait Word:
+    Pod + Ord + std::hash::Hash + Default + Into<u64> + SimdIntElement + Send + Sync
+{
     type Vector<S: Simd>: SimdInt<S, Element = Self>;
 
     const TOP_BIT: u64;
@@ -253,9 +256,14 @@ impl<S: Simd, V: SimdInt<S>> Ends<'_, S, V> {
         let taken = std::hint::select_unpredictable(from_low, N * V::LEN, 0);
         *unread = unread.start + taken..unread.end - (N * V::LEN - taken);
         let start = std::hint::select_unpredictable(from_low, unread.start - taken, unread.end);
+        // Reading from two ends in no pattern defeats the CPU's own prefetching.
+        let ahead = std::hint::select_unpredictable(from_low, 4, -4) * (N * V::LEN) as isize;
+        let mut upcoming = self.keys.as_ptr().wrapping_add(start).wrapping_offset(ahead);
         // SAFETY: these vectors were unread, and now each end has room for them all.
         unsafe {
             for vector in self.load::<N>(start) {
+                prefetch(upcoming);
+                upcoming = upcoming.wrapping_add(V::LEN);
                 self.store(vector);
             }
         }
