@@ -38,6 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """The program itself, which may take over its process."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        # Python's own handler would wait for a long native call to end.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     status = main()
     if status == 128 + signal.SIGINT and os.name == "posix":
         # A shell stops its script only if the command dies of the signal.

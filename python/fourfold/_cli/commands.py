@@ -15,6 +15,7 @@ from .._curve import Curve
 from .._reports import SORTS
 from .._scan.comparing import LabelComparison, ScoreComparison
 from .._scan.files import count_files, label_as_stored
+from .._scan.labels import in_case, value_of
 from .._scan.paths import File, find_files
 from .._scan.request import Request
 from .._scan.tallies import Tally, tally_for
@@ -62,7 +63,8 @@ def fourfold(
 
 def _count(files: list[File], request: Request, blanks: Sequence[Tally]) -> list[Any]:
     with progress_bar(sum(file.size for file in files)) as advance:
-        return [tally.result() for tally in count_files(files, request, blanks, advance)]
+        tallies = count_files(files, request, blanks, advance)
+    return [tally.result() for tally in tallies]
 
 
 def _reporting(
@@ -140,14 +142,21 @@ def report(
     found = find_files(files)
     check_targets([output, save], [file.path for file in found])
     positive = label_as_stored(pos_label, found, request)
-    blank = Counts(
-        None if pred is None else Confusion(pos_label=positive, missing=missing),
-        None
-        if score is None
-        else Curve(pos_label=positive, score_digits=score_digits, missing=missing),
-    )
+
+    def blank_counts(positive: Any) -> Counts:
+        options: dict[str, Any] = {"pos_label": positive, "missing": missing}
+        return Counts(
+            None if pred is None else Confusion(**options),
+            None if score is None else Curve(**options, score_digits=score_digits),
+        )
+
+    blank = blank_counts(positive)
     reporting.check(blank, has_groups=bool(by))
     counts = Counts.of(_count(found, request, [tally_for(each, request) for each in blank.states]))
+    is_empty = not any(state.rows or state.dropped for state in counts.states)
+    if is_empty and not any(file.is_typed for file in found):
+        # Typed as rows would have typed it, so that these counts merge with others.
+        counts = blank_counts(value_of(in_case(positive, case)))
     if counts.confusion is not None and positive is not None:
         counts.confusion.score("recall", zero_division=0)  # Refuses a class that does not exist.
     raise Exit(reporting.publish(counts))

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._types import ReportFormat
+from .terminal import cleaning_up_on_interrupt
 
 _FORMATS: dict[str, ReportFormat] = {
     ".json": "json",
@@ -24,9 +25,8 @@ def format_of(path: Path | None) -> ReportFormat:
 
 def _is_device(path: Path) -> bool:
     """Such as a pipe or /dev/stdout, which cannot be replaced."""
-    return (path.parts[:2] in (("/", "dev"), ("/", "proc")) and path.parts[2:3] != ("shm",)) or (
-        path.exists() and not path.is_file()
-    )
+    is_descriptor = path.as_posix().startswith(("/dev/std", "/dev/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
 
 
 def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
@@ -51,6 +51,11 @@ def write_file(path: Path, text: str) -> None:
         with path.open("ab") as device:
             device.write(data)
         return
+    with cleaning_up_on_interrupt():
+        _replace(path, data)
+
+
+def _replace(path: Path, data: bytes) -> None:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".fourfold-{uuid.uuid4().hex}")
     try:

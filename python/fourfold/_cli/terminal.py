@@ -1,6 +1,7 @@
 """What the command shows on standard error: messages and progress."""
 
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,19 @@ def say(message: str) -> None:
 
 
 @contextmanager
+def cleaning_up_on_interrupt() -> Iterator[None]:
+    """Ctrl-C ends the command on the spot, except in here, where it raises."""
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextmanager
 def progress_bar(total_bytes: int) -> Iterator[Callable[[float], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
@@ -34,6 +48,7 @@ def progress_bar(total_bytes: int) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
+    progress = Progress(console=Console(stderr=True), transient=True)
+    with cleaning_up_on_interrupt(), progress:
         task = progress.add_task("Counting", total=total_bytes or None)
         yield lambda size: progress.advance(task, size)

@@ -25,6 +25,8 @@ def find_columns(
     """The place of each requested column that the file holds, and the values of the others."""
     partition = {key: value for key, value in file.partition.items() if not matches(key, names)}
     places = request.find([*names, *partition], file.path)
+    if min(places.values()) >= len(names):
+        raise ValueError(f"{file.path} holds none of the named columns itself.")
     values = list(partition.values())
     return (
         {name: at for name, at in places.items() if at < len(names)},

@@ -14,6 +14,7 @@ from .batch import Batch, Piece
 from .blocks import (
     ENCODING_HINT,
     Block,
+    Text,
     TextFile,
     count_byte,
     count_lines,
@@ -21,19 +22,20 @@ from .blocks import (
     unclosed_quote,
 )
 from .columnar import find_columns
-from .header import Header, find_header
+from .header import MOST_LINES, Header, find_header
 from .paths import File
 from .request import Request, loose
 from .text_batch import text_batch
 
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NO_NUMBER = [space + mark for mark in csv.ConvertOptions().null_values for space in ("", " ")]
 _DECIMAL_COMMA = r"^\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*$"
 _THOUSANDS_COMMA = r"^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$"
 
 
 def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
     with TextFile(file, request.encoding) as text:
-        lines = text.start()[0].split(b"\n", 250)
-        lines = b"\n".join(lines[:250]).splitlines(keepends=True)
+        lines = [line[0] for line in islice(_LINE.finditer(text.start()), MOST_LINES)]
         header = find_header(file, lines, request)
         parser = _Parser(file, header, b"".join(lines[header.start : header.end]), request)
         text.skip(lines[: header.end])
@@ -61,11 +63,11 @@ class _Parser:
         self._row, self._rows = re.compile(row), re.compile(rb"(?:%s)*+" % row)
         self._blank_row = re.compile(rb'(?<![^\r\n])(?:[ \t%s]|"")++(?=[\r\n])' % separator)
 
-    def _whole_rows(self, data: bytes) -> int:
+    def _whole_rows(self, data: Text) -> int:
         found = self._rows.match(data)
         return found.end() if found else 0
 
-    def rows_end(self, data: bytes) -> int:
+    def rows_end(self, data: Text) -> int:
         end = last_line_end(data)
         if b'"' not in data or (count_byte(data, b'"') - data.count(b'"', end)) % 2 == 0:
             return end
@@ -93,6 +95,8 @@ class _Parser:
             csv.ConvertOptions(
                 column_types=by_place,
                 include_columns=list(by_place),
+                check_utf8=not block.data.isascii(),  # Far quicker than checking each field.
+                null_values=_NO_NUMBER if "float64" in by_place.values() else [],
                 decimal_point=self.decimal or ".",
             ),
         )
@@ -125,10 +129,10 @@ class _Parser:
         place = re.match(r"In CSV column #(\d+)", message)
         column = self.header.names[int(place[1])] if place else None
         if fields := re.match(r"CSV parse error: .*?Expected (\d+) columns, got (\d+)", message):
-            cause = f"row {row} has {fields[2]} fields, but the header has {fields[1]}."
+            cause = f"row {row} has {fields[2]} field(s), but the header has {fields[1]}."
         elif value := re.search(r"to double: invalid value '(.*)'", message, re.DOTALL):
             cause = f"column {column!r} has {value[1]!r:.60} at row {row}, which is not a number."
-            if re.search(r"\d[,.\s']\d", value[1]):
+            if re.search(r"^[-+\d\s'.,]+$", value[1]) and value[1].strip("-+., "):
                 other = "," if self.decimal != "," else "."
                 cause += f' Remove thousands separators, or name the mark with decimal="{other}".'
         elif "invalid UTF8" in message:

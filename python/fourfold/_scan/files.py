@@ -26,12 +26,12 @@ _MOST_THREADS = 16
 
 def label_as_stored(label: str | None, files: list[File], request: Request) -> Any:
     """A label from the command line, in the type that Parquet or Arrow files have it in."""
-    typed = next((file for file in files if file.format in ("parquet", "arrow")), None)
+    typed = next((file for file in files if file.is_typed), None)
     return label if typed is None or columnar.has_text_labels(typed, request) else value_of(label)
 
 
 def _pieces(file: File, request: Request) -> Iterator[Piece]:
-    if file.format in ("parquet", "arrow") and file.compression:
+    if file.is_typed and file.compression:
         raise ValueError(f"{file.path} is compressed as a whole. Unpack it first.")
     if file.format == "parquet":
         return columnar.parquet_pieces(file, request)

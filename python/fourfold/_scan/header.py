@@ -11,6 +11,8 @@ from .request import Request, matches
 
 SEPARATORS = ",\t;|"
 MOST_TITLE_LINES = 100
+MOST_LINES = 2 * MOST_TITLE_LINES
+"""A header can span several lines."""
 
 
 class Header(NamedTuple):
@@ -39,7 +41,7 @@ def find_header(file: File, lines: list[bytes], request: Request) -> Header:
 
 
 def _candidates(lines: list[bytes], separators: str) -> Iterator[Header]:
-    texts = [line.decode(errors="replace") for line in lines[: 2 * MOST_TITLE_LINES]]
+    texts = [line.decode(errors="replace") for line in lines]
     for start, text in enumerate(texts[: MOST_TITLE_LINES + 1]):
         for separator in separators if text.strip() else ():
             reader = csv.reader(

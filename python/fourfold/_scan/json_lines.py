@@ -39,7 +39,7 @@ def json_pieces(file: File, request: Request) -> Iterator[Piece]:
 
 
 def _lines(block: Block) -> Iterator[tuple[int, bytes]]:
-    numbered = enumerate(block.data.splitlines(), block.first_line)
+    numbered = enumerate(bytes(block.data).splitlines(), block.first_line)
     return ((row, line) for row, line in numbered if line.strip())
 
 

@@ -1,5 +1,6 @@
 """Counts each partition of a Dask collection where it lies, and adds the counts in a tree."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
@@ -18,7 +19,7 @@ FAN_IN = 8
 def _task(function: Callable[..., Any], name: str) -> Any:
     """A name of its own keeps Dask from hashing the function to make one."""
     delayed = import_module("dask").delayed
-    return delayed(function, name=f"fourfold-{name}-{import_module('uuid').uuid4().hex}")
+    return delayed(function, name=f"fourfold-{name}-{uuid.uuid4().hex}")
 
 
 def _total(parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:

@@ -32,14 +32,12 @@ def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> lis
         parts = (part.as_py() for batch in batches for part in batch[0])
         return _packed(lambda: added(map(_unpacked, parts), blanks))
 
-    counts = frame.select(*map(_quoted, names)).mapInArrow(count, _SCHEMA)
+    # Spark reads dots and backticks in a name as syntax, so the columns get plain names.
+    plain = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+    counts = plain.select(*(f"c{place}" for place in places)).mapInArrow(count, _SCHEMA)
     for tasks in LEVELS:
         counts = counts.repartition(tasks).mapInArrow(add, _SCHEMA)
     return added((_unpacked(row[0]) for row in counts.collect()), blanks)
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def _packed(work: Callable[[], Any]) -> Iterator[Any]:

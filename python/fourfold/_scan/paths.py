@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -21,6 +22,7 @@ _FORMATS: dict[str, Format] = {
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz"}
 _SIGNATURES: dict[bytes, Format] = {b"PAR1": "parquet", b"ARROW1": "arrow"}
 _UNREAD = {".zip", ".tar", ".xlsx", ".xls", ".orc", ".avro"}
+_MARKER = re.compile(r"_(SUCCESS|temporary|(common_)?metadata|(started|committed)_.*)")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -29,6 +31,10 @@ class File(NamedTuple):
     format: Format | None
     compression: str | None
     size: int
+
+    @property
+    def is_typed(self) -> bool:
+        return self.format in ("parquet", "arrow")
 
     @property
     def partition(self) -> dict[str, str | None]:
@@ -45,13 +51,15 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
     """In a fixed order, and each once, however many sources lead to it."""
     files: dict[str, File] = {}
     for source in sources:
+        if _MARKER.fullmatch(Path(source).name):
+            continue  # A shell's `*` matches these too.
         found = list(_files_at(os.fspath(source)))
         if not found:
             raise FileNotFoundError(f"{source} holds no Parquet, Arrow, CSV or JSON Lines file.")
         for file in found:
             files.setdefault(os.path.realpath(file.path), file)
     if not files:
-        raise ValueError("The list of files is empty.")
+        raise ValueError("There are no files to read.")
     return list(files.values())
 
 
@@ -69,7 +77,7 @@ def _files_at(source: str) -> Iterator[File]:
             yield from _files_in(path)
         elif _UNREAD & set(map(str.lower, Path(path).suffixes[-2:])):
             raise ValueError(f"{path} cannot be read. Save it as Parquet, CSV or JSON Lines.")
-        elif not (_is_bookkeeping(Path(path).name) and _file(path).format is None):
+        else:
             yield _file(path)
 
 
@@ -99,14 +107,16 @@ def _files_in(root: str) -> Iterator[File]:
             continue
         visited.add(os.path.realpath(folder))
         folders[:] = sorted(name for name in folders if not _is_bookkeeping(name))
-        for name in sorted(name for name in names if not _is_bookkeeping(name)):
+        for name in sorted(names):
+            if name.startswith(".") or _MARKER.fullmatch(name):
+                continue
             file = _file(os.path.join(folder, name))
-            if file.format:
+            if file.format and not _is_bookkeeping(name):
                 yield file
             else:
                 unread.append(os.path.relpath(file.path, root))
     if unread:
-        warn(f"In {root}, files of no known format were not read: {listed(unread, 5)}.")
+        warn(f"In {root}, these were not read: {listed(unread, 5)}. Name any that hold rows.")
 
 
 def _is_iceberg(folder: str, folders: list[str]) -> bool:

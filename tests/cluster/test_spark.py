@@ -1,0 +1,59 @@
+"""Counts on a real local Spark session equal those of one machine."""
+
+import datetime
+import sys
+
+import fourfold as ff
+import numpy as np
+import pytest
+from pyspark.sql import SparkSession
+
+RANDOM = np.random.default_rng(0)
+TRUTH = sorted(RANDOM.choice(["ham", "spam"], 600).tolist())
+PREDICTED = RANDOM.choice(["ham", "spam", "unsure"], 600).tolist()
+SCORES = RANDOM.random(600).round(2).tolist()
+WEIGHTS = RANDOM.integers(0, 5, 600).tolist()
+DAYS = RANDOM.choice(["2024-01-01", "2024-01-02", None], 600).tolist()
+
+
+@pytest.fixture(scope="module")
+def frame(tmp_path_factory):
+    """The labels are sorted, so most partitions lack a class. The first is empty."""
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "50",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
+            days = [day and datetime.date.fromisoformat(day) for day in DAYS]
+            rows = list(zip(TRUTH, PREDICTED, SCORES, WEIGHTS, days, strict=True))
+            parts = [[], *(rows[start : start + 150] for start in range(0, 600, 150))]
+            spread = spark.sparkContext.parallelize(parts, len(parts)).flatMap(list)
+            schema = "label string, `model.``a``` string, score double, weight long, day date"
+            yield spark.createDataFrame(spread, schema)
+
+
+def test_confusion(frame):
+    counts = ff.Confusion.scan(frame, true="label", pred="model.`a`", weight="weight", by="day")
+    assert counts == ff.Confusion(TRUTH, PREDICTED, sample_weight=WEIGHTS, by={"day": DAYS})
+
+
+def test_curve(frame):
+    counts = ff.Curve.scan(frame, true="label", score="score", pos_label="spam", by="day")
+    assert counts == ff.Curve(TRUTH, SCORES, pos_label="spam", by={"day": DAYS})
+
+
+def test_no_rows(frame):
+    assert ff.Confusion.scan(frame.limit(0), true="label", pred="label").rows == 0
+
+
+def test_errors_are_plain(frame):
+    with pytest.raises(ValueError, match="no column 'y'"):
+        ff.Confusion.scan(frame, true="y", pred="label")
+    with pytest.raises(ValueError, match=r"Partition \d: column 'score' has .* at row \d"):
+        ff.Confusion.scan(frame, true="label", pred="score")

@@ -1,0 +1,201 @@
+"""The `fourfold` command: what it prints, writes and exits with."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import fourfold as ff
+import numpy as np
+import pandas as pd
+import pytest
+from fourfold._cli import main
+
+DIGITS = Path(__file__).parents[1] / "examples" / "digits.csv"
+LABELS = ["--true", "label", "--pred", "prediction"]
+BOTH = [*LABELS, "--score", "score"]
+COMMAND = [sys.executable, "-m", "fourfold"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return main(list(map(str, arguments))), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def grouped(tmp_path):
+    rows = "1,1,DE\n0,0,DE\n" * 3 + "1,0,FR\n0,0,FR\n"
+    (tmp_path / "a.csv").write_text("label,prediction,country\n" + rows)
+    return ["report", "a.csv", *LABELS, "--by", "country"]
+
+
+def test_the_example_prints_its_known_values(run):
+    status, out, err = run("report", DIGITS, *BOTH)
+    assert (status, err) == (0, "")
+    for value in (440 / 450, 41 / 44, 41 / 48, 82 / 92, 0.9964759535655059):
+        assert f"{value:.4f}" in out
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"),
+    [("f1>=0.89", 0), ("f1 >= 0.9", 1), ("roc_auc>0.99", 0), ("fpr<0.001", 1), ("log_loss<=1", 0)],
+)
+def test_gates_set_the_status(gate, status, run):
+    outcome = run("report", DIGITS, *BOTH, "--require", "accuracy>0.5", "--require", gate)
+    assert (outcome[0], "Failed" in outcome[2]) == (status, bool(status))
+
+
+def test_each_group_is_gated_and_small_ones_are_listed(run, grouped):
+    gated = [*grouped, "--require-each", "accuracy>=0.9"]
+    status, _, err = run(*gated)
+    assert (status, err) == (1, "Failed: accuracy>=0.9 in group 'FR' (it is 0.5).\n")
+    status, out, _ = run(*gated, "--min-rows", 6)
+    assert status == 0
+    assert any("skipped" in line and "FR" in line for line in out.splitlines())
+    assert run(*gated, "--min-rows", 7)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"),
+    [
+        ("precision>=0", 1),
+        ("precision<=1", 1),
+        ("precision_macro>=0.25", 0),
+        ("precision_macro>=0.5", 1),
+        ("precision_macro<=0.5", 1),
+    ],
+)
+def test_what_is_undefined_never_helps(gate, status, run, grouped):
+    assert run(*grouped, "--require-each", gate)[2].count("'FR'") == status
+
+
+@pytest.mark.parametrize("rows", ["", "0,0,0.5\n", "1,,\n"])
+@pytest.mark.parametrize("gate", ["f1>=0", "fnr_macro<=0.4", "roc_auc>=0", "cohen_kappa>=-1"])
+@pytest.mark.parametrize("option", ["--require", "--require-each"])
+def test_no_rows_or_one_class_fail(rows, gate, option, run):
+    Path("a.csv").write_text("label,prediction,score\n" + rows)
+    status = run("report", "a.csv", *BOTH, "--by", "label", "--missing", "drop", option, gate)[0]
+    assert status == (0 if gate.startswith("fnr") and rows.startswith("0") else 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--true", "label"], "--pred, --score or both"),
+        (["--true", "[bold]\x1b[2J", "--pred", "prediction"], r"'[bold]\x1b[2J'. Its columns are"),
+        ([*LABELS, "--require", "f1"], "no requirement"),
+        ([*LABELS, "--require", "f2>=0.5"], "no metric called"),
+        ([*LABELS, "--require", "f1>=90"], "outside the range"),
+        ([*LABELS, "--require", "roc_auc>=0.9"], "needs --score"),
+        ([*LABELS, "--require-each", "f1>=0.9"], "--by"),
+        ([*LABELS, "--pos-label", "9"], "--pos-label is 9"),
+        ([*LABELS, "--encoding", "klingon"], "klingon"),
+        ([*LABELS, "--format", "pdf"], "pdf"),
+        ([*LABELS, "--output", "no/such.txt"], "folder does not exist"),
+        ([*LABELS, "--output", "x", "--save", "x"], "also read or written"),
+        ([*LABELS, "absent.csv"], "absent.csv"),
+    ],
+)
+def test_bad_input_exits_with_2(arguments, cause, run):
+    status, out, err = run("report", DIGITS, *arguments)
+    assert (status, out) == (2, "")
+    assert cause in err
+    assert "Traceback" not in err
+
+
+def test_errors_name_options_not_keywords(run):
+    Path("a.csv").write_text("label,prediction\nSpam,spam\nspam,\n")
+    assert "--missing drop" in run("report", "a.csv", *LABELS)[2]
+    assert "--case keep|fold" in run("report", "a.csv", *LABELS, "--missing", "drop")[2]
+
+
+@pytest.mark.parametrize("dtype", [int, bool, str])
+def test_pos_label_takes_the_type_of_the_column(dtype, run):
+    pd.read_csv(DIGITS).astype({"label": dtype, "prediction": dtype}).to_parquet("a.parquet")
+    assert run("report", "a.parquet", *BOTH, "--pos-label", 0, "--require", "f1>0.98")[0] == 0
+
+
+def test_an_output_file_is_whole_or_untouched(run, monkeypatch):
+    assert run("report", DIGITS, *BOTH, "--output", "r.json", "--require", "f1>0.9")[:2] == (1, "")
+    before = Path("r.json").read_text()
+    json.loads(before)
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert run("report", DIGITS, *LABELS, "--output", "r.json")[0] == 2
+    assert (os.listdir(), Path("r.json").read_text()) == (["r.json"], before)
+
+
+def test_merged_counts_report_as_the_whole(run):
+    frame = pd.read_csv(DIGITS, dtype=str)
+    options = [*BOTH, "--pos-label", 1]
+    for name, label in {"a": "0", "b": "1", "empty": "2"}.items():
+        frame[frame.label == label].to_csv(f"{name}.csv")
+        assert run("report", f"{name}.csv", *options, "--save", f"{name}.json")[0] == 0
+    assert run("merge", "a.json", "b.json", "empty.json") == run("report", DIGITS, *options)
+    run("report", DIGITS, *LABELS, "--save", "labels.json")
+    assert ff.Confusion.from_json(Path("labels.json").read_text()).rows == 450
+    for other in ("labels.json", "a.json", "a.csv"):
+        assert run("merge", "a.json", other)[0] == 2
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize("metric", ["accuracy", "f1_macro", "roc_auc"])
+def test_compare_equals_the_function(metric, name, run):
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 300)
+    a, b = ((truth + random.normal(0, noise, 300)).round(2) for noise in (0.6, 0.4))
+    if metric != "roc_auc":
+        a, b = (a > 0.5) * 1, (b > 0.5) * 1.0
+    b[7] = np.nan
+    frame = pd.DataFrame({"y": truth, "old": a, "new": b})
+    (frame.to_csv if name == "a.csv" else frame.to_parquet)(name, index=False)
+    arguments = ["compare", name, "--true", "y", "--a", "old", "--b", "new", "--metric", metric]
+    status, _, err = run(*arguments)
+    assert status == 2
+    assert "column 'new' has a missing" in err
+    assert f"at row {9 if name == 'a.csv' else 8}" in err
+    printed = json.loads(run(*arguments, "--missing", "drop", "--format", "json")[1])
+    expected = ff.compare(truth, a, b, metric=metric, missing="drop")
+    assert printed.items() >= expected._asdict().items()
+    assert f"{expected.difference:+.4f}" in run(*arguments, "--missing", "drop")[1]
+
+
+@pytest.mark.parametrize("command", [[], ["report"], ["merge"], ["compare"]])
+def test_help_has_examples(command, run):
+    status, out, _ = run(*command, "--help")
+    assert status == 0
+    assert "Examples:" in out
+
+
+def test_a_missing_library_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typer", None)
+    assert run("--help") == (2, "", "Error: The fourfold command needs typer: pip install typer\n")
+
+
+@posix_only
+def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_output(tmp_path):
+    screen, terminal = os.openpty()
+    arguments = [*COMMAND, "report", "/dev/stdin", *LABELS, "--output", tmp_path / "r.txt"]
+    options = {"stdin": subprocess.PIPE, "stderr": terminal, "env": os.environ | {"TERM": "xterm"}}
+    with subprocess.Popen(arguments, **options) as process:
+        shown = b""
+        while b"Counting" not in shown:
+            assert select.select([screen], [], [], 60)[0]
+            shown += os.read(screen, 1000)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+    os.close(screen)
+    os.close(terminal)
+    assert not os.listdir(tmp_path)
