@@ -100,7 +100,8 @@ def auc(x, y):
 
 def metric_at_thresholds(y_true, y_score, metric_func, *, sample_weight=None, metric_params=None):
     options = dict(metric_params or {})
-    positive = options.get("pos_label", max(y_true))
+    is_conventional = set(y_true) in ({0, 1}, {-1, 1})
+    positive = 1 if is_conventional else options.get("pos_label", max(y_true))
     (negative,) = set(y_true) - {positive}
     if sample_weight is not None:
         options["sample_weight"] = sample_weight

@@ -1,5 +1,7 @@
 """The batches that `Confusion` takes: masks, class scores, tags, and many classes or groups."""
 
+from datetime import date
+
 import fourfold as ff
 import numpy as np
 import pandas as pd
@@ -249,3 +251,24 @@ def test_a_million_groups():
     table = ff.Confusion(np.ones_like(is_right), is_right, by={"user": key}).table("accuracy")
     assert table["user"] == list(range(10**6))
     assert np.array_equal(table["accuracy"], is_right.reshape(2, -1).mean(axis=0))
+
+
+DAYS = [date(2027, 1, 31), date(2027, 2, 1), None, date(2027, 1, 31)]
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        DAYS,
+        np.array(DAYS, "datetime64[D]"),
+        pd.Series(DAYS),
+        pd.to_datetime(pd.Series(DAYS)),
+        pl.Series(DAYS),
+        pa.array(DAYS),
+    ],
+    ids=lambda days: type(days).__name__,
+)
+def test_dates_are_keys_as_text(days):
+    table = ff.Confusion([0, 1, 1, 1], [0, 1, 1, 0], by={"day": days}).table("accuracy")
+    assert table["day"] == ["2027-01-31", "2027-02-01", None]
+    assert table["accuracy"].tolist() == [0.5, 1, 1]

@@ -120,7 +120,7 @@ def _from_numpy(array: Array, name: str, numeric: bool) -> Form:
             if array.size and isinstance(array[0], list | tuple | np.ndarray):
                 return adapt(list(array), name, numeric)
             return "objects", array
-        return _from_numpy(_to_numbers(array, name), name, numeric)
+        return _from_numpy(to_numbers(array, name), name, numeric)
     return plain_form(array, name)
 
 
@@ -139,7 +139,7 @@ def plain_form(array: Array, name: str) -> Form:
     return "array", array
 
 
-def _to_numbers(array: Array, name: str) -> Array:
+def to_numbers(array: Array, name: str) -> Array:
     """Python objects as the one numeric dtype that holds them exactly, with missing ones masked."""
     values: list[Any] = [
         value if type(value) in (int, float) else simplify(value)[0] for value in array.flat

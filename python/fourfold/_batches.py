@@ -8,7 +8,7 @@ import numpy as np
 
 from ._adapters import (
     Adapted,
-    _to_numbers,
+    to_numbers,
     adapt,
     column_order,
     is_instance,
@@ -112,7 +112,7 @@ def _score_array(scores: Data) -> Array:
         raise ArgumentError("scores cannot be sparse. Pass scores.toarray().")
     array = np.asarray(scores) if _is_table(scores) else _as_array(scores, "scores", True)
     if array.dtype == object:
-        array = _to_numbers(array, "scores")
+        array = to_numbers(array, "scores")
     if not is_instance(array, "numpy.ma", "MaskedArray"):
         return array
     values = np.ma.getdata(array)

@@ -204,7 +204,13 @@ def compare_scores(
         raise NoIntervalError(
             "Every row moves alike between the models, so the rows give no error."
         )
-    reach = _statistics.normal_quantile(settings.confidence) * error
+    z = _statistics.normal_quantile(settings.confidence)
+    reach = z * error
+    if error == 0:
+        # Models that rank these rows alike may still differ by as much as either is uncertain.
+        positives = int(is_positive.sum())
+        low, high = _statistics.auc_score_bounds(values[0], positives, rows - positives, z)
+        reach = high - low
     p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if error else 1.0
     ends = max(difference - reach, -1.0), min(difference + reach, 1.0)
     return _result(values, ends, p_value, "delong", rows, dropped)

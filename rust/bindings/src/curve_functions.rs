@@ -152,8 +152,7 @@ pub fn scored_rows<'py>(
     missing: Option<Given<'_, 'py>>,
 ) -> Outcome<Object<'py>> {
     let (py, mut predictions) =
-        (y_true.py(), Predictions::new(y_true, ("y_score", y_score), sample_weight)?);
-    predictions.scores.name = name.to_owned().into();
+        (y_true.py(), Predictions::new(y_true, (name.to_owned(), y_score), sample_weight)?);
     predictions.missing = missing.map(options::missing).transpose()?.unwrap_or_default();
     let pos_label = pos_label.map(|given| options::label("pos_label", &given.0)).transpose()?;
     let choose = |labels: &Labels| match &pos_label {

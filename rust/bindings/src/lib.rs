@@ -49,7 +49,7 @@ mod _core {
         name: &str,
         given: &output::Object<'py>,
     ) -> error::Outcome<output::Object<'py>> {
-        let kinds = input::with_scalar(given, |value| fourfold_core::labels::Kinds::of(value));
+        let kinds = input::with_scalar(given, fourfold_core::labels::Kinds::of);
         output::value(given.py(), kinds.show(&options::label(name, given)?))
     }
 

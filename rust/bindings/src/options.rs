@@ -81,7 +81,7 @@ pub fn beta(given: Given) -> Outcome<f64> {
 
 /// A single label. `None` comes back as [`Label::Null`].
 pub fn label(name: &str, given: Given) -> Outcome<Label> {
-    with_scalar(given, |value| Label::new(value))
+    with_scalar(given, Label::new)
         .map_err(|_| bad_option(name, given, "text, a boolean or a whole number"))
 }
 

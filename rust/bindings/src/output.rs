@@ -2,7 +2,8 @@
 
 use fourfold_core::column::Value;
 use fourfold_core::counts::{Amounts, Scale};
-use fourfold_core::labels::Labels;
+use fourfold_core::labels::{Labels, footprint};
+use fourfold_core::memory::check_room;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -28,6 +29,7 @@ pub fn value<'py>(py: Python<'py>, value: Value<'_>) -> Outcome<Object<'py>> {
 }
 
 pub fn labels<'py>(py: Python<'py>, labels: &Labels) -> Outcome<Bound<'py, PyList>> {
+    check_room(3 * footprint(&labels.values), "so many labels")?;
     let values: Vec<_> =
         (0..labels.len()).map(|index| value(py, labels.shown(index))).collect::<Outcome<_>>()?;
     Ok(PyList::new(py, values)?)

@@ -1,5 +1,7 @@
 //! True labels, scores and weights, as the functions that judge scores receive them.
 
+use std::borrow::Cow;
+
 use fourfold_core::Result;
 use fourfold_core::column::{Column, Grid, check_not_empty, check_same_rows};
 use fourfold_core::counts::Ranking;
@@ -26,7 +28,7 @@ impl<'py> Predictions<'py> {
     #[inline]
     pub fn new(
         y_true: Given<'_, 'py>,
-        (name, scores): (&'static str, Given<'_, 'py>),
+        (name, scores): (impl Into<Cow<'static, str>>, Given<'_, 'py>),
         weights: Option<Given<'_, 'py>>,
     ) -> Outcome<Self> {
         let predictions = Self::maybe_empty(y_true, (name, scores), weights)?;
@@ -37,11 +39,12 @@ impl<'py> Predictions<'py> {
     #[inline]
     pub fn maybe_empty(
         y_true: Given<'_, 'py>,
-        (name, scores): (&'static str, Given<'_, 'py>),
+        (name, scores): (impl Into<Cow<'static, str>>, Given<'_, 'py>),
         weights: Option<Given<'_, 'py>>,
     ) -> Outcome<Self> {
-        let (truth, mut scores) = (Input::labels("y_true", y_true)?, Input::numbers(name, scores)?);
-        check_same_rows((&truth.name, truth.rows()), (name, scores.rows()))?;
+        let (truth, mut scores) =
+            (Input::labels("y_true", y_true)?, Input::new(name.into(), scores, true)?);
+        check_same_rows((&truth.name, truth.rows()), (&scores.name, scores.rows()))?;
         if truth.width().is_some() {
             scores.match_columns(&truth)?;
         }

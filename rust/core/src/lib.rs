@@ -11,7 +11,7 @@ pub mod column;
 #[macro_use]
 pub mod counts;
 pub mod labels;
-mod memory;
+pub mod memory;
 pub mod metrics;
 pub mod scan;
 

@@ -26,6 +26,21 @@ fn is_available<T>(len: usize) -> bool {
     bytes as u64 <= system.available_memory().min(limit)
 }
 
+/// Refuses a step that needs about this many bytes in many allocations, unless they are free.
+///
+/// Rust aborts when an ordinary allocation fails, and only large ones are worth trying one by one.
+#[inline]
+pub fn check_room(bytes: usize, purpose: impl Display) -> Result<()> {
+    const NEGLIGIBLE: usize = 1 << 16;
+    let mut trial = Vec::<u8>::new();
+    if bytes > NEGLIGIBLE && !(is_available::<u8>(bytes) && trial.try_reserve_exact(bytes).is_ok())
+    {
+        return Err(exhausted(purpose));
+    }
+    std::hint::black_box(&trial);
+    Ok(())
+}
+
 pub fn zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     let allocated = is_available::<T>(len).then(|| bytemuck::try_zeroed_vec(len).ok());
     allocated.flatten().map(with_huge_pages).ok_or_else(|| exhausted(purpose))

@@ -69,13 +69,13 @@ impl Objects for Sequence<'_> {
             }
             Source::Other(sequence) => return self.unusual(sequence.get_item(row)),
         };
-        match item {
-            // SAFETY: the container keeps the item alive until the next call, as above.
-            Ok(item) => {
-                unsafe { usual(&item) }.unwrap_or_else(|| self.unusual(Ok(item.to_owned())))
-            }
-            Err(error) => self.unusual(Err(error)),
-        }
+        let item = match item {
+            Ok(item) => item,
+            Err(error) => return self.unusual(Err(error)),
+        };
+        // SAFETY: the container keeps the item alive until the next call, as above.
+        let usual = unsafe { usual(&item) };
+        usual.unwrap_or_else(|| self.unusual(Ok(item.to_owned())))
     }
 }
 

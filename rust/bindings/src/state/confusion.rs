@@ -76,8 +76,9 @@ impl ConfusionCounts {
         Self { settings, state: Mutex::new(Keyed { names: None, counts }) }
     }
 
-    pub(super) fn summary(&self, py: Python<'_>) -> Outcome<Summary> {
-        Ok(self.named_summary(py)?.1)
+    /// For work on all of the counts.
+    fn summary(&self, py: Python<'_>) -> Outcome<Summary> {
+        Ok(self.named_summary(py)?.1.checked()?)
     }
 
     fn named_summary(&self, py: Python<'_>) -> Outcome<(Option<Vec<String>>, Summary)> {
@@ -209,7 +210,7 @@ impl ConfusionCounts {
         targets.keys = Input::keys(&names, &keys)?;
         match targets.truth.rows() {
             0 => targets.single_label(|batch, _| batch.check_lengths()),
-            ..=PairStream::SMALL_BATCH => {
+            1..=PairStream::SMALL_BATCH => {
                 let state = &mut *lock(py, &self.state);
                 targets.single_label(|batch, _| {
                     state.change(&names, |counts| match counts {
@@ -240,10 +241,13 @@ impl ConfusionCounts {
         let mut targets = Targets::new(y_true, y_pred, sample_weight)?;
         targets.keys = Input::keys(&names, &keys)?;
         let width = targets.truth.width().unwrap_or(1);
-        let columns = match (targets.truth.column_names(), &self.settings.classes) {
-            (Some(names), _) => {
-                Labels::listed(&Input::labels("The list of y_true's columns", names)?.column()?)?
-            }
+        let named = options::labels(
+            "The list of y_true's columns",
+            targets.truth.column_names().map(|names| names.as_any()),
+        )?;
+        let columns = match (named, &self.settings.classes) {
+            // pandas numbers the columns that have no names.
+            (Some(named), _) if named != Labels::numbered(width)? => named,
             (_, Some(classes)) if classes.len() == width => classes.clone(),
             (_, Some(classes)) => refuse!(
                 "y_true has {width} columns, but there are {} classes. Pass a column for each.",
@@ -312,6 +316,7 @@ impl ConfusionCounts {
     /// A copy whose classes are fixed to the present ones, for its groups to keep.
     fn frozen(&self, py: Python<'_>) -> Outcome<Self> {
         let (names, summary) = self.named_summary(py)?;
+        let summary = summary.checked()?;
         let Settings { rules, multilabel, .. } = &*self.settings;
         let classes =
             Some(self.settings.shown(&summary).clone()).filter(|labels| !labels.is_empty());
@@ -321,7 +326,7 @@ impl ConfusionCounts {
     }
 
     fn part(&self, py: Python<'_>, group: usize) -> Outcome<Self> {
-        let (summary, part) = (self.summary(py)?, self.blank());
+        let (summary, part) = (self.named_summary(py)?.1, self.blank());
         check_group(summary.groups(), group)?;
         part.include(py, &[], summary.part(group)).map(|()| part)
     }
@@ -336,7 +341,7 @@ impl ConfusionCounts {
 
     /// Rows, dropped rows, and whether there were weights.
     fn extent(&self, py: Python<'_>) -> Outcome<(u64, u64, bool)> {
-        let summary = self.summary(py)?;
+        let summary = self.named_summary(py)?.1;
         Ok((
             summary.groups().rows.iter().sum(),
             summary.groups().dropped.iter().sum(),
@@ -454,7 +459,7 @@ impl ConfusionCounts {
 
     fn save<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
         let (names, summary) = self.named_summary(py)?;
-        saved::save_labels(py, names, &summary)
+        saved::save_labels(py, names, &summary.checked()?)
     }
 
     /// Adds what `save` returned.

@@ -8,6 +8,7 @@ use fourfold_core::counts::{
     Counts, Grouped, Ledger, Pairs, Profile, Ranking, ScoreCounts, Snapshot, round_down,
 };
 use fourfold_core::labels::{Label, Labels};
+use fourfold_core::memory::check_room;
 use fourfold_core::metrics::{
     self, ClassMetric, Constraint, Goal, Metric, TableScorer, default_positive,
 };
@@ -104,6 +105,17 @@ impl CurveCounts {
     ) -> Outcome<T> {
         let scores = self.snapshot(py)?.counts;
         run_sized(py, scores.size(), false, |threads| work(scores.whole()?, threads))
+    }
+
+    /// A snapshot for work that makes about this many copies of it.
+    fn snapshot_to_copy(
+        &self,
+        py: Python<'_>,
+        copies: usize,
+    ) -> Outcome<(Option<Vec<String>>, Snapshot<Scores>)> {
+        let (names, snapshot) = self.named_snapshot(py)?;
+        check_room(copies * snapshot.counts.footprint(), "reading so many scores")?;
+        Ok((names, snapshot))
     }
 
     /// The negative label and the positive one. A class that no row has gets the obvious label.
@@ -273,6 +285,10 @@ impl CurveCounts {
         let (Some(names), Snapshot { counts, profile }) = self.named_snapshot(py)? else {
             return Ok(());
         };
+        check_room(
+            counts.groups.footprint() + 256 * counts.parts.len(),
+            "the counts of so many groups",
+        )?;
         let pairs = Pairs::at_threshold(&counts, self.classes(&counts.labels)?, |part, key| {
             part.scale.reaches(key, number)
         });
@@ -323,6 +339,10 @@ impl CurveCounts {
     /// The scores, falling; their positives and negatives, in turn; and some metrics at each.
     fn thresholds<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Object<'py>> {
         let (counts, columns) = self.with_whole(py, |counts, _| {
+            check_room(
+                counts.footprint() + 8 * names.len() * counts.size(),
+                "a table of so many thresholds",
+            )?;
             let column = |name: &String| {
                 let (mut scorer, mut values) = (
                     TableScorer::new(Metric::named(name)?, f64::NAN)?,
@@ -362,7 +382,7 @@ impl CurveCounts {
     }
 
     fn save<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-        let (names, snapshot) = self.named_snapshot(py)?;
+        let (names, snapshot) = self.snapshot_to_copy(py, 2)?;
         saved::save_scores(py, names, &snapshot)
     }
 

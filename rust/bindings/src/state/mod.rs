@@ -12,7 +12,8 @@ mod summary;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fourfold_core::counts::Groups;
-use fourfold_core::labels::Keys;
+use fourfold_core::labels::{Keys, footprint};
+use fourfold_core::memory::check_room;
 use fourfold_core::{Result, Warning};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -56,6 +57,7 @@ fn lock<'m, T>(py: Python<'_>, mutex: &'m Mutex<T>) -> MutexGuard<'m, T> {
 }
 
 fn key_columns<'py>(py: Python<'py>, keys: &Keys) -> Outcome<Vec<Vec<Object<'py>>>> {
+    check_room(4 * footprint(&keys.parts), "so many keys")?;
     let column =
         |column| (0..keys.len).map(|group| output::value(py, keys.shown(group, column))).collect();
     (0..keys.columns()).map(column).collect()

@@ -5,7 +5,8 @@ use fourfold_core::counts::{
     Amounts, Grouped, Groups, Multilabel, Pairs, Scale, ScoreCounts, Shapes, Snapshot, Tables,
     Totals,
 };
-use fourfold_core::labels::{Keys, Labels};
+use fourfold_core::labels::{Keys, Labels, footprint};
+use fourfold_core::memory::check_room;
 use fourfold_core::scan::{Reading, read_numbers};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -118,6 +119,8 @@ pub fn save_scores<'py>(
 }
 
 fn read_all<T: Reading>(column: &Column<'_>) -> Outcome<Vec<T>> {
+    // With room for the conversions and checks that follow.
+    check_room(32 * column.len(), "so many saved counts")?;
     let mut values = vec![T::default(); column.len()];
     if !read_numbers(column, 0..column.len(), &mut Scratch::default(), &mut values) {
         refuse!("{} has a null", column.name);
@@ -180,6 +183,10 @@ fn restore(saved: Given) -> Outcome<(Names, bool, Labels, Groups)> {
     if !fits {
         refuse!("by, keys and rows do not fit each other");
     }
+    check_room(
+        2 * columns.iter().map(|column| footprint(&column.values)).sum::<usize>(),
+        "so many keys",
+    )?;
     let parts = (0..rows.len())
         .flat_map(|group| columns.iter().map(move |column| column.values[group].clone()))
         .collect();

@@ -3,6 +3,7 @@
 use fourfold_core::Result;
 use fourfold_core::counts::{Counts, Grouped, Groups, Multilabel, Pairs, Profile, Snapshot};
 use fourfold_core::labels::Labels;
+use fourfold_core::memory::check_room;
 
 use crate::targets::Counted;
 
@@ -37,6 +38,15 @@ impl Summary {
 
     pub fn size(&self) -> usize {
         either!(self, snapshot => snapshot.counts.size())
+    }
+
+    /// Refuses to read counts if the copies and results that this takes would not fit.
+    pub fn checked(self) -> Result<Self> {
+        check_room(
+            4 * either!(&self, snapshot => snapshot.counts.footprint()),
+            "reading so many counts",
+        )
+        .map(|()| self)
     }
 
     pub fn pairs(&self) -> Result<&Pairs> {

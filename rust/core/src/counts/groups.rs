@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::Counts;
-use crate::labels::{Keys, Labels, Union};
+use crate::labels::{Keys, Labels, Union, footprint};
 use crate::{Result, memory};
 
 /// The groups that rows fell in, and how many fell in each.
@@ -28,6 +28,10 @@ impl Groups {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub fn footprint(&self) -> usize {
+        footprint(&self.keys.parts) + 16 * self.len()
     }
 
     /// One group on its own.
@@ -80,6 +84,10 @@ impl<C: Counts> Grouped<C> {
         if let Some(whole) = self.whole.get() {
             return Ok(whole);
         }
+        memory::check_room(
+            if self.parts.len() > 1 { 2 * self.footprint() } else { 0 },
+            "the sum of all groups",
+        )?;
         Ok(match sum(&self.parts)? {
             Cow::Borrowed(only) => only,
             Cow::Owned(sum) => self.whole.get_or_init(|| sum),
@@ -89,6 +97,7 @@ impl<C: Counts> Grouped<C> {
 
 impl<C: Counts> Counts for Grouped<C> {
     fn plus(&self, other: &Self) -> Result<Self> {
+        memory::check_room(self.footprint() + other.footprint(), "the sum of these counts")?;
         let (labels, _) = self.labels.union(&other.labels)?;
         let (groups, union) = self.groups.plus(&other.groups)?;
         let mut sides = vec![[None; 2]; union.len];
@@ -110,6 +119,12 @@ impl<C: Counts> Counts for Grouped<C> {
             });
         }
         Ok(Self::new(labels, groups, parts))
+    }
+
+    fn footprint(&self) -> usize {
+        footprint(&self.labels.values)
+            + self.groups.footprint()
+            + self.parts.iter().map(C::footprint).sum::<usize>()
     }
 
     fn size(&self) -> usize {

@@ -29,4 +29,7 @@ pub trait Counts: Clone + Default + Send + Sync {
 
     /// Roughly how much work it is to add this to something.
     fn size(&self) -> usize;
+
+    /// About how many bytes a copy takes.
+    fn footprint(&self) -> usize;
 }

@@ -75,6 +75,10 @@ impl Counts for Multilabel {
         Ok(Self { totals: Totals { labels, tables: Tables(tables) }, shapes, weight })
     }
 
+    fn footprint(&self) -> usize {
+        size_of::<Self>() + self.totals.footprint() + 20 * self.shapes.shapes.len()
+    }
+
     fn size(&self) -> usize {
         self.totals.labels.len() + self.shapes.shapes.len()
     }

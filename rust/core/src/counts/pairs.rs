@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Totals};
-use crate::labels::{Label, Labels, Union};
+use crate::labels::{Label, Labels, Union, footprint};
 use crate::{Result, memory};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -181,6 +181,14 @@ impl Counts for Pairs {
         let union = Union::new(first.len(), second.len(), |a, b| first[a].cmp(&second[b]))?;
         let cells = union.gather(&first, &second, 1, [0; 3])?;
         Ok(Self { labels, groups, cells, amounts: self.amounts.plus(&other.amounts, &union, 1)? })
+    }
+
+    fn footprint(&self) -> usize {
+        // Each class gets a table as soon as anything is asked.
+        footprint(&self.labels.values)
+            + 32 * self.labels.len()
+            + self.groups.footprint()
+            + 20 * self.cells.len()
     }
 
     fn size(&self) -> usize {

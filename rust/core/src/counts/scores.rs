@@ -220,6 +220,10 @@ impl Counts for ScoreCounts {
         })
     }
 
+    fn footprint(&self) -> usize {
+        2 * size_of::<Self>() + 24 * self.keys.len()
+    }
+
     fn size(&self) -> usize {
         self.keys.len()
     }

@@ -2,7 +2,7 @@
 
 use super::{Amount, Amounts, Counts};
 use crate::Result;
-use crate::labels::Labels;
+use crate::labels::{Labels, footprint};
 
 /// Where each count lies in a table. It is the order of a 2 × 2 confusion matrix.
 pub const TN: usize = 0;
@@ -191,6 +191,10 @@ impl Counts for Totals {
         let mut sums = self.tables.0.plus(&other.tables.0, &union, 4)?;
         each_amount!(&mut sums, all => fill_true_negatives(all.as_chunks_mut().0));
         Ok(Self { labels, tables: Tables(sums) })
+    }
+
+    fn footprint(&self) -> usize {
+        footprint(&self.labels.values) + 8 * self.tables.0.len()
     }
 
     fn size(&self) -> usize {

@@ -27,6 +27,8 @@ pub struct Listing {
     ints: HashMap<i64, u32>,
     texts: TextMap,
     others: HashMap<Label, u32>,
+    /// The bytes that the labels take.
+    footprint: usize,
 }
 
 /// Why a value got no code.
@@ -88,6 +90,14 @@ impl Codebook {
         match self {
             Self::Window { start, .. } => Label::Int(start + i64::from(code)),
             Self::Listed(listing) => listing.labels[code as usize].clone(),
+        }
+    }
+
+    /// About how many bytes a copy of every label takes.
+    pub fn footprint(&self) -> usize {
+        match self {
+            Self::Window { bits, .. } => size_of::<Label>() << bits,
+            Self::Listed(listing) => listing.footprint,
         }
     }
 
@@ -217,6 +227,12 @@ impl Listing {
     fn add(&mut self, label: Label) -> Result<u32> {
         let full = || memory::exhausted("so many distinct labels");
         let code = i32::try_from(self.labels.len()).map_err(|_| full())? as u32;
+        let before = self.footprint;
+        self.footprint += label.footprint();
+        if self.footprint.leading_zeros() < before.leading_zeros() {
+            // The labels up to the next doubling, each stored up to three times, and the maps' growth.
+            memory::check_room(8 * self.footprint, "so many distinct labels")?;
+        }
         self.labels.try_reserve(1).map_err(|_| full())?;
         match &label {
             Label::Text(text) => self.texts.insert(text.as_bytes(), code)?,

@@ -1,8 +1,8 @@
 //! The keys of groups: one label from each key column.
 
-use super::{Kinds, Label, Union};
-use crate::Result;
+use super::{Kinds, Label, Union, footprint};
 use crate::column::Value;
+use crate::{Result, memory};
 
 /// Distinct keys in sorted order. With no key columns there is one group, with an empty key.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,6 +35,7 @@ impl Keys {
     pub fn union(&self, other: &Self) -> Result<(Self, Union)> {
         let kinds = Kinds::of_keys(&self.kinds, &other.kinds)?;
         let union = Union::new(self.len, other.len, |a, b| self.key(a).cmp(other.key(b)))?;
+        memory::check_room(footprint(&self.parts) + footprint(&other.parts), "so many groups")?;
         let parts = union.gather(&self.parts, &other.parts, kinds.len(), Label::Null)?;
         Ok((Self { len: union.len, parts, kinds }, union))
     }

@@ -52,6 +52,12 @@ impl Label {
         })
     }
 
+    /// About how many bytes a copy takes.
+    #[inline]
+    pub fn footprint(&self) -> usize {
+        size_of::<Self>() + if let Self::Text(text) = self { text.len() + 32 } else { 0 }
+    }
+
     pub fn value(&self) -> Value<'_> {
         match self {
             Self::Int(whole) => Value::Int(*whole),
@@ -60,6 +66,11 @@ impl Label {
             Self::Null => Value::Missing,
         }
     }
+}
+
+/// About how many bytes a copy of some labels takes.
+pub fn footprint(labels: &[Label]) -> usize {
+    labels.iter().map(Label::footprint).sum()
 }
 
 /// The error for a row that holds `found` where a label should be.
@@ -173,7 +184,11 @@ impl Labels {
 
     /// Every entry of a short column, unchecked for repeats or missing values.
     pub fn read(column: &Column<'_>) -> Result<Self> {
-        let mut listed = Self::default();
+        let mut listed = Self {
+            values: memory::with_capacity(column.len(), "so many labels")?,
+            ..Self::default()
+        };
+        memory::check_room(column.len() * 96, "so many labels")?;
         for row in 0..column.len() {
             let label = column.with_value(row, &mut |value| {
                 listed.kinds |= Kinds::of(value);
@@ -266,6 +281,7 @@ impl Labels {
         }
         let union =
             Union::new(self.len(), other.len(), |a, b| self.values[a].cmp(&other.values[b]))?;
+        memory::check_room(footprint(&self.values) + footprint(&other.values), "so many labels")?;
         let values = union.gather(&self.values, &other.values, 1, Label::Null)?;
         Ok((Self { values, kinds }, union))
     }

@@ -9,7 +9,7 @@ use super::pairs::find_labels;
 use super::threads::{Threads, blocks};
 use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
 use crate::counts::{Grouped, Groups, Magnitude, Multilabel, Profile, ScoreCounts, Snapshot};
-use crate::labels::Labels;
+use crate::labels::{Labels, footprint};
 use crate::{Result, memory};
 
 fn snapshot<C>(counts: Grouped<C>, magnitude: Magnitude, weighted: bool) -> Snapshot<Grouped<C>> {
@@ -55,6 +55,10 @@ pub fn count_tag_batch(
     // A missing tag becomes a NaN indicator, which is then refused or dropped with its row's number.
     let [first, second] = sides.map(|side| find_labels(side.tags, Missing::Drop, threads));
     let (labels, _) = first?.union(&second?)?;
+    memory::check_room(
+        16 * (sides[0].tags.len() + sides[1].tags.len()) + 2 * footprint(&labels.values),
+        "so many tags",
+    )?;
     let [truth, predicted] = sides.map(|side| {
         let mut reader = ClassReader::new(Truth { column: side.tags, classes: &labels })?;
         let (mut positions, mut values) = (Vec::new(), Vec::new());
@@ -112,6 +116,11 @@ pub fn count_score_batch(
         (vec![rounded(counts)], vec![(rows, len as u64 - rows)], Magnitude::whole(rows.into()))
     } else {
         let rows = Rows::read(scored, threads)?;
+        let count = groups.as_ref().map_or(0, |groups| groups.keys.len);
+        memory::check_room(
+            if count > 0 { 80 * len + 512 * count } else { 0 },
+            "the scores of so many groups",
+        )?;
         let (members, starts) = by_group(groups.as_ref(), len)?;
         let all = threads.for_work(64 * len);
         let (outer, inner) =

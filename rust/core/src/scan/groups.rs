@@ -124,6 +124,11 @@ impl GroupCodes {
     /// Sorts the codes by their keys, and returns those.
     pub fn keys(&self, codes: &mut [u32], kinds: &[Kinds]) -> Result<Keys> {
         let width = self.columns.len();
+        let each = |column: &KeyColumn| (column.book.footprint() >> column.book.bits()) * 2;
+        memory::check_room(
+            codes.len() * (16 + 3 * self.columns.iter().map(each).sum::<usize>()),
+            "so many groups",
+        )?;
         let mut unsorted = memory::with_capacity(codes.len() * width, "so many groups")?;
         for &code in &*codes {
             let mut rest = code;

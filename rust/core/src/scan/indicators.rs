@@ -74,6 +74,11 @@ impl<'c> IndicatorReader<'c> {
         self.starts.push(found);
     }
 
+    /// At least the number of labels that are set in the block.
+    pub fn most_tags(&self) -> usize {
+        self.tags.len().max(self.flags.len())
+    }
+
     #[inline]
     pub fn tags(&self, place: usize) -> &[u32] {
         &self.tags[self.starts[place]..self.starts[place + 1]]
@@ -81,6 +86,10 @@ impl<'c> IndicatorReader<'c> {
 
     fn read_dense(&mut self, grid: &Grid<'_>, rows: Range<usize>) -> Result<()> {
         let width = grid.width();
+        if self.flags.len() < rows.len() * width {
+            // The flags, their tags, and the numbers if they have to be gathered.
+            memory::check_room(16 * rows.len() * width, format_args!("rows of {width} labels"))?;
+        }
         self.flags.resize(rows.len() * width + STRIP, 0);
         let slice = grid.read(rows.clone(), &mut self.scratch);
         let flags = &mut self.flags[..];

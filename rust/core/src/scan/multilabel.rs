@@ -18,7 +18,7 @@ use crate::column::{Column, Indicators, check_not_empty, check_same_rows};
 use crate::counts::{
     Amounts, FN, FP, Groups, Magnitude, Multilabel, Shapes, TN, TP, Tables, Totals,
 };
-use crate::labels::Labels;
+use crate::labels::{Labels, footprint};
 use crate::{Result, memory};
 
 #[derive(Clone, Copy)]
@@ -334,6 +334,10 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
 
     fn finish(self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
         let magnitude = self.readers.check()?;
+        let (width, entries) = (self.tables.len(), self.grouped_tables.len() + self.shapes.len());
+        let needed =
+            160 * (width + entries) + 2 * footprint(&labels.values) + 512 * self.sizes.len();
+        memory::check_room(needed, "the counts of so many labels")?;
         let mut tables: Vec<_> =
             (0..).map(|label| [0, label]).zip(self.tables).chain(self.grouped_tables).collect();
         tables.sort_unstable_by_key(|&([group, label], _)| (group, &labels.values[label as usize]));
@@ -387,6 +391,18 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
             && !(self.job.needs_shapes && self.job.chosen.is_some());
         for block in blocks(rows, block_rows(batch)) {
             self.readers.read(block.clone())?;
+            let most = self
+                .job
+                .groups
+                .map_or(0, |_| self.readers.sides.iter().map(IndicatorReader::most_tags).sum());
+            if self
+                .grouped_tables
+                .try_reserve(most)
+                .and(self.shapes.try_reserve(block.len()))
+                .is_err()
+            {
+                return Err(memory::exhausted("the counts of so many groups"));
+            }
             if plain && self.readers.incomplete().next().is_none() {
                 self.add_by_flags(block.len());
             } else {

@@ -42,6 +42,7 @@ impl Positives {
     }
 
     pub fn of_indicators(truth: &Indicators<'_>) -> Result<Self> {
+        memory::check_room(16 * truth.rows() * truth.width(), "so many labels")?;
         let mut listed = vec![Vec::new(); truth.width()];
         for_each_row(truth, |row, tags| {
             tags.iter().for_each(|&column| listed[column as usize].push(row));
@@ -132,6 +133,7 @@ impl ScoreMatrix<'_> {
         formula: Formula<'_, T>,
     ) -> Result<Vec<(T, f64)>> {
         let (rows, entries) = (self.positives.rows, self.entries(None, threads)?);
+        memory::check_room(160 * rows, "an area for each row")?;
         let mut weights = vec![1.0; rows];
         if let Some(column) = self.weights {
             // Reading a column with the weights checks them.
@@ -149,6 +151,10 @@ impl ScoreMatrix<'_> {
     /// For each class and each other class, both of which some row has: the formula over the rows
     /// of the two, scored by the first one's column.
     pub fn each_pair<T: Send>(&self, threads: Threads, formula: Formula<'_, T>) -> Result<Vec<T>> {
+        memory::check_room(
+            48 * self.positives.rows + 64 * self.scores.width().pow(2),
+            "so many pairs of classes",
+        )?;
         let mut members = vec![Vec::new(); self.scores.width()];
         if let Marks::Class(positions) = &self.positives.marks {
             positions

@@ -21,6 +21,7 @@ impl Meaning<'_> {
     /// Sorts the codes and returns their labels.
     fn labels(&self, codes: &mut [u32]) -> Result<Labels> {
         self.book.sort(codes);
+        memory::check_room(self.book.footprint(), PURPOSE)?;
         let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
         values.extend(codes.iter().map(|&code| self.book.label(code)));
         Ok(Labels { values, kinds: self.profile.kinds })
@@ -108,6 +109,7 @@ impl Settled for Pairs {
 
         let mut label_places = memory::zeros::<u32>(1 << tally.demand.label_bits, PURPOSE)?;
         let mut sizes = memory::zeros::<[u64; 2]>(1 << tally.demand.group_bits, PURPOSE)?;
+        memory::check_room(4 * label_places.len() + 48 * sizes.len(), PURPOSE)?;
         let mut occupied = 0;
         tally.for_each_pair(|codes @ [group, truth, predicted], cell| {
             if Some(truth) != ignored {
