@@ -178,6 +178,14 @@ def test_an_error_names_the_file_column_and_row(frame, tmp_path):
         ff.Confusion.scan(tmp_path, **LABELS, weight="weight")
 
 
+def test_labels_in_an_error_stay_as_they_are():
+    table = pa.table({"label": ["a"], "prediction": ["y_true is at row 7"], "key": [0.5]})
+    with pytest.raises(ValueError, match="column 'prediction' has 'y_true is at row 7' at row 1,"):
+        ff.Confusion.scan(table, **LABELS, classes=["a"])
+    with pytest.raises(ValueError, match=r"column 'key' has .* at row 1"):
+        ff.Confusion.scan(table, **LABELS, by="key")
+
+
 def test_float_weights_add_alike_on_any_number_of_threads(frame, tmp_path, monkeypatch):
     frame.assign(weight=frame.weight / 7).to_csv(tmp_path / "a.csv")
     results = set()

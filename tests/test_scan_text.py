@@ -185,9 +185,10 @@ def test_a_bad_row_is_named(row, cause, line_end, write):
         scan(write(text.replace("\n", line_end)), weight="s")
 
 
-def test_a_repeated_header_is_not_a_class(write):
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_a_repeated_header_is_not_a_class(start, write):
     with pytest.raises(ValueError, match="row 3 repeats the header"):
-        scan(write("y,p\na,b\ny,p\na,b\n"))
+        scan(write(2 * f"{start}y,p\na,b\n"))
 
 
 def test_headers_that_do_not_fit(write):

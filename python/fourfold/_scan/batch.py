@@ -9,6 +9,16 @@ from typing import NamedTuple
 from .._types import Data
 from .request import Request
 
+_PLAINER = {
+    "(None, NaN or null)": "(empty, NaN or null)",
+    "count with Confusion or Curve and": "pass",
+}
+_PARTS = re.compile(
+    r"(?<!\w)'(?:[^'\\]|\\.)*'"  # A quoted label, which has to stay as it is.
+    r'|by\["(?P<key>.+?)"\]|at row (?P<row>\d+)|\b(?P<word>\w+)(?= (?:has|is) )|'
+    + "|".join(map(re.escape, _PLAINER))
+)
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -31,17 +41,16 @@ class Batch:
         except (ValueError, TypeError) as error:
             columns = request.labels | request.numbers
 
-            def name(found: re.Match[str]) -> str:
-                return f"column {found[1] or repr(columns[found[0]])}"
+            def reworded(found: re.Match[str]) -> str:
+                if found["row"]:
+                    return f"at row {self.row_number(int(found['row']))}"
+                if found["key"]:
+                    return f"column '{found['key']}'"
+                if found["word"] in columns:
+                    return f"column {columns[found['word']]!r}"
+                return _PLAINER.get(found[0], found[0])
 
-            arguments = "|".join(columns)
-            message = re.sub(rf"\b(?:{arguments})(?= (?:has|is) )|\bby\[(.+?)\]", name, str(error))
-            message = re.sub(
-                r"(?<= at row )\d+\b", lambda row: str(self.row_number(int(row[0]))), message
-            )
-            message = message.replace("(None, NaN or null)", "(empty, NaN or null)")
-            message = message.replace("count with Confusion or Curve and ", "pass ")
-            raise ValueError(f"{self.source}: {message}") from None
+            raise ValueError(f"{self.source}: {_PARTS.sub(reworded, str(error))}") from None
 
 
 class Piece(NamedTuple):

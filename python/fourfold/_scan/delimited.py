@@ -58,10 +58,12 @@ class _Parser:
         ends = separator + rb"\r\n"
         # A field that spans lines has to end at its quote. Otherwise two stray quotes would make
         # one field of all the rows between them.
-        quoted = rb'"(?:[^"]++|"")*+"(?= *[%s])|"(?:[^"\r\n]++|"")*+"' % ends
-        row = rb'(?:[^"\r\n]++|(?<![^%s])(?:%s)|(?<=[^%s])")*+(?:\r\n?|\n)' % (ends, quoted, ends)
-        self._row, self._rows = re.compile(row), re.compile(rb"(?:%s)*+" % row)
-        self._blank_row = re.compile(rb'(?<![^\r\n])(?:[ \t%s]|"")++(?=[\r\n])' % separator)
+        # The groups are atomic, not possessive, which Python before 3.11.5 gets wrong.
+        quoted = rb'"(?>(?:[^"]++|"")*)"(?= *[%s])|"(?>(?:[^"\r\n]++|"")*)"' % ends
+        part = rb'[^"\r\n]++|(?<![^%s])(?:%s)|(?<=[^%s])"' % (ends, quoted, ends)
+        row = rb"(?>(?:%s)*)(?:\r\n?|\n)" % part
+        self._row, self._rows = re.compile(row), re.compile(rb"(?:%s)*" % row)
+        self._blank_row = re.compile(rb'(?<![^\r\n])(?>(?:[ \t%s]|"")+)(?=[\r\n])' % separator)
 
     def _whole_rows(self, data: Text) -> int:
         found = self._rows.match(data)
@@ -180,7 +182,7 @@ class _Parser:
         assert batch.tidied is not None
         tidy = batch.tidied()
         truth, name = tidy.labels["y_true"], loose(self.request.labels["y_true"])
-        if any(loose(label).lstrip("\ufeff") == name for label in truth.dictionary.to_pylist()):
+        if any(loose(label) == name for label in truth.dictionary.to_pylist()):
             self._check_no_header(block)
         if any(column.null_count for column in (*tidy.labels.values(), *tidy.numbers.values())):
             shorter = self._without_blank_rows(block)

@@ -34,9 +34,13 @@ def find_header(file: File, lines: list[bytes], request: Request) -> Header:
         if (found, len(header.names)) > best_fit:
             best, best_fit = header, (found, len(header.names))
     if best is None:
-        raise ValueError(f"{file.path} is empty: it has no header and no rows.")
+        state = "has no header" if any(map(bytes.strip, lines)) else "is empty"
+        raise ValueError(f"{file.path} {state}.")
     if any("\ufffd" in name or "\0" in name for name in best.names):
-        raise ValueError(f"{file.path} is not UTF-8 text at row {best.end}. {ENCODING_HINT}")
+        raise ValueError(
+            f"{file.path} is not UTF-8 text at row {best.end}. {ENCODING_HINT} "
+            "If it is compressed, give it the extension for that."
+        )
     return best
 
 

@@ -72,7 +72,7 @@ def matches(name: str, available: Iterable[Any]) -> list[int]:
 
 
 def loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip().casefold()
 
 
 def listed(values: Sequence[Any], most: int = _MOST_LISTED) -> str:

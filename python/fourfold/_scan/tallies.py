@@ -136,8 +136,7 @@ class ConfusionTally(_StateTally[Confusion]):
             case = self.request.case
             # A dropped row's labels go unseen, and it may be a blank row or a header.
             if not part.dropped and all(
-                tidy_label(label, case) == label and label.casefold() != header
-                for label in part.labels
+                tidy_label(label, case) == label and loose(label) != header for label in part.labels
             ):
                 self.written._counts.add(part._counts)
                 return True
