@@ -155,7 +155,7 @@ def test_labels_supply_the_class_that_is_absent(name):
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_losses_are_summed_in_float64_and_clipped_at_the_input_s_precision(dtype):
     y_true, y_proba = [1, 0, 1, 0, 1, 0], np.array([0, 1, 1, 0.3, 0.7, 0.01], dtype)
-    eps = float(np.finfo(dtype).eps)
+    eps = float(min(np.finfo(dtype).eps, np.finfo(np.float32).eps))
     expected = reference_scores.log_loss(y_true, y_proba.tolist(), eps=eps)
     assert_close(ff.log_loss(y_true, y_proba), expected)
     expected = reference_scores.brier_score_loss(y_true, y_proba.tolist())

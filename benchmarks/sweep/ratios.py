@@ -16,6 +16,15 @@ REPEAT_SECONDS = 0.005
 STEADY_SECONDS = 0.02
 # scikit-learn works in float32 when the scores or weights are.
 TOLERANCE = 1e-4
+# Cases, by two parts of their names, whose answers differ as docs/compatibility.md says.
+DIFFERENT_ON_PURPOSE = [
+    ("log_loss", "float16"),
+    ("classification_report", "weights"),
+    ("classification_report", "Chinese"),
+    ("classification_report", "nullable"),
+    ("metric_at_thresholds", "negative labels"),
+    ("metric_at_thresholds", "far apart"),
+]
 
 
 @dataclass
@@ -63,7 +72,8 @@ def _measure(name, subject, inputs):
     theirs, _ = attempt(_time, subject, subject.calls.sklearn, inputs)
     wait_for_idle_threads()
     ours, failure = attempt(_time, subject, subject.calls.fourfold, inputs)
-    if theirs and ours and subject.comparable:
+    differs = any(function in name and data in name for function, data in DIFFERENT_ON_PURPOSE)
+    if theirs and ours and subject.comparable and not differs:
         error = relative_error(ours.answer, theirs.answer)
         if error > TOLERANCE:
             failure = f"the answer differs from scikit-learn's by {error:.0e}"

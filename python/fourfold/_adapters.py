@@ -6,7 +6,7 @@ No library is imported here: one that the program has not loaded cannot have mad
 
 import numbers
 import sys
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, KeysView, Mapping, Set
 from datetime import date
 from typing import Any, TypeAlias
 
@@ -41,11 +41,25 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
         return _from_pandas(data, name, numeric)
     if is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data, name)
-    if is_instance(data, "polars", "Series") and (data.dtype.is_nested() or data.dtype.is_object()):
-        return adapt(data.to_list(), name, numeric)
+    if (items := _without_a_reader(data)) is not None:
+        return adapt(items, name, numeric)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         return "arrow", data
     return _from_numpy(to_numpy(data, name, numeric), name, numeric)
+
+
+def _without_a_reader(data: Data) -> list[Any] | None:
+    """The values of a column whose type has no native reader, such as lists or decimals."""
+    if is_instance(data, "polars", "Series"):
+        dtype = data.dtype
+        rare = dtype.is_nested() or dtype.is_object() or dtype.is_decimal()
+        return data.to_list() if rare or str(dtype) in ("Null", "Int128", "UInt128") else None
+    if is_instance(data, "pyarrow", "Array", "ChunkedArray"):
+        types, dtype = sys.modules["pyarrow"].types, getattr(data.type, "storage_type", data.type)
+        is_rows = types.is_nested(dtype) and not types.is_struct(dtype)
+        rare = is_rows or types.is_decimal(dtype) or types.is_run_end_encoded(dtype)
+        return data.to_pylist() if rare else None
+    return list(data) if isinstance(data, KeysView) else None
 
 
 def to_numpy(data: Data, name: str, numeric: bool) -> Array:
@@ -53,14 +67,15 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
     if is_instance(data, "torch", "Tensor"):
         return _from_torch(data)
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
-        on_host = data.__dlpack_device__()[0] == 1
-        if not on_host:
-            copied: Array = np.from_dlpack(data, device="cpu")
-            return copied
-        if not hasattr(data, "__array__"):
-            return np.from_dlpack(data)
+        is_on_host = data.__dlpack_device__()[0] == 1
+        if not is_on_host or not hasattr(data, "__array__"):
+            array: Array = (
+                np.from_dlpack(data) if is_on_host else np.from_dlpack(data, device="cpu")
+            )
+            return array
     if hasattr(data, "__array__") or isinstance(data, memoryview):
-        return np.asanyarray(data)
+        array = np.asanyarray(data)
+        return array
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
         raise ArgumentError(
             f"{name} has to be an array, list, series or tensor, not {type(data).__name__}."
@@ -91,9 +106,10 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str, numeric: bool)
     if not is_nested and not numeric:
         return np.fromiter(items, object, len(items))
     if items and is_instance(items[0], "torch", "Tensor"):
-        items = [item.tolist() for item in items]
+        items = [item.tolist() if hasattr(item, "tolist") else item for item in items]
+    is_masked = is_nested and any(is_instance(row, "numpy.ma", "MaskedArray") for row in items)
     try:
-        array = np.array(items)
+        array: Array = np.ma.stack(items) if is_masked else np.array(items)
     except ValueError:
         raise ValueError(
             f"The rows of {name} differ in length. For rows that list their tags, use "
@@ -101,7 +117,8 @@ def _from_sequence(items: list[Any] | tuple[Any, ...], name: str, numeric: bool)
         ) from None
     # numpy would write NaN as the text "nan", and round large integers that lie beside others.
     is_rounded = array.dtype.kind == "f" and array.size and np.abs(array).max() >= 2**53
-    return np.array(items, object) if array.dtype.kind in "SU" or is_rounded else array
+    is_changed = not is_masked and (array.dtype.kind in "SU" or is_rounded)
+    return np.array(items, object) if is_changed else array
 
 
 def _from_numpy(array: Array, name: str, numeric: bool) -> Form:
@@ -114,11 +131,13 @@ def _from_numpy(array: Array, name: str, numeric: bool) -> Form:
         array = (np.asarray(array) if isinstance(array, np.matrix) else array)[:, 0]
     if is_instance(array, "numpy.ma", "MaskedArray"):
         values, mask = _from_numpy(np.ma.getdata(array), name, numeric), np.ma.getmask(array)
+        if values[0] == "masked":
+            values, mask = values[1], values[2] | mask
         return ("masked", values, mask) if np.ndim(mask) else values
     if array.dtype.kind in "OT":
+        if array.ndim == 1 and array.size and isinstance(array[0], list | tuple | np.ndarray):
+            return adapt(list(array), name, numeric)
         if array.ndim == 1 and not numeric:
-            if array.size and isinstance(array[0], list | tuple | np.ndarray):
-                return adapt(list(array), name, numeric)
             return "objects", array
         return _from_numpy(to_numbers(array, name), name, numeric)
     return plain_form(array, name)
@@ -187,6 +206,10 @@ def _as_padded_text(entries: Array) -> Form | None:
 def _from_pandas_frame(frame: Any, name: str, numeric: bool) -> Form:
     numeric = numeric or frame.shape[1] > 1
     columns = [_from_pandas(column.array, name, numeric) for _, column in frame.items()]
+    if len(columns) > 1 and any(form[0] == "array" and form[1].ndim > 1 for form in columns):
+        raise ValueError(f"{name} has a column of lists beside other columns. Pass just that one.")
+    if len(columns) == 1:
+        return columns[0]
     return "frame", list(frame.columns), columns
 
 
@@ -199,6 +222,9 @@ def _from_sparse(matrix: Any, name: str) -> Form:
 
 def column_order(name: str, names: list[Any], other_name: str, other_names: list[Any]) -> list[int]:
     """Which of the other frame's columns goes with each of the first's."""
+    # Only pandas has names that are not text.
+    if set(map(str, names)) == set(map(str, other_names)) != set(names) | set(other_names):
+        names, other_names = list(map(str, names)), list(map(str, other_names))
     shared = set(names) & set(other_names)
     if names == other_names or not shared:
         return list(range(len(other_names)))

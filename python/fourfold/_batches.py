@@ -1,19 +1,18 @@
 """Brings the batches that `Confusion` takes into rows: masks, class scores and lists of tags."""
 
 import math
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ._adapters import (
     Adapted,
-    to_numbers,
     adapt,
     column_order,
     is_instance,
     plain_form,
     simplify,
+    to_numbers,
     to_numpy,
 )
 from ._errors import ArgumentError
@@ -194,18 +193,20 @@ def _is_binary_grid(rows: list[Any]) -> bool:
 
 
 def _flatten_tags(rows: list[Any], name: str) -> tuple[Array, list[Any]]:
-    distinct: list[Any] = []
+    tags: list[Any] = []
+    starts = np.zeros(len(rows) + 1, np.int64)
     for place, row in enumerate(rows):
         if isinstance(row, _ROW_TYPES):
             try:
-                distinct.append(set(row.tolist() if isinstance(row, np.ndarray) else row))
+                tags += set(row.tolist() if isinstance(row, np.ndarray) else row)
             except TypeError:
                 raise ValueError(f"{name} has a tag that is no label at row {place}.") from None
         elif _is_null(row):
-            distinct.append([None])
+            tags.append(None)
         else:
             raise ValueError(
                 f"{name} has {row!r:.60} at row {place}. With multilabel=True, a row is a list "
                 "or set of tags."
             )
-    return np.cumsum([0, *map(len, distinct)]), list(chain.from_iterable(distinct))
+        starts[place + 1] = len(tags)
+    return starts, tags

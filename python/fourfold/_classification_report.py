@@ -83,7 +83,8 @@ def classification_report(
 def _names(classes: list[Any], target_names: Data) -> list[str]:
     if target_names is None:
         return [str(label) for label in classes]
-    if isinstance(target_names, str | dict | set) or not hasattr(target_names, "__len__"):
+    is_flat = hasattr(target_names, "__len__") and getattr(target_names, "ndim", 1) == 1
+    if isinstance(target_names, str | dict | set) or not is_flat:
         raise ArgumentError("target_names has to be a list, with a name for each class in order.")
     if len(target_names) != len(classes):
         raise ValueError(
@@ -113,11 +114,16 @@ def _as_text(rows: list[Row], averages: list[Row], digits: int) -> str:
     names = [printable(row[0]) for row in rows]
     width = max(len("weighted avg"), digits, *map(_core.display_width, names))
     figure = f" %9.{digits}f"
-
-    def line(heading: str, row: Row, shown: int = 3) -> str:
-        figures = " " * 10 * (3 - shown) + figure * shown % row[4 - shown : 4]
-        return f"{pad_left(heading, width)} {figures} {amount(row[4], digits):>9}\n"
-
+    full, last_only = f"%s {figure * 3} %9s\n", f"%s {' ' * 20}{figure} %9s\n"
+    lines = [
+        full % (pad_left(name, width), precision, recall, f1, amount(size, digits))
+        for name, (_, precision, recall, f1, size) in zip(names, rows, strict=True)
+    ]
+    lines.append("\n")
+    for heading, precision, recall, f1, size in averages:
+        layout, figures = (
+            (last_only, [f1]) if heading == "accuracy" else (full, [precision, recall, f1])
+        )
+        lines.append(layout % (heading.rjust(width), *figures, amount(size, digits)))
     header = " " * (width + 1) + "".join(f" {column:>9}" for column in COLUMNS)
-    means = [line(row[0], row, 1 if row[0] == "accuracy" else 3) for row in averages]
-    return "".join([header, "\n\n", *map(line, names, rows), "\n", *means])
+    return "".join([header, "\n\n", *lines])

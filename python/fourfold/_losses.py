@@ -16,11 +16,13 @@ def log_loss(
 ) -> float:
     """The mean of minus the natural logarithm of the probability given to the true class.
 
-    Probabilities are kept their dtype's epsilon away from 0 and 1, and the rest is in float64.
+    Probabilities are kept their dtype's epsilon away from 0 and 1, float32's at most. The rest is
+    in float64.
 
     Args:
         y_true: The true label of each row, or one-hot rows.
-        y_proba: A column for each class in sorted order, or one for the greater of two classes.
+        y_proba: A column for each class, or one for the greater of two classes. Columns are in
+            sorted order, unless they are a dataframe's and named after the classes.
         normalize: False gives the sum instead of the mean.
         sample_weight: How much each row counts.
         labels: All the classes, sorted, if `y_true` lacks some.

@@ -1,6 +1,7 @@
 """Any metric of predicted labels, at every threshold of a score."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from . import _class_metrics, _core, _label_metrics
 from ._errors import ArgumentError
 from ._types import Array, Data
 
-_OWN_MODULES = (_class_metrics.__name__, _label_metrics.__name__)
+_OWN_MODULES = (_class_metrics, _label_metrics)
 _SYMMETRIC = ("accuracy", "balanced_accuracy", "matthews_corrcoef", "cohen_kappa")
 
 
@@ -33,8 +34,15 @@ def metric_at_thresholds(
     if not isinstance(metric_params, dict | None):
         raise ArgumentError(f"metric_params has to be a dict, not {metric_params!r}.")
     params = metric_params or {}
-    is_own = getattr(metric_func, "__module__", None) in _OWN_MODULES
-    name = _name_in_table(metric_func.__name__, params) if is_own else None
+    if isinstance(metric_func, partial) and not metric_func.args:
+        params = metric_func.keywords | params
+        metric_func = metric_func.func
+    if "sample_weight" in params:
+        raise ArgumentError("Pass sample_weight to metric_at_thresholds itself, not to the metric.")
+    # By identity, since a wrapper may have taken one of our names.
+    own_name = getattr(metric_func, "__name__", "")
+    is_own = any(getattr(module, own_name, None) is metric_func for module in _OWN_MODULES)
+    name = _name_in_table(own_name, params) if is_own else None
     labels, positive, thresholds, (tp, fp), swept = _core.threshold_tables(
         y_true, y_score, params.get("pos_label"), sample_weight, name
     )

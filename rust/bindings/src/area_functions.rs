@@ -1,6 +1,5 @@
 //! The native side of `roc_auc_score`, `average_precision_score` and `auc`.
 
-use fourfold_core::column::{Scratch, check_same_rows};
 use fourfold_core::counts::Ranking;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{self, Average, Ratio, positive_class};
@@ -15,7 +14,7 @@ use crate::error::{Outcome, warn};
 use crate::input::Input;
 use crate::options::{self, Given, bad_option, choice};
 use crate::output::{self, Object, object};
-use crate::predictions::{Predictions, check_two_classes, classes_of_columns};
+use crate::predictions::{Predictions, check_two_classes, classes_of_columns, in_column_order};
 use crate::running::run;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,10 +46,12 @@ fn matrix_areas(
     let is_multilabel = predictions.truth.width().is_some();
     let column = (!is_multilabel).then(|| predictions.truth.column()).transpose()?;
     let indicators = is_multilabel.then(|| predictions.truth.indicators()).transpose()?;
+    let names = predictions.column_labels();
     predictions.run(|weights, threads| {
         let positives = match (&column, &indicators) {
             (Some(column), _) => {
                 let classes = classes_of_columns(scan::find_labels(column, Missing::Raise, threads)?, listed, &scores)?;
+                let classes = in_column_order(classes, names);
                 let truth = Truth { column, classes: &classes };
                 let tolerance = needs_probabilities.then(|| scores.dtype().map(|dtype| dtype.epsilon().max(1.001e-5))).transpose()?;
                 let job = LossJob { truth, positive: None, scores: &scores, weights: None, loss: Loss::None, tolerance };
@@ -234,14 +235,5 @@ fn check_no_positive_class(pos_label: &Label) -> Result<()> {
 pub fn trapezoids(x: Given, y: Given) -> Outcome<f64> {
     let inputs = [Input::numbers("x", x)?, Input::numbers("y", y)?];
     let columns = [inputs[0].column()?, inputs[1].column()?];
-    run(x.py(), &inputs, |_| {
-        check_same_rows(("x", columns[0].len()), ("y", columns[1].len()))?;
-        columns.iter().try_for_each(|column| column.numeric_dtype().map(drop))?;
-        let [x, y] = columns.each_ref().map(|column| {
-            let mut floats = vec![0.0; column.len()];
-            scan::read_numbers(column, 0..column.len(), &mut Scratch::default(), &mut floats);
-            floats
-        });
-        metrics::trapezoids(&x, &y)
-    })
+    run(x.py(), &inputs, |threads| scan::trapezoids(&columns[0], &columns[1], threads))
 }

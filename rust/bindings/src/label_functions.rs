@@ -269,6 +269,9 @@ pub fn likelihood_ratios(
     stand_ins: [f64; 2],
 ) -> Outcome<(f64, f64)> {
     let listed = options::labels("labels", labels)?;
+    if listed.as_ref().is_some_and(|listed| listed.len() != 2) {
+        refuse!("labels has to list two classes: [negative, positive].");
+    }
     let found = Targets::new(y_true, y_pred, sample_weight)?.totals()?;
     let classes = listed.as_ref().unwrap_or(&found.labels);
     if classes.len() != 2 || found.labels.values.iter().any(|label| !classes.values.contains(label))

@@ -9,7 +9,9 @@ use pyo3::prelude::*;
 
 use crate::error::{Outcome, WEIGHTLESS, or_warn, warn};
 use crate::options::{self, Given, bad_option, flag};
-use crate::predictions::{Predictions, check_two_classes, classes_of_columns, named_or_default};
+use crate::predictions::{
+    Predictions, check_two_classes, classes_of_columns, in_column_order, named_or_default,
+};
 
 /// The classes, and for a single column of scores which of them it is for.
 type Classes = (Labels, Option<usize>);
@@ -37,6 +39,7 @@ fn sum(
         None => predictions.truth.column()?,
     };
     let tolerance = loss.needs_probabilities().then_some(scores.dtype()?.epsilon().sqrt());
+    let names = predictions.column_labels();
     let (sums, class_weights) = predictions.run(|weights, threads| {
         let (found, class_weights) = if weigh_classes {
             let totals = scan::count_totals(
@@ -48,6 +51,7 @@ fn sum(
             (scan::find_labels(&column, Missing::Raise, threads)?, Vec::new())
         };
         let (classes, positive) = classify(one_hot.map_or(Ok(found), Labels::numbered)?, &scores)?;
+        let classes = in_column_order(classes, names);
         let job = LossJob {
             truth: Truth { column: &column, classes: &classes },
             positive,
@@ -103,7 +107,10 @@ pub fn log_loss(
     if as_d2 && predictions.truth.rows() == 1 {
         return d2(&predictions, LossSums::default(), 0.0);
     }
-    let loss = Loss::Log { margin: predictions.scores.grid()?.dtype()?.epsilon() };
+    // The epsilon of a 16-bit float is larger than everyday probabilities of many classes.
+    let loss = Loss::Log {
+        margin: predictions.scores.grid()?.dtype()?.epsilon().min(f32::EPSILON.into()),
+    };
     let (sums, class_weights) =
         sum(&predictions, loss, as_d2, |found, scores| by_columns(found, listed, scores))?;
     if as_d2 {
@@ -137,9 +144,10 @@ pub fn brier(
         return d2(&predictions, LossSums::default(), 0.0);
     }
     let (sums, class_weights) = sum(&predictions, Loss::Brier, as_d2, |found, scores| {
-        if scores.width() > 1 {
+        if scores.width() > 1 || (listed.is_some() && pos_label == Label::Null) {
             return by_columns(found, listed, scores);
         }
+        let found = listed.map_or(found, |listed| listed.sorted());
         check_two_classes(&found, scores.name())?;
         let positive = match named_or_default(&found, &pos_label) {
             Err(_) if pos_label == Label::Null && !matches!(found.values[0], Label::Text(_)) => {

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 
 use crate::error::Outcome;
 use crate::input::Input;
-use crate::options::Given;
+use crate::options::{self, Given};
 use crate::running::run;
 
 pub struct Predictions<'py> {
@@ -69,6 +69,11 @@ impl<'py> Predictions<'py> {
             [&self.truth, &self.scores].into_iter().chain(&self.weights).chain(&self.keys),
             |threads| work(weights.as_ref(), threads),
         )
+    }
+
+    /// The names of a dataframe of scores, if they could be classes.
+    pub fn column_labels(&self) -> Option<Labels> {
+        options::labels("columns", self.scores.column_names().map(|names| names.as_any())).ok()?
     }
 
     /// Works on one column of scores. `choose` picks the positive class, given the labels.
@@ -146,4 +151,9 @@ pub fn classes_of_columns(
         );
     }
     Ok(classes)
+}
+
+/// Columns that are named after the classes are matched by name.
+pub fn in_column_order(classes: Labels, names: Option<Labels>) -> Labels {
+    names.filter(|names| names.sorted().values == classes.values).unwrap_or(classes)
 }

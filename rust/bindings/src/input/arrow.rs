@@ -97,7 +97,7 @@ impl Chunks {
             let chunks = Self {
                 data_type: fields[index].data_type().clone(),
                 arrays: arrays.collect(),
-                ordered: false,
+                ordered: fields[index].dict_is_ordered() == Some(true),
             };
             (fields[index].name().as_str(), chunks)
         };
@@ -110,13 +110,11 @@ impl Chunks {
         Ok(Column::new(name, chunks.collect::<Outcome<Vec<_>>>()?))
     }
 
-    /// The entries of each chunk's dictionary.
+    /// The entries of each chunk's dictionary, but once for chunks in a row that share one.
     pub fn dictionaries<'a>(&'a self, name: &'a str) -> Outcome<Vec<Column<'a>>> {
-        self.arrays
-            .iter()
-            .flat_map(ArrayData::child_data)
-            .map(|entries| entries_of(name, entries))
-            .collect()
+        let mut dictionaries: Vec<_> = self.arrays.iter().flat_map(ArrayData::child_data).collect();
+        dictionaries.dedup_by(|later, earlier| later.ptr_eq(earlier));
+        dictionaries.into_iter().map(|entries| entries_of(name, entries)).collect()
     }
 }
 

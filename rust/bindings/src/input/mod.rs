@@ -93,6 +93,9 @@ impl<'py> Input<'py> {
             )?,
         };
         let (rows, width) = form.shape();
+        if width == 0 {
+            refuse!("{name} has no columns, so there is nothing to score.");
+        }
         Ok(Self { name, form, rows, width: (width != 1).then_some(width) })
     }
 
@@ -140,9 +143,6 @@ impl<'py> Input<'py> {
 
     pub fn grid(&self) -> Outcome<Grid<'_>> {
         let name = &*self.name;
-        if self.width == Some(0) {
-            refuse!("{name} has no columns.");
-        }
         let (array, mask) = match &self.form {
             Form::Masked { values, mask } => (&**values, mask.numbers()),
             other => (other, None),
@@ -213,7 +213,14 @@ impl<'py> Input<'py> {
 
     /// The categories of an ordered categorical, in their order.
     pub fn order(&self) -> Outcome<Option<Labels>> {
-        let dictionaries = match &self.form {
+        let form = if let Form::Frame { columns, .. } = &self.form
+            && let [only] = &columns[..]
+        {
+            only
+        } else {
+            &self.form
+        };
+        let dictionaries = match form {
             Form::Categorical { entries, ordered: true, .. } => vec![entries.column(&self.name)?],
             Form::Arrow(chunks) if chunks.ordered => chunks.dictionaries(&self.name)?,
             _ => return Ok(None),
@@ -251,7 +258,8 @@ impl<'py> Form<'py> {
         }
         let is_sequence =
             object.is_exact_instance_of::<PyList>() || object.is_exact_instance_of::<PyTuple>();
-        (is_sequence && !numeric).then(|| Self::flat(object))?
+        let flat = (is_sequence && !numeric).then(|| Self::flat(object)).flatten();
+        flat.or_else(|| Self::direct(&objects::pack_numbers(object.cast_exact().ok()?)?, numeric))
     }
 
     /// A sequence whose first item shows that it is not nested.

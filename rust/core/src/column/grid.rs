@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Chunk, Column, Dtype, Nulls, Numbers, Scratch, Slice, Values};
 use crate::Result;
-use crate::scan::read_numbers;
+use crate::scan::{Reading, read_numbers};
 
 #[derive(Clone)]
 pub enum Grid<'a> {
@@ -74,22 +74,36 @@ impl<'a> Grid<'a> {
         if let Self::Array { numbers, mask: None, .. } = self {
             return numbers.read(rows, scratch);
         }
-        let width = self.width();
-        let out = scratch.take::<f64>(rows.len() * width);
-        let (mut floats, mut inner) = (vec![0.0; rows.len()], Scratch::default());
-        for index in 0..width {
-            let mut read = |column| read_numbers(column, rows.clone(), &mut inner, &mut floats);
-            let masked;
-            match self {
-                Self::Frame(columns) => read(&columns[index]),
-                Self::Array { .. } => {
-                    masked = self.column(index);
-                    read(&masked)
-                }
-            };
-            out.chunks_exact_mut(width).zip(&floats).for_each(|(line, &float)| line[index] = float);
+        // Large integers stay exact, unless one is missing.
+        let dtype = self.dtype().ok();
+        let len = rows.len() * self.width();
+        if dtype == Some(Dtype::I64) && self.gather::<i64>(rows.clone(), scratch.take(len)) {
+            return Slice::I64(scratch.take(len));
         }
-        Slice::F64(out)
+        if dtype == Some(Dtype::U64) && self.gather::<u64>(rows.clone(), scratch.take(len)) {
+            return Slice::U64(scratch.take(len));
+        }
+        self.gather::<f64>(rows, scratch.take(len));
+        Slice::F64(scratch.take(len))
+    }
+
+    /// Returns false if an entry is marked as null.
+    fn gather<T: Reading>(&self, rows: Range<usize>, out: &mut [T]) -> bool {
+        let (mut numbers, mut scratch, mut complete) =
+            (vec![T::default(); rows.len()], Scratch::default(), true);
+        for index in 0..self.width() {
+            let mut read = |column: &Column<'_>| {
+                read_numbers(column, rows.clone(), &mut scratch, &mut numbers)
+            };
+            complete &= match self {
+                Self::Frame(columns) => read(&columns[index]),
+                Self::Array { .. } => read(&self.column(index)),
+            };
+            out.chunks_exact_mut(self.width())
+                .zip(&numbers)
+                .for_each(|(line, &number)| line[index] = number);
+        }
+        complete
     }
 }
 

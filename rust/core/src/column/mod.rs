@@ -24,6 +24,9 @@ use crate::{Error, Result};
 pub trait Objects: Sync {
     /// The result is used up before the next call.
     fn value(&self, row: usize) -> Value<'_>;
+
+    /// Fills `out` from the rows at `first`, unless one of them is not a plain integer.
+    fn try_integers(&self, first: usize, out: &mut [i64]) -> bool;
 }
 
 #[derive(Clone)]
@@ -100,12 +103,16 @@ impl<'a> Chunk<'a> {
         }
     }
 
-    /// The stored numbers of some rows, nulls included, or `None` if this chunk holds no numbers.
+    /// The stored numbers of some rows, nulls included, or `None` if they hold something else.
     #[inline]
     pub fn slice<'s>(&'s self, rows: Range<usize>, scratch: &'s mut Scratch) -> Option<Slice<'s>> {
         match &self.values {
             Values::Numbers(numbers) => Some(numbers.read(rows, scratch)),
             Values::Bits(bits) => Some(Slice::Bool(bits.read(rows, scratch))),
+            Values::Objects(objects) => {
+                let out = scratch.take(rows.len());
+                objects.try_integers(rows.start, out).then_some(Slice::I64(out))
+            }
             _ => None,
         }
     }

@@ -5,12 +5,12 @@ use crate::Result;
 use crate::counts::{Ranking, Steps};
 use crate::scan::{Threads, lane_sum_of_steps};
 
-/// The sum of `term([tp before, tp], [fp before, fp])` over all thresholds.
-fn sum_over(
-    ranking: &dyn Ranking,
-    threads: Threads,
-    term: impl Fn([f64; 2], [f64; 2]) -> f64 + Sync + Copy,
-) -> Result<f64> {
+/// What one threshold adds, given `[tp before, tp]` and `[fp before, fp]`.
+trait Term: Fn([f64; 2], [f64; 2]) -> f64 + Sync + Copy {}
+
+impl<F: Fn([f64; 2], [f64; 2]) -> f64 + Sync + Copy> Term for F {}
+
+fn sum_over(ranking: &dyn Ranking, threads: Threads, term: impl Term) -> Result<f64> {
     let of_piece = |piece| {
         let mut sum = 0.0;
         ranking.sweep_piece(piece, false, &mut |steps| sum += lane_sum_of_steps(&steps, term));
@@ -27,10 +27,30 @@ fn sum_over(
 pub fn roc_auc(ranking: &dyn Ranking, threads: Threads) -> Result<Ratio> {
     let [positives, negatives] = ranking.totals();
     let (per_positive, per_negative) = (unit_scale(positives), unit_scale(negatives));
-    let twice_the_area = sum_over(ranking, threads, move |tp, fp| {
+    let doubled = move |tp: [f64; 2], fp: [f64; 2]| {
         (fp[1] - fp[0]) * per_negative * ((tp[0] + tp[1]) * per_positive)
-    })?;
-    Ok(Ratio::new(twice_the_area, 2.0 * (positives * per_positive) * (negatives * per_negative)))
+    };
+    let whole = 2.0 * (positives * per_positive) * (negatives * per_negative);
+    share_of(whole, ranking, threads, doubled, move |tp: [f64; 2], fp: [f64; 2]| {
+        doubled([positives - tp[0], positives - tp[1]], fp)
+    })
+}
+
+/// The sum of `term`, as a share of `whole`. Near the whole, rounding could carry it past, so it
+/// is then taken from the `remainder`, which is exactly zero for a perfect ranking.
+fn share_of(
+    whole: f64,
+    ranking: &dyn Ranking,
+    threads: Threads,
+    term: impl Term,
+    remainder: impl Term,
+) -> Result<Ratio> {
+    let sum = sum_over(ranking, threads, term)?;
+    let is_close = sum != whole && sum > whole * (1.0 - 1e-9);
+    Ok(Ratio::new(
+        if is_close { whole - sum_over(ranking, threads, remainder)? } else { sum },
+        whole,
+    ))
 }
 
 /// The area up to `max_fpr`, rescaled as McClish proposed, so that chance is 0.5 and the best 1.
@@ -39,20 +59,22 @@ pub fn partial_roc_auc(ranking: &dyn Ranking, max_fpr: f64, threads: Threads) ->
     if positives == 0.0 || negatives == 0.0 {
         return Ok(Ratio::new(0.0, 0.0));
     }
-    let area = sum_over(ranking, threads, move |tp, fp| {
+    let area = sum_over(ranking, threads, move |tp: [f64; 2], fp: [f64; 2]| {
         let (start, end) = (fp[0] / negatives, fp[1] / negatives);
         let width = end.min(max_fpr) - start;
         let mean_height = (tp[0] + (tp[1] - tp[0]) * (width / (end - start)) / 2.0) / positives;
         if width > 0.0 { width * mean_height } else { 0.0 }
     })?;
     let by_chance = max_fpr * max_fpr / 2.0;
-    Ok(Ratio::new(area - 2.0 * by_chance + max_fpr, 2.0 * (max_fpr - by_chance)))
+    let (gained, possible) = (area.min(max_fpr) - by_chance, max_fpr - by_chance);
+    Ok(Ratio::new(gained + possible, 2.0 * possible))
 }
 
 /// The precision at each threshold, weighted by the recall that it adds.
 pub fn average_precision(ranking: &dyn Ranking, threads: Threads) -> Result<Ratio> {
-    let sum = sum_over(ranking, threads, |tp, fp| (tp[1] - tp[0]) * (tp[1] / (tp[1] + fp[1])))?;
-    Ok(Ratio::new(sum, ranking.totals()[0]))
+    let precise = |tp: [f64; 2], fp: [f64; 2]| (tp[1] - tp[0]) * (tp[1] / (tp[1] + fp[1]));
+    let imprecise = |tp: [f64; 2], fp: [f64; 2]| (tp[1] - tp[0]) * (fp[1] / (tp[1] + fp[1]));
+    share_of(ranking.totals()[0], ranking, threads, precise, imprecise)
 }
 
 /// The Kolmogorov–Smirnov statistic: the widest gap between the true and false positive rates.
@@ -65,21 +87,6 @@ pub fn kolmogorov_smirnov(ranking: &dyn Ranking) -> Ratio {
         });
     });
     Ratio::new(widest, f64::from(positives > 0.0 && negatives > 0.0))
-}
-
-/// The area under the straight lines between points whose `x` only rises or only falls.
-pub fn trapezoids(x: &[f64], y: &[f64]) -> Result<f64> {
-    if x.len() < 2 {
-        refuse!("An area needs at least two points, and x has {}.", x.len());
-    }
-    let [rise, fall] =
-        [f64::lt, f64::gt].map(|differs| x.windows(2).position(|pair| differs(&pair[0], &pair[1])));
-    if let (Some(rise), Some(fall)) = (rise, fall) {
-        refuse!("x changes direction at row {}. Sort the points by x.", rise.max(fall) + 1);
-    }
-    let twice =
-        lane_sum_of_steps(&Steps { keys: &[], tp: y, fp: x }, |y, x| (x[1] - x[0]) * (y[0] + y[1]));
-    Ok(if fall.is_some() { -twice } else { twice } / 2.0)
 }
 
 /// The weighted mean of `(area, weight)`. An area of weight zero is left out even if it is NaN.

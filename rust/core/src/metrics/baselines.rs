@@ -8,6 +8,7 @@ pub fn baseline_log_loss(weights: &[f64]) -> f64 {
     weights
         .iter()
         .map(|weight| weight / total)
+        .filter(|&share| share != 1.0)
         .map(|share| share * surprise(share, f64::EPSILON))
         .sum()
 }

@@ -256,6 +256,15 @@ impl Block<'_> {
         known: &mut Shortcuts,
     ) -> std::result::Result<Kinds, Stop> {
         let (chunk, first) = (self.chunk, self.first);
+        let mut highest = 0;
+        for (out, position) in self.out.iter_mut().zip(positions) {
+            *out =
+                known.by_position.get(position.to_small_whole() as usize).copied().unwrap_or(UNSET);
+            highest = highest.max(*out);
+        }
+        if highest != UNSET && !self.nulls {
+            return Ok(known.kinds);
+        }
         let kinds = self.each(|at, book, kinds| {
             let slot = known.by_position.get_mut(positions[at].to_small_whole() as usize);
             if let Some(&mut code) = slot

@@ -112,7 +112,6 @@ pub(super) fn scan(
         labels: &Labels,
         job: Job<'_>,
         threads: Threads,
-        in_order: bool,
     ) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
         let shareable = batch.truth.is_shareable()
             && batch.predicted.is_shareable()
@@ -120,15 +119,15 @@ pub(super) fn scan(
         let deal = Deal {
             rows: batch.truth.rows(),
             row_cost: row_cost(batch.truth) + row_cost(batch.predicted),
-            in_order,
+            in_order: W::IS_REAL,
         };
         deal.run(threads.only_if(shareable), || MultilabelWorker::<W>::new(batch, job))?
             .finish(labels)
     }
     if are_real(batch.weights)? {
-        run::<f64>(batch, labels, job, threads, true)
+        run::<f64>(batch, labels, job, threads)
     } else {
-        run::<i64>(batch, labels, job, threads, false)
+        run::<i64>(batch, labels, job, threads)
     }
 }
 
@@ -359,7 +358,9 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
                 } else {
                     size.weight - (fp + fn_ + tp)
                 };
-                [tn, fp, fn_, tp]
+                let is_noise =
+                    tn < W::default() && -tn.to_f64() < 1e-12 * size.weight.to_f64() && W::IS_REAL;
+                [if is_noise { W::default() } else { tn }, fp, fn_, tp]
             });
             let totals = Totals {
                 labels: Labels { values, kinds: labels.kinds },

@@ -10,6 +10,8 @@ use crate::counts::{Amount, Magnitude};
 
 /// `i64` for integer and boolean weights, and `f64` for the others.
 pub(super) trait Weight: Amount + Reading {
+    const IS_REAL: bool;
+
     /// `None` if some weight is missing or infinite, or too large to be sure.
     fn magnitude(weights: &[Self]) -> Option<Magnitude>;
 
@@ -17,6 +19,8 @@ pub(super) trait Weight: Amount + Reading {
 }
 
 impl Weight for i64 {
+    const IS_REAL: bool = false;
+
     fn magnitude(weights: &[Self]) -> Option<Magnitude> {
         let (sum, bits) = vectorized!(_ => weights.iter().fold((0u64, 0), |(sum, bits), weight| {
             (sum.wrapping_add(weight.unsigned_abs()), bits | weight.unsigned_abs())
@@ -32,6 +36,8 @@ impl Weight for i64 {
 }
 
 impl Weight for f64 {
+    const IS_REAL: bool = true;
+
     fn magnitude(weights: &[Self]) -> Option<Magnitude> {
         let sum = vectorized!(_ => lane_sum(weights, f64::abs));
         sum.is_finite().then(|| Magnitude::real(sum))
