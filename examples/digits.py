@@ -7,7 +7,6 @@ of Handwritten Digits" data (Alpaydin and Kaynak, CC BY 4.0).
 from pathlib import Path
 
 import numpy as np
-
 from fourfold import (
     classification_report,
     confusion_matrix,
