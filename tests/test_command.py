@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import fourfold as ff
@@ -118,6 +119,21 @@ def test_errors_name_options_not_keywords(run):
     assert "--case keep|fold" in run("report", "a.csv", *LABELS, "--missing", "drop")[2]
 
 
+def test_the_users_words_are_not_taken_for_keywords(run):
+    Path("pos_label.csv").write_text("label,A Curve,my pos_label\n")
+    assert run("report", "pos_label.csv", *LABELS)[2] == (
+        "Error: pos_label.csv has no column 'prediction'. "
+        "Its columns are 'label', 'A Curve', 'my pos_label'.\n"
+    )
+
+
+def test_a_gated_key_may_be_named_like_a_figure(run):
+    Path("a.csv").write_text("label,prediction,classes\nx,x,a\ny,y,a\nx,y,b\ny,y,b\n")
+    gate = ["--by", "classes", "--pos-label", "x", "--require-each", "recall>0.5"]
+    status, _, err = run("report", "a.csv", *LABELS, *gate)
+    assert (status, err) == (1, "Failed: recall>0.5 in group 'b' (it is 0.0).\n")
+
+
 @pytest.mark.parametrize("dtype", [int, bool, str])
 def test_pos_label_takes_the_type_of_the_column(dtype, run):
     pd.read_csv(DIGITS).astype({"label": dtype, "prediction": dtype}).to_parquet("a.parquet")
@@ -148,6 +164,32 @@ def test_merged_counts_report_as_the_whole(run):
     assert ff.Confusion.from_json(Path("labels.json").read_text()).rows == 450
     for other in ("labels.json", "a.json", "a.csv"):
         assert run("merge", "a.json", other)[0] == 2
+
+
+def test_merge_notices_files_that_were_counted_differently(run):
+    for name, label, options in [("a", "x", []), ("b", "X", []), ("c", "x", ["--weight", "w"])]:
+        Path("rows.csv").write_text(f"label,prediction,w\n{label},{label},2\n")
+        run("report", "rows.csv", *LABELS, *options, "--save", name)
+    assert "b has 'X' where earlier files have 'x'" in run("merge", "a", "b")[2]
+    status, _, err = run("merge", "a", "c")
+    assert (status, "--weight" in err) == (2, True)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is full")
+def test_a_merge_that_fails_leaves_its_total_alone(run):
+    for name in ("total", "today"):
+        run("report", DIGITS, *LABELS, "--save", name)
+    assert run("merge", "total", "today", "--save", "total", "--output", "/dev/full")[0] == 2
+    assert ff.Confusion.from_json(Path("total").read_text()).rows == 450
+
+
+def test_compare_takes_decimal_labels_and_refuses_lists(run):
+    truth = list(map(Decimal, "0011"))
+    columns = {"y": truth, "tags": [[0], [0], [1], [1]], "a": [1, 3, 2, 4], "b": [1, 2, 3, 4]}
+    pd.DataFrame(columns).to_parquet("a.parquet")
+    command = ["compare", "a.parquet", "--a", "a", "--b", "b", "--metric", "roc_auc", "--true"]
+    assert "+0.2500" in run(*command, "y")[1]
+    assert run(*command, "tags")[2].startswith("Error: a.parquet: column 'tags' has the Arrow type")
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
@@ -182,6 +224,16 @@ def test_help_has_examples(command, run):
 def test_a_missing_library_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "typer", None)
     assert run("--help") == (2, "", "Error: The fourfold command needs typer: pip install typer\n")
+
+
+@posix_only
+def test_a_closed_pipe_does_not_change_the_status(tmp_path):
+    (tmp_path / "a.csv").write_text("label,prediction\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [*COMMAND, "report", tmp_path, *LABELS]
+    assert subprocess.run(arguments, stdout=writer, stderr=writer).returncode == 0
+    os.close(writer)
 
 
 @posix_only

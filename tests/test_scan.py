@@ -162,13 +162,60 @@ def test_formats_mix_and_an_empty_file_adds_nothing(frame, tmp_path):
 def test_files_that_are_left_out_are_named(frame, tmp_path):
     frame.to_csv(tmp_path / "a.csv")
     frame.to_csv(tmp_path / "b.txt")
-    with pytest.warns(UserWarning, match=r"not read: 'b\.txt'"):
+    with pytest.warns(UserWarning, match=r"not read: '[^']*b\.txt'\."):
         assert ff.Confusion.scan(tmp_path, **LABELS).rows == 500
-    (tmp_path / "_delta_log").mkdir()
-    with pytest.raises(ValueError, match="Delta"):
-        ff.Confusion.scan(tmp_path, **LABELS)
+    assert ff.Confusion.scan([tmp_path, tmp_path / "b.txt"], **LABELS).rows == 1000
     with pytest.raises(FileNotFoundError, match="nothing"):
         ff.Confusion.scan([tmp_path / "a.csv", tmp_path / "nothing*"], **LABELS)
+
+
+@pytest.mark.parametrize("pattern", ["", "*", "**/*.csv"])
+@pytest.mark.parametrize("name", ["_late.csv", "_late/b.csv"])
+def test_an_underscore_hides_no_rows_silently(name, pattern, frame, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    for path in ("a.csv", name):
+        frame.to_csv(tmp_path / path)
+    with pytest.warns(UserWarning, match="not read: .*_late"):
+        assert ff.Confusion.scan(tmp_path / pattern, **LABELS).rows == 500
+
+
+@pytest.mark.filterwarnings("ignore:These were not read")
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/0", "metadata/v1.metadata.json"])
+def test_a_table_with_a_log_is_refused_however_it_is_reached(log, frame, tmp_path):
+    files = [tmp_path / "day=1" / name for name in ("old.parquet", "new.parquet")]
+    for path in (tmp_path / log, *files):
+        path.parent.mkdir(exist_ok=True)
+        frame.to_parquet(path)
+    for source in (tmp_path, tmp_path / "day=1", tmp_path / "*" / "*.parquet", files):
+        with pytest.raises(ValueError, match="deleted rows"):
+            ff.Confusion.scan(source, **LABELS)
+    assert ff.Confusion.scan(files[0], **LABELS).rows == 500
+
+
+@pytest.mark.parametrize("copy", ["a.csv.gz", "a.parquet"])
+def test_likely_copies_are_pointed_out(copy, frame, tmp_path):
+    frame.to_csv(tmp_path / "a.csv")
+    (tmp_path / copy).write_bytes(FILES[copy](frame))
+    with pytest.warns(UserWarning, match=f"{copy}' differ only in extension"):
+        assert ff.Confusion.scan(tmp_path, **LABELS).rows == 1000
+
+
+def test_an_archive_of_no_bytes_is_truncated(tmp_path):
+    (tmp_path / "a.jsonl.gz").touch()
+    with pytest.raises(ValueError, match="cut short"):
+        ff.Confusion.scan(tmp_path, **LABELS)
+
+
+@pytest.mark.parametrize("changed", [["label", "prediction"], ["country"]])
+def test_a_file_of_other_types_is_named(changed, frame, tmp_path):
+    numbered = frame.assign(**dict.fromkeys(changed, 1))
+    numbered.to_parquet(tmp_path / "a.parquet")
+    frame.to_csv(tmp_path / "c.csv")
+    with pytest.raises(ValueError, match="text files do not fit"):
+        ff.Confusion.scan(tmp_path, **LABELS, by="country")
+    frame.to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(ValueError, match=r"b\.parquet: .*number.*text"):
+        ff.Confusion.scan(tmp_path, **LABELS, by="country")
 
 
 def test_an_error_names_the_file_column_and_row(frame, tmp_path):

@@ -185,10 +185,19 @@ def test_a_bad_row_is_named(row, cause, line_end, write):
         scan(write(text.replace("\n", line_end)), weight="s")
 
 
-@pytest.mark.parametrize("start", ["", "\ufeff"])
-def test_a_repeated_header_is_not_a_class(start, write):
+@pytest.mark.parametrize("header", ["y,p,id", "\ufeffy,p,id", '"y","p","id"', "Y, P, ID", "p,id,y"])
+def test_a_repeated_header_is_not_a_class(header, write):
     with pytest.raises(ValueError, match="row 3 repeats the header"):
-        scan(write(2 * f"{start}y,p\na,b\n"))
+        scan(write(f"y,p,id\na,b,1\n{header}\na,b,2\n"))
+
+
+def test_a_class_may_be_named_like_a_column(write):
+    assert scan(write("y,p,id\ny,p,1\np,y,2\n")).matrix().tolist() == [[0, 1], [1, 0]]
+
+
+def test_rows_above_the_header_are_pointed_out(write):
+    with pytest.warns(UserWarning, match=r"header is row 4, so 2 row\(s\) .* from row 2 on"):
+        assert scan(write("title,\n0,0\n1,0\ny,p\n1,1\n")).rows == 1
 
 
 def test_headers_that_do_not_fit(write):

@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except Exception:
+    except BaseException:  # Left to Python, it would give the status of a failed gate.
         traceback.print_exc()
         return BAD_INPUT
     return SUCCESS

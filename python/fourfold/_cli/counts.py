@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from .. import _saved
 from .._confusion import Confusion
 from .._curve import Curve
+from .._errors import warn
 
 _KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve)}
 
@@ -39,6 +40,21 @@ def _load(path: Path) -> list[Any]:
     return [_saved.restore(_KINDS[kind], each) for kind, each in zip(kinds, documents, strict=True)]
 
 
+def _check_fit(total: Confusion | Curve, part: Confusion | Curve, path: Path) -> None:
+    """Looks for slips that adding would let through."""
+    if total.rows and part.rows and total.weighted != part.weighted:
+        raise ValueError("Some of the files were saved with --weight, and others without.")
+    known = set(total.labels)
+    by_lower_case = {str(label).lower(): label for label in known.difference(part.labels)}
+    for label in part.labels:
+        if label not in known and (twin := by_lower_case.get(str(label).lower())) is not None:
+            warn(
+                f"{path} has {label!r} where earlier files have {twin!r}. They are counted as "
+                "different classes. To make them one, count with --case fold."
+            )
+            return
+
+
 def merged(paths: Sequence[Path]) -> Counts:
     totals: dict[str, Any] = {}
     for path in paths:
@@ -48,6 +64,8 @@ def merged(paths: Sequence[Path]) -> Counts:
                 raise ValueError(
                     f"It was not saved with the same of --pred and --score as {paths[0]}."
                 )
+            for kind in totals:
+                _check_fit(totals[kind], states[kind], path)
             totals = {kind: totals.get(kind, 0) + state for kind, state in states.items()}
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None

@@ -5,7 +5,8 @@ import operator
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -56,20 +57,22 @@ def parse_requirement(text: str) -> Requirement:
 def _values(requirement: Requirement, state: Confusion | Curve, by_group: bool) -> Floats:
     """NaN where the metric is undefined. A class that is undefined within an average counts as 0
     or 1, whichever is worse for the requirement, so that it can never help to meet it."""
-    metric = requirement.metric
-
-    def values(**options: float) -> Floats:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", UndefinedMetricWarning)
-            if by_group:
-                return np.asarray(state.table(metric, **options)[metric])
-            return np.array([state.score(metric, **options)])
-
     if isinstance(state, Curve):
-        return values()
+        return _measured(requirement.metric, state, by_group)
+    values = partial(_measured, requirement.metric, state, by_group, pos_label=state.pos_label)
     worse = np.minimum if requirement.comparison.startswith(">") else np.maximum
     worst = worse(values(zero_division=0), values(zero_division=1))
     return np.where(np.isnan(values(zero_division=math.nan)), math.nan, worst)
+
+
+def _measured(metric: str, state: Confusion | Curve, by_group: bool, **options: Any) -> Floats:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UndefinedMetricWarning)
+        if not by_group:
+            return np.array([state.score(metric, **options)])
+        # The public `table` refuses a key that is named like one of its columns.
+        _, _, (column,) = state._counts.table((metric,), *options.values())
+        return np.asarray(column)
 
 
 def overall_gate(requirement: Requirement, state: Confusion | Curve) -> Gate:

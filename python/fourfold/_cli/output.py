@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .._types import ReportFormat
-from .terminal import cleaning_up_on_interrupt
+from .terminal import cleaning_up_on_interrupt, while_read
 
 _FORMATS: dict[str, ReportFormat] = {
     ".json": "json",
@@ -78,9 +78,5 @@ def write_result(text: str, path: Path | None, format: str) -> None:
         write_file(path, text)
         return
     encoding = sys.stdout.encoding if format == "text" else "utf-8"
-    try:
+    with while_read(sys.stdout):
         sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        # A reader such as `head` has had enough, which must not change the exit status.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

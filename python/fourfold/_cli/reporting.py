@@ -45,9 +45,10 @@ class Reporting:
         report = render(
             *counts, self.format, sort=self.sort, limit=self.limit, digits=self.digits, gates=gates
         )
+        write_result(report, self.output, self.format)
+        # Last, so that a merge into a running total can be run again after an error.
         if self.save:
             write_file(self.save, counts.to_json_lines())
-        write_result(report, self.output, self.format)
         if not all(state.rows for state in counts.states):
             warn("There are no rows to score.")
         failures = [gate for gate in gates if gate.status == "failed"]

@@ -1,30 +1,45 @@
 """What the command shows on standard error: messages and progress."""
 
+import os
 import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
+from .._scan.batch import QUOTED
 from .._text import printable
 
 _AS_OPTIONS = {
     r'case="keep" or case="fold"': "--case keep|fold",
     r'\b(missing|encoding)="([\w-]+)"': r"--\1 \2",
     r'\bdecimal="(.)"': r"--decimal '\1'",
-    r"(?<!')\bscore_digits\b=?": "--score-digits ",
-    r"(?<!')\bpos_label\b": "--pos-label",
+    r"(?<![^\s(])score_digits=(?=\w)": "--score-digits ",
+    r"(?<![^\s(])score_digits=?(?=[.,)]?(?:\s|$))": "--score-digits",
+    r"(?<![^\s(])pos_label(?==|[.,)]?(?:\s|$))": "--pos-label",
     r" To set one against the rest, pass y_true == that label\.": "",
     r"\bA Curve\b": "--score",
-    r"(--score-digits) +": r"\1 ",
 }
 
 
 def say(message: str) -> None:
     """Shows a message of the library, with the command's options in place of its keywords."""
+    parts = re.split(f"({QUOTED})", message)
     for keyword, option in _AS_OPTIONS.items():
-        message = re.sub(keyword, option, message)
-    print(printable(message), file=sys.stderr)
+        parts[::2] = [re.sub(keyword, option, part) for part in parts[::2]]
+    with while_read(sys.stderr):
+        print(printable("".join(parts)), file=sys.stderr)
+
+
+@contextmanager
+def while_read(stream: TextIO) -> Iterator[None]:
+    """A reader such as `head` may have had enough, which must not change the exit status."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

@@ -13,9 +13,11 @@ _PLAINER = {
     "(None, NaN or null)": "(empty, NaN or null)",
     "count with Confusion or Curve and": "pass",
 }
+QUOTED = r"(?<!\w)'(?:[^'\\]|\\.)*'"
+"""A label or a name within a message, which has to stay as it is."""
 _PARTS = re.compile(
-    r"(?<!\w)'(?:[^'\\]|\\.)*'"  # A quoted label, which has to stay as it is.
-    r'|by\["(?P<key>.+?)"\]|at row (?P<row>\d+)|\b(?P<word>\w+)(?= (?:has|is) )|'
+    QUOTED
+    + r'|by\["(?P<key>.+?)"\]|at row (?P<row>\d+)|\b(?P<word>\w+)(?= (?:has|is) )|'
     + "|".join(map(re.escape, _PLAINER))
 )
 

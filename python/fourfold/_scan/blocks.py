@@ -2,6 +2,7 @@
 
 import codecs
 import lzma
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -51,6 +52,8 @@ def last_line_end(data: Text) -> int:
 
 class TextFile:
     def __init__(self, file: File, encoding: str | None) -> None:
+        if file.compression and not file.size and os.path.isfile(file.path):
+            raise ValueError(f"{file.path} is cut short or damaged, so no row can be read.")
         self.path, self.line = file.path, 1
         self._opened = ExitStack()
         self._raw = self._opened.enter_context(open(file.path, "rb"))  # noqa: SIM115

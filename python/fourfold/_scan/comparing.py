@@ -4,9 +4,11 @@ from collections import Counter
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 
 from .. import _compare, _core
 from .._types import Missing
+from .arrow_columns import as_number, in_one_piece, recoded
 from .batch import Batch
 from .labels import in_case, settle
 from .request import Request
@@ -83,10 +85,13 @@ class ScoreComparison(_Comparing):
 
     def count(self, batch: Batch) -> None:
         batch = self._tidied(batch)
-        truth = batch.labels["y_true"]
+        truth = as_number(batch.labels["y_true"])
         if not len(truth):
             return
         with batch.explaining(self.request):
+            for name, column in (batch.labels | batch.numbers).items():
+                if pa.types.is_nested(column.type):
+                    raise ValueError(f"{name} has the Arrow type {column.type}, not plain values.")
             _core.count_together(truth, truth, truth, self.missing)
             for name, scores in batch.numbers.items():
                 _core.scored_rows(np.ones(len(truth), bool), scores, None, name, (1,), self.missing)
@@ -97,10 +102,6 @@ class ScoreComparison(_Comparing):
         self.is_text |= other.is_text
 
     def result(self) -> _compare.Comparison:
-        import pyarrow as pa
-
-        from .arrow_columns import in_one_piece
-
         if not self.parts:
             raise ValueError("There are no rows to compare the models on.")
         truths, *models = zip(*self.parts, strict=True)
@@ -117,9 +118,5 @@ class ScoreComparison(_Comparing):
 
 def _coded(truth: Any, typed: Any, classes: list[Any]) -> Any:
     """In one Arrow type, whichever the file had."""
-    import pyarrow as pa
-
-    from .arrow_columns import recoded
-
     data_type = pa.array(classes or [0]).type
     return recoded(truth, lambda label: typed(label) if label == label else None, data_type)

@@ -24,7 +24,7 @@ from .blocks import (
 from .columnar import find_columns
 from .header import MOST_LINES, Header, find_header
 from .paths import File
-from .request import Request, loose
+from .request import Request
 from .text_batch import text_batch
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -37,7 +37,7 @@ def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
     with TextFile(file, request.encoding) as text:
         lines = [line[0] for line in islice(_LINE.finditer(text.start()), MOST_LINES)]
         header = find_header(file, lines, request)
-        parser = _Parser(file, header, b"".join(lines[header.start : header.end]), request)
+        parser = _Parser(file, header, request)
         text.skip(lines[: header.end])
         for block in text.blocks(parser.rows_end):
             parser.settle_decimal_mark(block)
@@ -45,9 +45,8 @@ def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
 
 
 class _Parser:
-    def __init__(self, file: File, header: Header, header_line: bytes, request: Request) -> None:
+    def __init__(self, file: File, header: Header, request: Request) -> None:
         self.path, self.header, self.request = file.path, header, request
-        self.header_line = header_line.rstrip(b"\r\n")
         self.places, self.constants = find_columns(file, header.names, request)
         stored = self.places.keys()
         self.texts = [name for name in (*request.labels.values(), *request.keys) if name in stored]
@@ -148,9 +147,14 @@ class _Parser:
             raise unclosed_quote(self.path, block.first_line + count_lines(block.data[:end]))
 
     def _check_no_header(self, block: Block) -> None:
-        header = rb"(?<![^\r\n])(?:\xef\xbb\xbf)?%s[\r\n]" % re.escape(self.header_line)
-        if found := re.search(header, block.data):
-            row = block.first_line + count_lines(block.data[: found.start()])
+        """Finds a row of all the header's names, in any order, case and quoting."""
+        separator = re.escape(self.header.separator)
+        names = (re.escape(name.strip().replace('"', '""')) for name in self.header.names)
+        holds = (rf'(?=(?:.*{separator})? *"?{name}"? *(?:{separator}|$))' for name in names)
+        header = "^\ufeff?" + "".join(holds)
+        text = block.data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        if found := re.search(header, text, re.IGNORECASE | re.MULTILINE):
+            row = block.first_line + text.count("\n", 0, found.start())
             raise ValueError(
                 f"{self.path}: row {row} repeats the header. Remove it, or pass the files that "
                 "were joined one by one."
@@ -181,8 +185,8 @@ class _Parser:
     def _tidied(self, block: Block, batch: Batch) -> Batch:
         assert batch.tidied is not None
         tidy = batch.tidied()
-        truth, name = tidy.labels["y_true"], loose(self.request.labels["y_true"])
-        if any(loose(label) == name for label in truth.dictionary.to_pylist()):
+        labels = (label for part in tidy.labels.values() for label in part.dictionary.to_pylist())
+        if self.request.is_header_among(labels):
             self._check_no_header(block)
         if any(column.null_count for column in (*tidy.labels.values(), *tidy.numbers.values())):
             shorter = self._without_blank_rows(block)

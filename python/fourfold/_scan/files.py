@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ from .batch import Piece
 from .labels import value_of
 from .paths import File
 from .request import Request
-from .tallies import AnyTally, added, counted
+from .tallies import AnyTally, add_to, counted
 
 Result = TypeVar("Result")
 
@@ -55,15 +56,21 @@ def count_files(
     """`advance` is told the bytes of each piece that has been counted."""
     stopped = threading.Event()
 
-    def count(piece: Piece) -> list[AnyTally]:
+    def count(file: File, piece: Piece) -> tuple[File, list[AnyTally]]:
         tallies = counted(blanks, takewhile(lambda _: not stopped.is_set(), piece.batches()))
         advance(piece.size)
-        return tallies
+        return file, tallies
 
-    pieces = (piece for file in files for piece in _pieces(file, request))
-    with closing(pieces), ThreadPoolExecutor(threads := _thread_count(), "fourfold") as pool:
+    totals = [blank.blank() for blank in blanks]
+    jobs = (partial(count, file, piece) for file in files for piece in _pieces(file, request))
+    with closing(jobs), ThreadPoolExecutor(threads := _thread_count(), "fourfold") as pool:
         try:
-            return added(_in_order(count, pieces, pool, threads), blanks)
+            for file, tallies in _in_order(jobs, pool, threads):
+                try:
+                    add_to(totals, tallies)
+                except ValueError as error:
+                    raise ValueError(f"{file.path}: {error}") from None
+            return totals
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)
@@ -75,16 +82,16 @@ def _thread_count() -> int:
 
 
 def _in_order(
-    work: Callable[[Piece], Result], pieces: Iterator[Piece], pool: ThreadPoolExecutor, threads: int
+    jobs: Iterator[Callable[[], Result]], pool: ThreadPoolExecutor, threads: int
 ) -> Iterator[Result]:
     """Reads only a few pieces ahead. The order makes sums of floats the same on every machine."""
-    first = list(islice(pieces, 2))
+    first = list(islice(jobs, 2))
     if len(first) < 2 or threads == 1:
-        yield from map(work, chain(first, pieces))
+        yield from (job() for job in chain(first, jobs))
         return
     running: deque[Future[Result]] = deque()
-    for piece in chain(first, pieces):
-        running.append(pool.submit(work, piece))
+    for job in chain(first, jobs):
+        running.append(pool.submit(job))
         if len(running) > 2 * threads:
             yield running.popleft().result()
     while running:

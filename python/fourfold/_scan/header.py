@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from .._errors import warn
 from .blocks import ENCODING_HINT
 from .paths import File
 from .request import Request, matches
@@ -30,6 +31,7 @@ def find_header(file: File, lines: list[bytes], request: Request) -> Header:
     for header in _candidates(lines, request.separator or SEPARATORS):
         found = sum(bool(matches(name, header.names)) for name in wanted)
         if found == len(wanted):
+            _warn_of_rows_above(file, lines, header, wanted)
             return header
         if (found, len(header.names)) > best_fit:
             best, best_fit = header, (found, len(header.names))
@@ -42,6 +44,22 @@ def find_header(file: File, lines: list[bytes], request: Request) -> Header:
             "If it is compressed, give it the extension for that."
         )
     return best
+
+
+def _warn_of_rows_above(file: File, lines: list[bytes], header: Header, wanted: list[str]) -> None:
+    """Sorting or shuffling a file's lines moves its header down among the rows."""
+    places = [matches(name, header.names)[0] for name in wanted]
+    rows = [
+        above.start + 1
+        for above in _candidates(lines[: header.start], header.separator)
+        if len(above.names) == len(header.names) and all(above.names[at].strip() for at in places)
+    ]
+    if rows:
+        warn(
+            f"{file.path}: the header is row {header.start + 1}, so {len(rows)} row(s) above it "
+            f"that look like data, from row {rows[0]} on, are not counted. "
+            "If they are no titles, move the header to the top."
+        )
 
 
 def _candidates(lines: list[bytes], separators: str) -> Iterator[Header]:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -22,7 +23,7 @@ _FORMATS: dict[str, Format] = {
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz"}
 _SIGNATURES: dict[bytes, Format] = {b"PAR1": "parquet", b"ARROW1": "arrow"}
 _UNREAD = {".zip", ".tar", ".xlsx", ".xls", ".orc", ".avro"}
-_MARKER = re.compile(r"_(SUCCESS|temporary|(common_)?metadata|(started|committed)_.*)")
+_MARKER = re.compile(r"_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_.*)")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -49,78 +50,108 @@ class File(NamedTuple):
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
     """In a fixed order, and each once, however many sources lead to it."""
-    files: dict[str, File] = {}
-    for source in sources:
-        if _MARKER.fullmatch(Path(source).name):
-            continue  # A shell's `*` matches these too.
-        found = list(_files_at(os.fspath(source)))
+    # A shell's `*` matches the markers too.
+    named = [os.fspath(source) for source in sources if not _MARKER.fullmatch(Path(source).name)]
+    by_real_path: dict[str, File] = {}
+    unread: list[str] = []
+    for source in named:
+        found = list(_files_at(source, unread))
         if not found:
             raise FileNotFoundError(f"{source} holds no Parquet, Arrow, CSV or JSON Lines file.")
         for file in found:
-            files.setdefault(os.path.realpath(file.path), file)
+            by_real_path.setdefault(os.path.realpath(file.path), file)
+    files = list(by_real_path.values())
     if not files:
         raise ValueError("There are no files to read.")
-    return list(files.values())
+    if named != [files[0].path]:
+        _check_no_table(path for path, file in by_real_path.items() if file.format == "parquet")
+    unread = [path for path in dict.fromkeys(unread) if os.path.realpath(path) not in by_real_path]
+    if unread:
+        warn(f"These were not read: {_listed(unread)}. Name any that hold rows.")
+    _warn_of_copies(files)
+    return files
 
 
-def _files_at(source: str) -> Iterator[File]:
-    paths = [source]
+def _listed(paths: list[str]) -> str:
+    return listed(paths, 5, width=1000)
+
+
+def _files_at(source: str, unread: list[str]) -> Iterator[File]:
+    """What is passed over, though it may hold rows, is added to `unread`."""
+    paths, pattern = [source], source
     if not os.path.exists(source):
         if "://" in source:
             raise ValueError(f"{source} is no local path. Read it with Polars, Dask or Spark.")
-        paths = sorted(glob.glob(os.path.expanduser(source), recursive=True))
+        pattern = os.path.expanduser(source)
+        paths = sorted(glob.glob(pattern, recursive=True))
         if not paths:
             raise FileNotFoundError(f"There is no file or folder that matches {source}.")
-        paths = [path for path in paths if not _is_matched_bookkeeping(path, source)]
+    spelled_out = Path(pattern).parts
     for path in paths:
+        matched = (part for part in Path(path).parts if part not in spelled_out)
+        if any(_is_left_out(part, path, unread) for part in matched):
+            continue
         if os.path.isdir(path):
-            yield from _files_in(path)
+            yield from _files_in(path, unread)
         elif _UNREAD & set(map(str.lower, Path(path).suffixes[-2:])):
             raise ValueError(f"{path} cannot be read. Save it as Parquet, CSV or JSON Lines.")
         else:
             yield _file(path)
 
 
-def _is_bookkeeping(name: str) -> bool:
+def _is_left_out(name: str, path: str, unread: list[str]) -> bool:
     """Such as _SUCCESS, _temporary and .part-0.crc, which writers leave beside their rows."""
-    return name.startswith((".", "_")) and "=" not in name
+    if name.startswith(".") or _MARKER.fullmatch(name):
+        return True
+    if is_hidden := name.startswith("_") and "=" not in name:
+        unread.append(path)
+    return is_hidden
 
 
-def _is_matched_bookkeeping(path: str, pattern: str) -> bool:
-    spelled_out = Path(os.path.expanduser(pattern)).parts
-    return any(_is_bookkeeping(part) and part not in spelled_out for part in Path(path).parts)
-
-
-def _files_in(root: str) -> Iterator[File]:
+def _files_in(root: str, unread: list[str]) -> Iterator[File]:
     def refuse(error: OSError) -> None:
         raise error
 
-    visited, unread = set(), []
+    def kept(folder: str, names: list[str]) -> list[str]:
+        paths = {name: os.path.join(folder, name) for name in sorted(names)}
+        return [name for name, path in paths.items() if not _is_left_out(name, path, unread)]
+
+    visited = set()
     for folder, folders, names in os.walk(root, onerror=refuse, followlinks=True):
-        if {"_delta_log", ".hoodie"} & set(folders) or _is_iceberg(folder, folders):
-            raise ValueError(
-                f"{folder} is a Delta, Hudi or Iceberg table, whose files also hold deleted rows. "
-                "Read it with Polars or Spark, and scan that."
-            )
         if os.path.realpath(folder) in visited:
             folders.clear()
             continue
         visited.add(os.path.realpath(folder))
-        folders[:] = sorted(name for name in folders if not _is_bookkeeping(name))
-        for name in sorted(names):
-            if name.startswith(".") or _MARKER.fullmatch(name):
-                continue
+        folders[:] = kept(folder, folders)
+        for name in kept(folder, names):
             file = _file(os.path.join(folder, name))
-            if file.format and not _is_bookkeeping(name):
+            if file.format:
                 yield file
             else:
-                unread.append(os.path.relpath(file.path, root))
-    if unread:
-        warn(f"In {root}, these were not read: {listed(unread, 5)}. Name any that hold rows.")
+                unread.append(file.path)
 
 
-def _is_iceberg(folder: str, folders: list[str]) -> bool:
-    return "metadata" in folders and any(Path(folder, "metadata").glob("*.metadata.json"))
+def _check_no_table(paths: Iterable[str]) -> None:
+    folders = {Path(path).parent for path in paths}
+    for folder in sorted(folders.union(*(folder.parents for folder in folders))):
+        has_log = any(os.path.isdir(folder / name) for name in ("_delta_log", ".hoodie"))
+        if has_log or glob.glob("metadata/*.metadata.json", root_dir=folder):
+            raise ValueError(
+                f"{folder} is a Delta, Hudi or Iceberg table, whose files also hold deleted rows. "
+                "Read it with Polars or Spark, and scan that."
+            )
+
+
+def _warn_of_copies(files: list[File]) -> None:
+    """As `gzip -k` or a conversion to Parquet leaves them."""
+    by_stem = defaultdict(list)
+    for file in files:
+        stem, suffix = os.path.splitext(file.path)
+        if file.compression:
+            stem, suffix = os.path.splitext(stem)
+        by_stem[stem if suffix.lower() in _FORMATS else stem + suffix].append(file.path)
+    if alike := [path for paths in by_stem.values() if len(paths) > 1 for path in paths]:
+        warn(f"{_listed(alike)} differ only in extension. If they are copies, rows count double.")
 
 
 def _file(path: str) -> File:

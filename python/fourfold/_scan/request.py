@@ -46,6 +46,10 @@ class Request:
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.labels.values(), *self.numbers.values(), *self.keys]))
 
+    def is_header_among(self, labels: Iterable[str]) -> bool:
+        """Whether a label is the name of a label column, as a repeated header would make it."""
+        return not set(map(loose, self.labels.values())).isdisjoint(map(loose, labels))
+
     def find(self, available: Sequence[Any], source: str) -> dict[str, int]:
         """The place of each named column among those that `source` has."""
         places = {name: matches(name, available) for name in self.names}
@@ -75,6 +79,6 @@ def loose(name: str) -> str:
     return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip().casefold()
 
 
-def listed(values: Sequence[Any], most: int = _MOST_LISTED) -> str:
-    shown = ", ".join(f"{value!r:.80}" for value in values[:most])
+def listed(values: Sequence[Any], most: int = _MOST_LISTED, width: int = 80) -> str:
+    shown = ", ".join(repr(value)[:width] for value in values[:most])
     return shown + (f" and {len(values) - most:,} more" if len(values) > most else "")

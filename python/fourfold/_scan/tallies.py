@@ -15,7 +15,7 @@ from .._curve import Curve
 from .._state import AnyState
 from .batch import Batch
 from .labels import in_case, settle, tidy_label, value_of
-from .request import Request, loose
+from .request import Request
 
 
 class Tally(Protocol):
@@ -36,11 +36,15 @@ def counted(blanks: Sequence[AnyTally], batches: Iterable[Batch]) -> list[AnyTal
     return tallies
 
 
+def add_to(totals: Sequence[AnyTally], part: Sequence[AnyTally]) -> None:
+    for total, tally in zip(totals, part, strict=True):
+        total.add(tally)
+
+
 def added(parts: Iterable[Sequence[AnyTally]], blanks: Sequence[AnyTally]) -> list[AnyTally]:
     totals = [blank.blank() for blank in blanks]
     for part in parts:
-        for total, tally in zip(totals, part, strict=True):
-            total.add(tally)
+        add_to(totals, part)
     return totals
 
 
@@ -92,7 +96,12 @@ class _StateTally(Generic[AnyState]):
         if self.written._counts.key_names() is None:
             return self.typed
         total = self._settled()
-        total._counts.add(self.typed._counts)
+        try:
+            total._counts.add(self.typed._counts)
+        except ValueError as error:
+            raise ValueError(
+                f"The text files do not fit the Parquet or Arrow files. {error}"
+            ) from None
         return total
 
     def _restored(self, saved: dict[str, Any], typed: Any) -> AnyState:
@@ -130,14 +139,13 @@ class ConfusionTally(_StateTally[Confusion]):
 
     def _count_if_tidy(self, batch: Batch) -> bool:
         """Most labels need no tidying, and counting them is the quickest way to learn that."""
-        part, header = self._blank_for_text(), loose(self.request.labels["y_true"])
+        part = self._blank_for_text()
         with suppress(ValueError):
             _count_labels(part, batch, batch.labels)
-            case = self.request.case
+            labels: list[Any] = part.labels
+            is_tidy = all(tidy_label(label, self.request.case) == label for label in labels)
             # A dropped row's labels go unseen, and it may be a blank row or a header.
-            if not part.dropped and all(
-                tidy_label(label, case) == label and loose(label) != header for label in part.labels
-            ):
+            if is_tidy and not part.dropped and not self.request.is_header_among(labels):
                 self.written._counts.add(part._counts)
                 return True
         return False
