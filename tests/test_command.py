@@ -134,10 +134,11 @@ def test_a_gated_key_may_be_named_like_a_figure(run):
     assert (status, err) == (1, "Failed: recall>0.5 in group 'b' (it is 0.0).\n")
 
 
-@pytest.mark.parametrize("dtype", [int, bool, str])
+@pytest.mark.parametrize("dtype", [int, bool, str, "S1"])
 def test_pos_label_takes_the_type_of_the_column(dtype, run):
     pd.read_csv(DIGITS).astype({"label": dtype, "prediction": dtype}).to_parquet("a.parquet")
-    assert run("report", "a.parquet", *BOTH, "--pos-label", 0, "--require", "f1>0.98")[0] == 0
+    pd.DataFrame(columns=["label", "prediction", "score"]).to_parquet("0.parquet")
+    assert run("report", ".", *BOTH, "--pos-label", 0, "--require", "f1>0.98")[0] == 0
 
 
 def test_an_output_file_is_whole_or_untouched(run, monkeypatch):

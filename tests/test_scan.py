@@ -130,6 +130,18 @@ def test_dates_as_keys_decimals_as_scores_and_folding(convert):
     assert curve.thresholds()["threshold"].tolist() == [0.7, 0.1]
 
 
+@pytest.mark.parametrize("convert", [lambda table: table, pl.from_arrow, pa.Table.to_pandas])
+def test_decimals_as_keys_and_bytes_as_labels(convert):
+    table = pa.table({"y": ["É".encode()], "p": ["é".encode()], "v": [decimal.Decimal("1.10")]})
+    counts = ff.Confusion.scan(convert(table), true="y", pred="p", by="v", case="fold")
+    assert (list(counts.groups), counts.labels) == (["1.10"], ["é"])
+
+
+def test_bins_as_keys(frame):
+    frame["bin"] = pd.cut(frame.weight, [0, 1, 2])
+    assert list(ff.Confusion.scan(frame, **LABELS, by="bin").groups) == ["(0, 1]", "(1, 2]"]
+
+
 @pytest.mark.parametrize("columns", [["country"], ["country", "label"]])
 def test_hive_partitions(columns, frame, tmp_path):
     pq.write_to_dataset(pa.table(frame), tmp_path, columns)
@@ -247,6 +259,8 @@ def test_lists_of_tags(tmp_path):
     pq.write_table(pa.table(tags), tmp_path / "a.parquet")
     expected = ff.Confusion(*tags.values(), multilabel=True)
     assert ff.Confusion.scan(tmp_path, **LABELS, multilabel=True) == expected
+    with pytest.raises(ValueError, match="one label a row"):
+        ff.Confusion.scan(tmp_path, **LABELS, multilabel=True, case="fold")
 
 
 def test_the_reader_is_imported_on_first_use_and_named_if_missing():

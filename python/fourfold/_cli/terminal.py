@@ -13,7 +13,7 @@ from .._text import printable
 
 _AS_OPTIONS = {
     r'case="keep" or case="fold"': "--case keep|fold",
-    r'\b(missing|encoding)="([\w-]+)"': r"--\1 \2",
+    r'\b(missing|encoding|case)="([\w-]+)"': r"--\1 \2",
     r'\bdecimal="(.)"': r"--decimal '\1'",
     r"(?<![^\s(])score_digits=(?=\w)": "--score-digits ",
     r"(?<![^\s(])score_digits=?(?=[.,)]?(?:\s|$))": "--score-digits",

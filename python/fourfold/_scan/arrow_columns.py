@@ -15,7 +15,9 @@ def _value_type(column: Data) -> Any:
 def is_text(data_type: Any) -> bool:
     if pa.types.is_dictionary(data_type):
         return is_text(data_type.value_type)
-    return data_type in (pa.string(), pa.large_string(), pa.string_view())
+    # Some writers, such as Impala, store text as plain bytes.
+    as_bytes = (pa.binary(), pa.large_binary(), pa.binary_view())
+    return data_type in (pa.string(), pa.large_string(), pa.string_view(), *as_bytes)
 
 
 def in_one_piece(column: Data) -> Any:
@@ -49,4 +51,10 @@ def as_number(column: Data) -> Data:
 
 
 def folded(column: Data) -> Data:
-    return recoded(column, str.lower) if is_text(column.type) else column
+    if pa.types.is_nested(column.type):
+        raise ValueError('case="fold" is for one label a row. Put lists in lower case beforehand.')
+    return recoded(column, _lower) if is_text(column.type) else column
+
+
+def _lower(text: str | bytes) -> str:
+    return (text.decode() if isinstance(text, bytes) else text).lower()

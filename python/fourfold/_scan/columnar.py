@@ -59,6 +59,7 @@ class _Layout:
         types = [schema.types[places[name]] for name in label_names if name in places]
         # A label in a folder's name is of the kind that the stored labels are.
         self.has_text_labels = any(map(is_text, types))
+        self.is_untyped = bool(types) and all(map(pa.types.is_null, types))
         self.constants = {
             name: value_of(value) if name in label_names and not self.has_text_labels else value
             for name, value in constants.items()
@@ -70,10 +71,12 @@ class _Layout:
         return typed_batch(columns, self.request, self.file.path, start)
 
 
-def has_text_labels(file: File, request: Request) -> bool:
+def has_text_labels(file: File, request: Request) -> bool | None:
+    """None if its labels have no type, as in a file that was written from no rows."""
     with _reading(file), _open(file) as stream:
         schema = _parquet(stream).schema_arrow if file.format == "parquet" else _ipc(stream, [])[0]
-    return _Layout(file, schema, request).has_text_labels
+    layout = _Layout(file, schema, request)
+    return None if layout.is_untyped else layout.has_text_labels
 
 
 def _parquet(stream: Any, **options: Any) -> Any:

@@ -27,8 +27,9 @@ _MOST_THREADS = 16
 
 def label_as_stored(label: str | None, files: list[File], request: Request) -> Any:
     """A label from the command line, in the type that Parquet or Arrow files have it in."""
-    typed = next((file for file in files if file.is_typed), None)
-    return label if typed is None or columnar.has_text_labels(typed, request) else value_of(label)
+    kinds = (columnar.has_text_labels(file, request) for file in files if file.is_typed)
+    is_text = next((kind for kind in kinds if kind is not None), True)
+    return label if is_text else value_of(label)
 
 
 def _pieces(file: File, request: Request) -> Iterator[Piece]:

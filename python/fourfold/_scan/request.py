@@ -48,7 +48,9 @@ class Request:
 
     def is_header_among(self, labels: Iterable[str]) -> bool:
         """Whether a label is the name of a label column, as a repeated header would make it."""
-        return not set(map(loose, self.labels.values())).isdisjoint(map(loose, labels))
+        # A column called "true" may well hold "true". Its header also shows in the other column.
+        names = set(map(loose, self.labels.values())) - {"true"}
+        return not names.isdisjoint(map(loose, labels))
 
     def find(self, available: Sequence[Any], source: str) -> dict[str, int]:
         """The place of each named column among those that `source` has."""

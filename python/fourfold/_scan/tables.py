@@ -44,17 +44,20 @@ def _as_number(column: Data) -> Data:
 
 
 def _as_key(column: Data) -> Data:
-    """Dates and times, which are no labels, become text."""
+    """Dates, times, decimals and bins, which are no labels, become text."""
     if _is_arrow(column):
         from .arrow_columns import as_key
 
         return as_key(column)
     if is_instance(column, "polars", "Series"):
-        return column.cast(str) if column.dtype.is_temporal() else column
+        is_written_out = column.dtype.is_temporal() or column.dtype.is_decimal()
+        return column.cast(str) if is_written_out else column
     from pandas.api.types import infer_dtype
 
-    is_time = column.dtype.kind == "M" or infer_dtype(column) in ("date", "datetime", "time")
-    return column.map(str, na_action="ignore") if is_time else column
+    values = column.cat.categories if column.dtype == "category" else column
+    kinds = ("date", "datetime", "time", "decimal", "interval")
+    is_written_out = values.dtype.kind == "M" or infer_dtype(values) in kinds
+    return column.map(str, na_action="ignore") if is_written_out else column
 
 
 def pandas_batch(frame: Any, request: Request, source: str) -> Batch:
