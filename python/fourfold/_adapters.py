@@ -8,7 +8,7 @@ import numbers
 import sys
 from collections.abc import Iterator, KeysView, Mapping, Set
 from datetime import date
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from ._errors import ArgumentError
 from ._types import Array, Data
 
 Form: TypeAlias = tuple[Any, ...]
+
+_DLPACK_HOST = 1
 
 
 class Adapted(tuple[Any, ...]):
@@ -67,15 +69,12 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
     if is_instance(data, "torch", "Tensor"):
         return _from_torch(data)
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
-        is_on_host = data.__dlpack_device__()[0] == 1
-        if not is_on_host or not hasattr(data, "__array__"):
-            array: Array = (
-                np.from_dlpack(data) if is_on_host else np.from_dlpack(data, device="cpu")
-            )
-            return array
+        if data.__dlpack_device__()[0] != _DLPACK_HOST:
+            return np.from_dlpack(data, device="cpu")
+        if not hasattr(data, "__array__"):
+            return np.from_dlpack(data)
     if hasattr(data, "__array__") or isinstance(data, memoryview):
-        array = np.asanyarray(data)
-        return array
+        return cast(Array, np.asanyarray(data))
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
         raise ArgumentError(
             f"{name} has to be an array, list, series or tensor, not {type(data).__name__}."

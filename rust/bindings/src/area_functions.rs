@@ -50,28 +50,58 @@ fn matrix_areas(
     predictions.run(|weights, threads| {
         let positives = match (&column, &indicators) {
             (Some(column), _) => {
-                let classes = classes_of_columns(scan::find_labels(column, Missing::Raise, threads)?, listed, &scores)?;
+                let classes = classes_of_columns(
+                    scan::find_labels(column, Missing::Raise, threads)?,
+                    listed,
+                    &scores,
+                )?;
                 let classes = in_column_order(classes, names);
                 let truth = Truth { column, classes: &classes };
-                let tolerance = needs_probabilities.then(|| scores.dtype().map(|dtype| dtype.epsilon().max(1.001e-5))).transpose()?;
-                let job = LossJob { truth, positive: None, scores: &scores, weights: None, loss: Loss::None, tolerance };
+                let tolerance = needs_probabilities
+                    .then(|| scores.dtype().map(|dtype| dtype.epsilon().max(1.001e-5)))
+                    .transpose()?;
+                let job = LossJob {
+                    truth,
+                    positive: None,
+                    scores: &scores,
+                    weights: None,
+                    loss: Loss::None,
+                    tolerance,
+                };
                 if let Some(row) = scan::sum_losses(&job, threads)?.uneven_row {
-                    refuse!("y_score does not add up to one at row {row}. Multiclass AUC needs probabilities: apply a softmax.");
+                    refuse!(
+                        "y_score does not add up to one at row {row}. Multiclass AUC needs \
+                         probabilities: apply a softmax."
+                    );
                 }
                 Positives::of_classes(truth)?
             }
-            (_, Some(indicators)) if indicators.width() == scores.width() => Positives::of_indicators(indicators)?,
-            _ => refuse!("y_true and y_score differ in their number of columns. Give both one column for each label."),
+            (_, Some(indicators)) if indicators.width() == scores.width() => {
+                Positives::of_indicators(indicators)?
+            }
+            _ => refuse!(
+                "y_true and y_score differ in their number of columns. Give both one column for \
+                 each label."
+            ),
         };
         let matrix = ScoreMatrix { positives: &positives, scores: &scores, weights };
         let by_support = average == Some(Average::Weighted);
         let weigh = |areas: Vec<Area>, support: fn([f64; 2]) -> f64| {
-            areas.into_iter().map(|(area, totals)| (area, if by_support { support(totals) } else { 1.0 })).collect()
+            areas
+                .into_iter()
+                .map(|(area, totals)| (area, if by_support { support(totals) } else { 1.0 }))
+                .collect()
         };
         Ok(match average {
-            _ if multiclass == Multiclass::OneVsOne => weigh(matrix.each_pair(threads, formula)?, |[own, other]| own + other),
+            _ if multiclass == Multiclass::OneVsOne => {
+                weigh(matrix.each_pair(threads, formula)?, |[own, other]| own + other)
+            }
             Some(Average::Micro) => vec![(matrix.pooled(threads, formula)?.0, 1.0)],
-            Some(Average::Samples) => matrix.each_row(threads, formula)?.into_iter().map(|(area, weight)| (area.0, weight)).collect(),
+            Some(Average::Samples) => matrix
+                .each_row(threads, formula)?
+                .into_iter()
+                .map(|(area, weight)| (area.0, weight))
+                .collect(),
             _ => weigh(matrix.each_column(threads, formula)?, |[positives, _]| positives),
         })
     })
@@ -158,7 +188,8 @@ pub fn roc_auc<'py>(
     let multiclass = match (predictions.truth.width(), multiclass, average) {
         (Some(_), ..) => Multiclass::OneVsRest,
         (_, None, _) => refuse!(
-            "y_score has several columns. Pass multi_class=\"ovr\" or \"ovo\", or for two classes just the positive one's column."
+            "y_score has several columns. Pass multi_class=\"ovr\" or \"ovo\", or for two \
+             classes just the positive one's column."
         ),
         _ if max_fpr.is_some() => {
             refuse!("max_fpr is not defined for multiclass scores. Leave it out.")

@@ -24,7 +24,8 @@ fn count_for_average(
     let positive = options::label("pos_label", pos_label)?;
     if average != Some(Average::Binary) {
         if !matches!(positive, Label::Int(1) | Label::Null) {
-            let message = "pos_label is used only with average=\"binary\". To score one class, pass labels=[pos_label].";
+            let message = "pos_label is used only with average=\"binary\". To score one class, \
+                           pass labels=[pos_label].";
             warn(pos_label.py(), [Warning::Other(message.into())])?;
         }
         return Ok((
@@ -37,13 +38,15 @@ fn count_for_average(
     }
     if targets.is_multilabel() {
         refuse!(
-            "average=\"binary\" is not for multilabel data. Use \"micro\", \"macro\", \"weighted\", \"samples\" or None."
+            "average=\"binary\" is not for multilabel data. Use \"micro\", \"macro\", \
+             \"weighted\", \"samples\" or None."
         );
     }
     let totals = targets.totals()?;
     if totals.labels.len() > 2 {
         refuse!(
-            "average=\"binary\" is for two classes, but there are {}: {}. Use \"micro\", \"macro\", \"weighted\" or None.",
+            "average=\"binary\" is for two classes, but there are {}: {}. Use \"micro\", \
+             \"macro\", \"weighted\" or None.",
             totals.labels.len(),
             totals.labels.describe_all()
         );
@@ -75,7 +78,9 @@ fn score<'py>(
 
 /// `beta` is for the metric `"fbeta"`.
 #[pyfunction]
-#[pyo3(signature = (metric, beta, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, /))]
+#[pyo3(signature = (
+    metric, beta, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, /
+))]
 #[expect(clippy::too_many_arguments, reason = "they are those of the public functions")]
 pub fn class_metric<'py>(
     metric: &str,

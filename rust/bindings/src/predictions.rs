@@ -118,7 +118,8 @@ pub fn named_or_default(labels: &Labels, pos_label: &Label) -> Result<Option<usi
 pub fn check_two_classes(labels: &Labels, scores: &str) -> Result<()> {
     if labels.len() > 2 {
         refuse!(
-            "y_true has {} classes ({}), but {scores} has one column. Pass a column of scores for each class.",
+            "y_true has {} classes ({}), but {scores} has one column. Pass a column of scores \
+             for each class.",
             labels.len(),
             labels.describe_all()
         );
@@ -138,14 +139,16 @@ pub fn classes_of_columns(
         found.positions(listed, "labels")?;
         if !listed.is_sorted() {
             refuse!(
-                "labels is not sorted, so it is unclear which class each column of {name} is for. Sort labels, and the columns with them."
+                "labels is not sorted, so it is unclear which class each column of {name} is \
+                 for. Sort labels, and the columns with them."
             );
         }
     }
     let classes = listed.unwrap_or(found);
     if classes.len() != width.max(2) {
         refuse!(
-            "{name} has {width} column(s), but {source} has {} class(es): {}. Pass a column for each class, and list all the classes in labels if y_true lacks some.",
+            "{name} has {width} column(s), but {source} has {} class(es): {}. Pass a column for \
+             each class, and list all the classes in labels if y_true lacks some.",
             classes.len(),
             classes.describe_all()
         );

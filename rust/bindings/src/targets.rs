@@ -82,7 +82,8 @@ impl<'py> Targets<'py> {
         if self.is_multilabel() {
             refuse!(
                 "{} has several columns, and this metric is not defined for multilabel data. If \
-                 they are one-hot labels, pass their argmax. multilabel_confusion_matrix takes them.",
+                 they are one-hot labels, pass their argmax. multilabel_confusion_matrix takes \
+                 them.",
                 self.truth.name
             );
         }

@@ -390,7 +390,8 @@ impl<'py> Form<'py> {
             },
             _ => {
                 let message = format!(
-                    "{name} is sparse, which is for multilabel data with two or more columns. Pass {name}.toarray()."
+                    "{name} is sparse, which is for multilabel data with two or more columns. \
+                     Pass {name}.toarray()."
                 );
                 return Err(Error::Type(message).into());
             }

@@ -104,7 +104,8 @@ impl<'py> Sequence<'py> {
 impl Objects for Sequence<'_> {
     #[inline]
     fn value(&self, row: usize) -> Value<'_> {
-        // SAFETY: the container keeps the item alive until the next call, since no Python code runs.
+        // SAFETY: the container keeps the item alive until the next call, since no Python code
+        // runs.
         let usual = self.borrow(row).and_then(|item| unsafe { usual(&item) });
         usual.unwrap_or_else(|| self.unusual(self.object().get_item(row)))
     }

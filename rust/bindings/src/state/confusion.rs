@@ -116,7 +116,8 @@ impl ConfusionCounts {
             if positive == Label::Null {
                 if labels.len() > 2 || self.settings.multilabel {
                     refuse!(
-                        "{name} scores one class. Pass it as pos_label, or ask for an average such as \"f1_macro\"."
+                        "{name} scores one class. Pass it as pos_label, or ask for an average \
+                         such as \"f1_macro\"."
                     );
                 }
                 positive = default_positive(labels)?;

@@ -46,7 +46,8 @@ impl Settings {
     fn positive(&self, labels: &Labels) -> Result<Option<usize>> {
         if labels.len() > 2 {
             refuse!(
-                "A Curve is for two classes, but the labels are {}. To set one against the rest, pass y_true == that label.",
+                "A Curve is for two classes, but the labels are {}. To set one against the \
+                 rest, pass y_true == that label.",
                 labels.describe_all()
             );
         }
@@ -67,7 +68,8 @@ impl Settings {
             && parts.windows(2).all(|pair| scale(&pair[0]) == scale(&pair[1]));
         if !is_safe && scores(&*ledger.pile.total()?) > self.most_scores {
             return Err(fourfold_core::Error::Memory(format!(
-                "A Curve holds at most {} distinct scores. Pass score_digits=4, or fewer, to round them to a grid.",
+                "A Curve holds at most {} distinct scores. Pass score_digits=4, or fewer, to \
+                 round them to a grid.",
                 self.most_scores
             )));
         }
@@ -279,7 +281,8 @@ impl CurveCounts {
             .filter(|&below| below != float)
         {
             refuse!(
-                "The scores are rounded by score_digits, so the counts at {float:?} are unknown. Use a threshold on the grid, such as {below:?}."
+                "The scores are rounded by score_digits, so the counts at {float:?} are \
+                 unknown. Use a threshold on the grid, such as {below:?}."
             );
         }
         let (Some(names), Snapshot { counts, profile }) = self.named_snapshot(py)? else {

@@ -41,7 +41,8 @@ impl<S> Keyed<S> {
     ) -> Result<()> {
         if let Some(own) = self.names.as_ref().filter(|own| *own != names) {
             refuse!(
-                "These counts are grouped by {own:?}, but the new ones by {names:?}. Pass the same by= every time."
+                "These counts are grouped by {own:?}, but the new ones by {names:?}. Pass the \
+                 same by= every time."
             );
         }
         change(&mut self.counts)?;

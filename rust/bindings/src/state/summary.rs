@@ -53,7 +53,8 @@ impl Summary {
         match self {
             Self::Pairs(snapshot) => Ok(&snapshot.counts),
             Self::Multilabel(_) => refuse!(
-                "Multilabel rows have no matrix of pairs. Use per_class(), which has each label's table."
+                "Multilabel rows have no matrix of pairs. Use per_class(), which has each \
+                 label's table."
             ),
         }
     }

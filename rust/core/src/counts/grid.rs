@@ -1,7 +1,7 @@
 //! Rounds scores down to a few significant digits, so that a stream of any length fits in memory.
 //!
-//! The grid does not depend on the data, so parts still add. Rounding down keeps the counts exact at
-//! every threshold on the grid.
+//! The grid does not depend on the data, so parts still add. Rounding down keeps the counts exact
+//! at every threshold on the grid.
 
 use super::{Amount, Scale, ScoreCounts};
 

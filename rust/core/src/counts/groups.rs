@@ -55,13 +55,15 @@ pub struct Grouped<C> {
     pub labels: Labels,
     pub groups: Groups,
     pub parts: Vec<C>,
+    size: usize,
     /// The sum of the parts, once it has been needed.
     whole: OnceLock<C>,
 }
 
 impl<C: Counts> Grouped<C> {
     pub fn new(labels: Labels, groups: Groups, parts: Vec<C>) -> Self {
-        Self { labels, groups, parts, whole: OnceLock::new() }
+        let size = parts.iter().map(|part| 1 + part.size()).sum();
+        Self { labels, groups, parts, size, whole: OnceLock::new() }
     }
 
     /// One group on its own.
@@ -128,6 +130,6 @@ impl<C: Counts> Counts for Grouped<C> {
     }
 
     fn size(&self) -> usize {
-        self.parts.iter().map(|part| 1 + part.size()).sum()
+        self.size
     }
 }

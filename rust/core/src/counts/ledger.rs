@@ -22,7 +22,8 @@ impl Profile {
         let kinds = self.kinds | other.kinds;
         if kinds.mixes_numbers_and_text() {
             refuse!(
-                "Some labels are numbers and others text, which never are equal. Give all labels the same type."
+                "Some labels are numbers and others text, which never are equal. Give all \
+                 labels the same type."
             );
         }
         Ok(Self {

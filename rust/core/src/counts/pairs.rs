@@ -80,7 +80,8 @@ impl Pairs {
         Self::of_cells(&labels, scores.groups.clone(), cells, amounts)
     }
 
-    /// The off-diagonal cells of all groups together, heaviest first: `[true, predicted]` and amount.
+    /// The off-diagonal cells of all groups together, heaviest first: `[true, predicted]` and
+    /// amount.
     pub fn top_confusions(&self, most: usize) -> (Vec<[u32; 2]>, Amounts) {
         fn heaviest<A: Amount>(
             cells: &[[u32; 3]],
@@ -109,7 +110,8 @@ impl Pairs {
     pub fn totals(&self) -> Totals {
         let tables = each_amount!(&self.amounts, amounts => {
             let pairs = self.cells.iter().zip(amounts);
-            Tables::of_pairs(self.labels.len(), pairs.map(|(&[_, t, p], &amount)| (t as usize, p as usize, amount)))
+            let pairs = pairs.map(|(&[_, t, p], &amount)| (t as usize, p as usize, amount));
+            Tables::of_pairs(self.labels.len(), pairs)
         });
         Totals { labels: self.labels.clone(), tables }
     }
@@ -153,7 +155,8 @@ impl Pairs {
         );
         each_amount!(&self.amounts, amounts => {
             let mut matrix = memory::zeros(side.saturating_mul(side), purpose)?;
-            add_cells(&mut matrix, self.placed(listed)?.map(|(t, p, at)| (t * side + p, amounts[at])));
+            let cells = self.placed(listed)?.map(|(t, p, at)| (t * side + p, amounts[at]));
+            add_cells(&mut matrix, cells);
             Ok(Amount::wrap(matrix))
         })
     }

@@ -168,7 +168,9 @@ impl ScoreCounts {
 
     /// The weight of the positives and of the negatives among some of the scores.
     pub fn sum(&self, scores: Range<usize>) -> Amounts {
-        each_amount!(&self.amounts, all => Amount::wrap(sum_pairs(&all.as_chunks().0[scores]).to_vec()))
+        each_amount!(&self.amounts, all => {
+            Amount::wrap(sum_pairs(&all.as_chunks().0[scores]).to_vec())
+        })
     }
 
     /// Each score as a float, with the weight of its positives and of its negatives.
@@ -209,7 +211,8 @@ impl Counts for ScoreCounts {
             scales.find_map(|scale| Some((scale, self.keys_on(scale)?, other.keys_on(scale)?)))
         else {
             refuse!(
-                "No one numeric type holds all these scores exactly. Give every batch the same dtype."
+                "No one numeric type holds all these scores exactly. Give every batch the same \
+                 dtype."
             );
         };
         let union = Union::new(first.len(), second.len(), |a, b| first[a].cmp(&second[b]))?;
@@ -268,6 +271,8 @@ impl Ranking for Summed<'_> {
         }
         let ScoreCounts { keys, amounts, .. } = self.counts;
         let own = piece * PIECE..keys.len().min((piece + 1) * PIECE);
-        each_amount!(amounts, all => run(&keys[own.clone()], &all.as_chunks().0[own], self.milestones[piece], visit));
+        each_amount!(amounts, all => {
+            run(&keys[own.clone()], &all.as_chunks().0[own], self.milestones[piece], visit);
+        });
     }
 }

@@ -123,7 +123,8 @@ impl Tables {
             let mut absent = [Default::default(); 4];
             absent[TN] = Amount::total(all.iter().take(4).copied());
             let tables = all.as_chunks().0;
-            Amount::wrap(classes.iter().flat_map(|class| class.map_or(absent, |at| tables[at])).collect())
+            let picked = classes.iter().flat_map(|class| class.map_or(absent, |at| tables[at]));
+            Amount::wrap(picked.collect())
         }))
     }
 }

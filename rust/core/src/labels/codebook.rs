@@ -174,7 +174,11 @@ impl Codebook {
 
     /// Whether a code means the same label in both.
     pub fn has_codes_of(&self, other: &Self) -> bool {
-        matches!((self, other), (Self::Window { start, bits }, Self::Window { start: a, bits: b }) if (start, bits) == (a, b))
+        let window = |book: &Self| match *book {
+            Self::Window { start, bits } => Some((start, bits)),
+            Self::Listed(_) => None,
+        };
+        window(self).is_some() && window(self) == window(other)
     }
 
     /// What takes over from a window that a block of labels did not fit, in a scan of `rows` rows.
@@ -230,7 +234,8 @@ impl Listing {
         let before = self.footprint;
         self.footprint += label.footprint();
         if self.footprint.leading_zeros() < before.leading_zeros() {
-            // The labels up to the next doubling, each stored up to three times, and the maps' growth.
+            // The labels up to the next doubling, each stored up to three times, and the maps'
+            // growth.
             memory::check_room(8 * self.footprint, "so many distinct labels")?;
         }
         self.labels.try_reserve(1).map_err(|_| full())?;

@@ -248,7 +248,8 @@ impl Labels {
     pub fn positions(&self, listed: &Self, name: &str) -> Result<Vec<Option<usize>>> {
         if (self.kinds | listed.kinds).mixes_numbers_and_text() {
             refuse!(
-                "{name} has {}, but the data has {}. Numbers never equal text: convert one of them.",
+                "{name} has {}, but the data has {}. Numbers never equal text: convert one of \
+                 them.",
                 listed.describe_all(),
                 self.describe_all()
             );

@@ -127,7 +127,8 @@ impl<'c> Scorer<'c> {
             Average::Samples => {
                 let Some(shapes) = self.shapes else {
                     refuse!(
-                        "average=\"samples\" is for multilabel data. Use \"micro\", \"macro\" or \"weighted\"."
+                        "average=\"samples\" is for multilabel data. Use \"micro\", \"macro\" \
+                         or \"weighted\"."
                     );
                 };
                 self.apply(metric, shapes.iter(self.totals.labels.len()), add, |_| {
@@ -178,7 +179,8 @@ impl<'c> Scorer<'c> {
         if !undefined.is_empty() {
             let (name, lacking) = metric.wording();
             let warning = Warning::Undefined(format!(
-                "{name} is undefined for {}, with no {lacking}, and counts as 0.0. Pass zero_division to choose the value.",
+                "{name} is undefined for {}, with no {lacking}, and counts as 0.0. Pass \
+                 zero_division to choose the value.",
                 describe(undefined)
             ));
             if !self.warnings.contains(&warning) {

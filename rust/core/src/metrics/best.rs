@@ -73,7 +73,8 @@ pub fn best_threshold(
         refuse!("The metric is undefined at every threshold.");
     }
     refuse!(
-        "No threshold gives the metric a value under {reachable}. Loosen a constraint to what it reaches."
+        "No threshold gives the metric a value under {reachable}. Loosen a constraint to what \
+         it reaches."
     )
 }
 

@@ -124,7 +124,8 @@ impl Thresholds {
         let [positives, negatives] = self.totals;
         if positives == 0.0 || negatives == 0.0 {
             refuse!(
-                "A detection error curve needs both positive and negative rows, and y_true lacks one kind."
+                "A detection error curve needs both positive and negative rows, and y_true \
+                 lacks one kind."
             );
         }
         self.start_from_nothing();

@@ -113,7 +113,8 @@ impl Metric {
         match negated.or_else(|| Self::find(name)) {
             Some(metric) => Ok(metric),
             None => refuse!(
-                "There is no metric called {name:?}. The names are {}, each also with _micro, _macro, _weighted or _samples; and {}.",
+                "There is no metric called {name:?}. The names are {}, each also with _micro, \
+                 _macro, _weighted or _samples; and {}.",
                 PER_CLASS.map(|row| row.0).join(", "),
                 OTHERS.map(|row| row.0).join(", ")
             ),

@@ -13,7 +13,9 @@ pub fn argmax<'s>(scores: &Numbers<'_>, rows: Range<usize>, scratch: &'s mut Scr
     let winners = scratch.take::<i32>(rows.len());
     let (width, mut inner, mut widened) = (scores.items.columns(), Scratch::default(), Vec::new());
     if !scores.items.runs_down_columns() {
-        with_entries!(scores.read(rows, &mut inner), widened, entries => MatrixRows { scores: entries, width }.argmax(HAS_NAN, winners));
+        with_entries!(scores.read(rows, &mut inner), widened, entries => {
+            MatrixRows { scores: entries, width }.argmax(HAS_NAN, winners);
+        });
         return winners;
     }
     let mut best = Scratch::default();

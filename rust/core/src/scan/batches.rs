@@ -52,7 +52,8 @@ pub fn count_tag_batch(
     missing: Missing,
     threads: Threads,
 ) -> Result<Snapshot<Grouped<Multilabel>>> {
-    // A missing tag becomes a NaN indicator, which is then refused or dropped with its row's number.
+    // A missing tag becomes a NaN indicator, which is then refused or dropped with its row's
+    // number.
     let [first, second] = sides.map(|side| find_labels(side.tags, Missing::Drop, threads));
     let (labels, _) = first?.union(&second?)?;
     memory::check_room(

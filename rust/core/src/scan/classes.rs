@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Missing;
-use super::counter::not_a_class;
 use super::encode::Encoder;
+use super::label_checks::not_a_class;
 use crate::Result;
 use crate::column::{Column, missing};
 use crate::labels::{Codebook, Label, Labels};

@@ -7,18 +7,16 @@ use std::sync::Arc;
 
 use super::encode::Encoder;
 use super::groups::GroupCodes;
+use super::label_checks::{CodedBlock, mixed_types};
 use super::pairs::{Batch, Rules};
 use super::settle::{Meaning, Settled};
-use super::tally::{Codes, Demand, SLACK, Tally, Weighted};
+use super::tally::{Codes, Demand, Tally, Weighted};
 use super::weights::{WeightReader, are_real};
-use super::{
-    Missing,
-    cpu::{CACHE_LINE, Upcoming},
-};
-use crate::column::{Column, missing};
+use super::{Missing, cpu::Upcoming};
+use crate::Result;
+use crate::column::Column;
 use crate::counts::{Ledger, Magnitude, Snapshot};
-use crate::labels::{Codebook, Kinds, Label, Labels};
-use crate::{Error, Result};
+use crate::labels::{Codebook, Kinds, Label};
 
 /// The most rows that one tally takes, which keeps its 32-bit counters from overflowing.
 const MOST_TALLIED: usize = u32::MAX as usize;
@@ -56,6 +54,18 @@ impl<'c> Readers<'c> {
             weights: batch.weights,
             real: are_real(batch.weights)?,
         })
+    }
+
+    fn block<'b>(
+        &'b self,
+        codes: &'b Codes<'_>,
+        book: &'b Codebook,
+        rules: &Rules,
+        first_row: usize,
+    ) -> CodedBlock<'b> {
+        let names = self.labels.each_ref().map(|encoder| encoder.column.name);
+        let ignored = rules.ignore.as_ref().and_then(|label| book.find(label));
+        CodedBlock { names, sides: [codes.truth, codes.predicted], book, ignored, first_row }
     }
 }
 
@@ -101,8 +111,12 @@ impl<S: Settled> Counter<S> {
         let mut buffer = std::mem::take(&mut self.buffer);
         let columns = readers.labels.iter().chain(&readers.keys).map(|encoder| encoder.column);
         let upcoming = Upcoming::new(columns.chain(readers.weights), rows.end + rows.len());
-        let counted =
-            self.count_with(&mut carve(&mut buffer, rows.len(), upcoming), readers, rules, rows);
+        let counted = self.count_with(
+            &mut Codes::carve(&mut buffer, rows.len(), upcoming),
+            readers,
+            rules,
+            rows,
+        );
         self.buffer = buffer;
         counted
     }
@@ -125,7 +139,9 @@ impl<S: Settled> Counter<S> {
         let magnitude = self.ledger.profile.magnitude.plus(added)?;
         let kinds = self.encode_labels(codes, readers, rules, rows.clone())?;
         if let Some(classes) = &rules.classes {
-            self.check_classes(codes, readers, classes, rules, rows.start)?;
+            readers
+                .block(codes, &self.book, rules, rows.start)
+                .check_classes(classes, &mut self.allowed)?;
         }
         if readers.weights.is_some() && rules.missing == Missing::Drop {
             self.drop_unweighted_rows(codes, readers, rules, rows.clone())?;
@@ -173,7 +189,7 @@ impl<S: Settled> Counter<S> {
             readers.labels.iter_mut().for_each(Encoder::forget_codes);
         };
         if (truth | predicted).has(Kinds::MISSING) && rules.missing == Missing::Raise {
-            self.check_complete(codes, readers, rules, rows.start)?;
+            readers.block(codes, &self.book, rules, rows.start).check_complete()?;
         }
         let kinds = self.ledger.profile.kinds | truth | predicted;
         if kinds.mixes_numbers_and_text() {
@@ -221,76 +237,6 @@ impl<S: Settled> Counter<S> {
             self.settle(rules)?;
             self.groups.widen(&mut readers.keys[0], rows.clone(), self.expected_rows);
         }
-    }
-
-    /// Refuses a missing label, except as the prediction of a row that is ignored anyway.
-    #[cold]
-    fn check_complete(
-        &self,
-        codes: &Codes<'_>,
-        readers: &Readers<'_>,
-        rules: &Rules,
-        first_row: usize,
-    ) -> Result<()> {
-        let null = self.book.find(&Label::Null);
-        match self.labels_that_count(codes, rules).find(|label| Some(label.2) == null) {
-            Some((at, side, _)) => {
-                Err(missing(readers.labels[side].column.name, "label", first_row + at))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// `(place, 0 for truth or 1 for prediction, code)` for the labels of rows that are not ignored.
-    fn labels_that_count<'b>(
-        &self,
-        codes: &'b Codes<'_>,
-        rules: &Rules,
-    ) -> impl Iterator<Item = (usize, usize, u32)> + use<'b, S> {
-        let ignored = rules.ignore.as_ref().and_then(|label| self.book.find(label));
-        let (truth, predicted): (&[u32], &[u32]) = (codes.truth, codes.predicted);
-        let rows = truth
-            .iter()
-            .zip(predicted)
-            .enumerate()
-            .filter(move |(_, (truth, _))| Some(**truth) != ignored);
-        rows.flat_map(|(at, (&truth, &predicted))| [(at, 0, truth), (at, 1, predicted)])
-    }
-
-    fn check_classes(
-        &mut self,
-        codes: &Codes<'_>,
-        readers: &Readers<'_>,
-        classes: &Labels,
-        rules: &Rules,
-        first_row: usize,
-    ) -> Result<()> {
-        self.allowed.resize(1 << self.book.bits(), false);
-        // Classes usually fill the low codes, and then a vector maximum settles the matter.
-        let filled = self.allowed.iter().take(1024).take_while(|&&allowed| allowed).count() as u32;
-        let ignored =
-            rules.ignore.as_ref().and_then(|label| self.book.find(label)).unwrap_or(u32::MAX);
-        let pairs = codes.truth.iter().zip(&*codes.predicted);
-        if vectorized!(_ => pairs.fold(0, |end, (&t, &p)| end.max(if t == ignored { 0 } else { t.max(p) + 1 })))
-            <= filled
-        {
-            return Ok(());
-        }
-        for (at, side, code) in self.labels_that_count(codes, rules) {
-            if self.allowed.get(code as usize) == Some(&false) {
-                let label = self.book.label(code);
-                if label != Label::Null && classes.position(&label).is_none() {
-                    return Err(not_a_class(
-                        readers.labels[side].column.name,
-                        first_row + at,
-                        &label,
-                        classes,
-                    ));
-                }
-                self.allowed[code as usize] = true;
-            }
-        }
-        Ok(())
     }
 
     /// Gives rows whose weight is missing a missing prediction, which is how rows are dropped.
@@ -415,53 +361,4 @@ impl<S: Settled> Counter<S> {
         drop(self);
         Ok(Arc::unwrap_or_clone(counts))
     }
-}
-
-/// Cuts the codes of a block out of one buffer, each starting on a cache line.
-#[inline]
-fn carve(buffer: &mut Vec<u32>, rows: usize, upcoming: Upcoming) -> Codes<'_> {
-    const LINE: usize = CACHE_LINE / size_of::<u32>();
-    let stride = (rows + SLACK).next_multiple_of(LINE);
-    if buffer.len() < 5 * stride + LINE {
-        *buffer = vec![0; 5 * stride + LINE];
-    }
-    let start = buffer.as_ptr().align_offset(CACHE_LINE).min(LINE);
-    let mut rest = &mut buffer[start..];
-    let [truth, predicted, groups, indices] = [(); 4].map(|()| {
-        let (part, later) = std::mem::take(&mut rest).split_at_mut(stride);
-        rest = later;
-        &mut part[..rows]
-    });
-    Codes { truth, predicted, groups, indices, places: rest, upcoming }
-}
-
-#[cold]
-pub(super) fn not_a_class(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
-    Error::Value(format!(
-        "{name} has {} at row {row}, which is none of the listed labels or classes ({}).",
-        label.value(),
-        classes.describe_all()
-    ))
-}
-
-/// Names a row with a number and a row with text, as far as these rows have them.
-#[cold]
-fn mixed_types(columns: [&Column<'_>; 2], rows: Range<usize>) -> Error {
-    let [number, text] = [(Kinds::NUMBER, "number"), (Kinds::TEXT, "text")].map(|(kind, noun)| {
-        let mut places =
-            rows.clone().chain(0..1).flat_map(|row| columns.map(|column| (column, row)));
-        let found = places.find_map(|(column, row)| {
-            column.with_value(row, &mut |value| {
-                Kinds::of(value)
-                    .has(kind)
-                    .then(|| format!("{} has the {noun} {value} at row {row}", column.name))
-            })
-        });
-        found.unwrap_or_else(|| {
-            format!("an earlier label is {}", if noun == "text" { noun } else { "a number" })
-        })
-    });
-    Error::Value(format!(
-        "Numbers never equal text, but {number} and {text}. Give all labels the same type."
-    ))
 }

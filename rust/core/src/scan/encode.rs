@@ -10,8 +10,9 @@ use crate::Result;
 use crate::column::{Chunk, Column, Number, Piece, Scratch, Slice, Text, Value, Values};
 use crate::labels::{Codebook, Kinds, Label, Refusal, TextMap, not_a_label};
 
-/// The place in the block that got no code, and why.
-type Stop = (usize, Box<Refusal>);
+type Coded = std::result::Result<u32, Box<Refusal>>;
+/// The kinds of value in a block, or else the place in it that got no code, and why.
+type Encoded = std::result::Result<Kinds, (usize, Box<Refusal>)>;
 
 const UNSET: u32 = u32::MAX;
 
@@ -77,7 +78,7 @@ impl<'c> Encoder<'c> {
         rows: Range<usize>,
         book: &mut Codebook,
         out: &mut [u32],
-    ) -> std::result::Result<Kinds, Stop> {
+    ) -> Encoded {
         let nulls = chunk.may_have_nulls(rows.clone(), &mut self.scratch);
         if !nulls
             && let Codebook::Window { start, bits } = *book
@@ -103,7 +104,7 @@ impl<'c> Encoder<'c> {
         nulls: bool,
         book: &mut Codebook,
         out: &mut [u32],
-    ) -> std::result::Result<Kinds, Stop> {
+    ) -> Encoded {
         let first = rows.start;
         let mut block = Block { chunk, first, nulls, book, out };
         if let Some(slice) = chunk.slice(rows.clone(), &mut self.scratch) {
@@ -139,7 +140,9 @@ impl<'c> Encoder<'c> {
             let nulls = chunk.may_have_nulls(within.clone(), &mut self.scratch);
             match chunk.slice(within.clone(), &mut self.scratch).filter(|_| !nulls) {
                 Some(slice) => {
-                    each_slice!(slice, numbers => wholes.extend(numbers.iter().map(|number| number.to_small_whole())))
+                    each_slice!(slice, numbers => {
+                        wholes.extend(numbers.iter().map(|number| number.to_small_whole()));
+                    })
                 }
                 None => {
                     wholes.extend(within.map_while(|row| chunk.with_value(row, &mut { whole })))
@@ -190,10 +193,7 @@ struct Block<'b> {
 
 impl Block<'_> {
     #[inline(always)]
-    fn each(
-        &mut self,
-        mut code: impl FnMut(usize, &mut Codebook, &mut Kinds) -> std::result::Result<u32, Box<Refusal>>,
-    ) -> std::result::Result<Kinds, Stop> {
+    fn each(&mut self, mut code: impl FnMut(usize, &mut Codebook, &mut Kinds) -> Coded) -> Encoded {
         let mut kinds = Kinds::default();
         for (at, out) in self.out.iter_mut().enumerate() {
             let found = if self.nulls && self.chunk.is_null(self.first + at) {
@@ -208,10 +208,7 @@ impl Block<'_> {
     }
 
     #[inline(never)]
-    fn by_value<'v>(
-        &mut self,
-        value: impl Fn(usize) -> Value<'v>,
-    ) -> std::result::Result<Kinds, Stop> {
+    fn by_value<'v>(&mut self, value: impl Fn(usize) -> Value<'v>) -> Encoded {
         self.each(
             #[inline(always)]
             |at, book, kinds| {
@@ -223,7 +220,7 @@ impl Block<'_> {
     }
 
     #[inline(never)]
-    fn numbers(&mut self, numbers: &[impl Number]) -> std::result::Result<Kinds, Stop> {
+    fn numbers(&mut self, numbers: &[impl Number]) -> Encoded {
         if self.nulls || !self.book.try_listed(numbers, self.out) {
             return self.by_value(|at| numbers[at].value());
         }
@@ -231,11 +228,7 @@ impl Block<'_> {
     }
 
     #[inline(never)]
-    fn padded_text(
-        &mut self,
-        text: &Text<'_>,
-        known: &mut TextMap,
-    ) -> std::result::Result<Kinds, Stop> {
+    fn padded_text(&mut self, text: &Text<'_>, known: &mut TextMap) -> Encoded {
         let (first, mut decoded) = (self.first, String::new());
         self.each(|at, book, kinds| {
             *kinds |= Kinds::TEXT;
@@ -250,11 +243,7 @@ impl Block<'_> {
     }
 
     #[inline(never)]
-    fn categories(
-        &mut self,
-        positions: &[impl Number],
-        known: &mut Shortcuts,
-    ) -> std::result::Result<Kinds, Stop> {
+    fn categories(&mut self, positions: &[impl Number], known: &mut Shortcuts) -> Encoded {
         let (chunk, first) = (self.chunk, self.first);
         let mut highest = 0;
         for (out, position) in self.out.iter_mut().zip(positions) {

@@ -246,7 +246,8 @@ fn not_an_indicator(name: &str, row: usize, value: Value<'_>) -> Error {
     }
     Error::Value(format!(
         "{name} has {value} at row {row}. Two-dimensional labels are multilabel indicators, which \
-         hold 0 and 1, or -1 and 1. If these are scores, apply a threshold or take the argmax first."
+         hold 0 and 1, or -1 and 1. If these are scores, apply a threshold or take the argmax \
+         first."
     ))
 }
 

@@ -89,12 +89,15 @@ impl LossWorker<'_> {
             scratch: &mut self.kernel_scratch,
             sums: &mut self.sums,
         };
-        with_entries!(self.job.scores.read(rows.clone(), &mut self.scratch), self.widened, scores => block.score(scores))?;
+        let slice = self.job.scores.read(rows.clone(), &mut self.scratch);
+        with_entries!(slice, self.widened, scores => block.score(scores))?;
         let (mut weight, mut added) = (rows.len() as f64, Magnitude::whole(rows.len() as u128));
         if let Some(column) = self.job.weights {
             added = self.weights.read(column, rows, Missing::Raise)?;
             weight = vectorized!(_ => {
-                self.losses.iter_mut().zip(&self.weights.weights).for_each(|(loss, weight)| *loss *= weight);
+                for (loss, weight) in self.losses.iter_mut().zip(&self.weights.weights) {
+                    *loss *= weight;
+                }
                 lane_sum(&self.weights.weights, |weight| weight)
             });
         }
@@ -155,7 +158,8 @@ impl Block<'_> {
             {
                 let (value, row) = (scores[at].value(), self.first_row + at / width);
                 refuse!(
-                    "{name} has {value} at row {row}, and a probability lies from 0 to 1. If these are logits, apply a sigmoid or softmax."
+                    "{name} has {value} at row {row}, and a probability lies from 0 to 1. If \
+                     these are logits, apply a sigmoid or softmax."
                 );
             }
         }

@@ -43,7 +43,9 @@ macro_rules! with_entries {
             $crate::column::Slice::U64($entries) => $body,
             narrow => {
                 $widened.clear();
-                each_slice!(narrow, numbers => $widened.extend(numbers.iter().map(|&number| $crate::column::Number::to_f64(number))));
+                each_slice!(narrow, numbers => {
+                    $widened.extend(numbers.iter().copied().map($crate::column::Number::to_f64));
+                });
                 let $entries = &$widened[..];
                 $body
             }
@@ -124,7 +126,8 @@ impl<T: Entry> MatrixRows<'_, T> {
         vectorized!(simd => run(simd, self, out));
     }
 
-    /// One for each row in which fewer than `k` columns rank above its class. The scores are finite.
+    /// One for each row in which fewer than `k` columns rank above its class. The scores are
+    /// finite.
     pub fn are_in_top(self, k: usize, classes: &[u32], out: &mut [f64]) {
         #[inline(always)]
         fn run<S: Simd, T: Entry>(

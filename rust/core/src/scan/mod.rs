@@ -10,6 +10,7 @@ mod encode;
 mod groups;
 mod indicators;
 mod joint;
+mod label_checks;
 mod losses;
 mod matrix_rows;
 mod multilabel;

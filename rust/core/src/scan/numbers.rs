@@ -130,7 +130,8 @@ pub fn lane_sum_of_steps(
                 sums[lane] += term([tp[lane], tp[lane + 1]], [fp[lane], fp[lane + 1]]);
             }
         }
-        (len / LANES * LANES..len).fold(sum_lanes(sums), |sum, at| sum + term([tp[at], tp[at + 1]], [fp[at], fp[at + 1]]))
+        let rest = len / LANES * LANES..len;
+        rest.fold(sum_lanes(sums), |sum, at| sum + term([tp[at], tp[at + 1]], [fp[at], fp[at + 1]]))
     })
 }
 

@@ -79,7 +79,9 @@ pub fn row_losses<T: Entry>(
         }
         (Loss::Brier, _) => {
             let squares = scratch.take::<f64>(scores.len());
-            vectorized!(_ => squares.iter_mut().zip(scores).for_each(|(square, score)| *square = score.to_f64().powi(2)));
+            vectorized!(_ => for (square, score) in squares.iter_mut().zip(scores) {
+                *square = score.to_f64().powi(2);
+            });
             own_places().for_each(|own| squares[own] = (1.0 - scores[own].to_f64()).powi(2));
             MatrixRows { scores: squares, width }.sums(out);
         }
@@ -107,8 +109,8 @@ pub fn row_losses<T: Entry>(
 
 /// Minus the logarithm of a probability that is kept `margin` away from 0 and 1.
 ///
-/// It is as accurate as the C library's, to a unit or two in the last place. Unlike that, it becomes
-/// vector code and gives the same bits on every platform.
+/// It is as accurate as the C library's, to a unit or two in the last place. Unlike that, it
+/// becomes vector code and gives the same bits on every platform.
 #[inline(always)]
 pub fn surprise(probability: f64, margin: f64) -> f64 {
     let low = if probability > margin { probability } else { margin };

@@ -14,7 +14,7 @@ use bytemuck::Zeroable;
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use hashbrown::HashMap;
 
-use super::cpu::Upcoming;
+use super::cpu::{CACHE_LINE, Upcoming};
 use crate::counts::Amount;
 use crate::{Result, memory};
 
@@ -119,7 +119,8 @@ pub(super) const HITS: u32 = 0;
 pub(super) const MISSES: u32 = 1;
 pub(super) const FALSE_ALARMS: u32 = 2;
 
-/// One block's codes, and room to work in. All are as long as the block, and `places` a little more.
+/// One block's codes, and room to work in. All are as long as the block, and `places` a little
+/// more.
 pub(super) struct Codes<'b> {
     pub truth: &'b mut [u32],
     pub predicted: &'b mut [u32],
@@ -131,7 +132,27 @@ pub(super) struct Codes<'b> {
 }
 
 /// How much longer than a block [`Codes::places`] is.
-pub(super) const SLACK: usize = 32;
+const SLACK: usize = 32;
+
+impl<'b> Codes<'b> {
+    /// Cuts the codes of a block out of one buffer, each starting on a cache line.
+    #[inline]
+    pub fn carve(buffer: &'b mut Vec<u32>, rows: usize, upcoming: Upcoming) -> Self {
+        const LINE: usize = CACHE_LINE / size_of::<u32>();
+        let stride = (rows + SLACK).next_multiple_of(LINE);
+        if buffer.len() < 5 * stride + LINE {
+            *buffer = vec![0; 5 * stride + LINE];
+        }
+        let start = buffer.as_ptr().align_offset(CACHE_LINE).min(LINE);
+        let mut rest = &mut buffer[start..];
+        let [truth, predicted, groups, indices] = [(); 4].map(|()| {
+            let (part, later) = std::mem::take(&mut rest).split_at_mut(stride);
+            rest = later;
+            &mut part[..rows]
+        });
+        Self { truth, predicted, groups, indices, places: rest, upcoming }
+    }
+}
 
 pub(super) struct Tally<C> {
     pub demand: Demand,

@@ -121,7 +121,8 @@ fn count_bits(truth: &[u64], predicted: &[u64]) -> [u64; 3] {
 }
 
 impl Side {
-    /// Sets the bits of the rows that hold the second value, unless there is a third or a non-label.
+    /// Sets the bits of the rows that hold the second value, unless there is a third or a
+    /// non-label.
     #[inline]
     fn mark(
         &mut self,
@@ -139,9 +140,10 @@ impl Side {
             ($vector:ident) => {{
                 #[inline(always)]
                 fn run<S: Simd>(simd: S, bytes: &[u8], two: [u64; 2], words: &mut [u64]) -> bool {
-                    mark_second::<S, S::$vector>(simd, cast_slice(bytes), two.map(|bits| bits as _), words)
+                    let two = two.map(|bits| bits as _);
+                    mark_second::<S, S::$vector>(simd, cast_slice(bytes), two, words)
                 }
-                let mark = |two, words: &mut [u64]| vectorized!(simd => run(simd, bytes, two, words));
+                let mark = |two, out: &mut [u64]| vectorized!(simd => run(simd, bytes, two, out));
                 learn_and_mark(values, slice, bytes, size, words, mark)
             }};
         }

@@ -99,7 +99,9 @@ macro_rules! with_score_type {
         match $dtype {
             $crate::column::Dtype::I64 => $function::<i64>($($argument),*),
             $crate::column::Dtype::U64 => $function::<u64>($($argument),*),
-            $crate::column::Dtype::I32 | $crate::column::Dtype::U32 | $crate::column::Dtype::F64 => $function::<f64>($($argument),*),
+            $crate::column::Dtype::I32
+            | $crate::column::Dtype::U32
+            | $crate::column::Dtype::F64 => $function::<f64>($($argument),*),
             _ => $function::<f32>($($argument),*),
         }
     };

@@ -62,13 +62,15 @@ fn pack<K: Word>(
     let word =
         move |key: K, class: u32| K::low_bits(key.into() << 1 | u64::from(class == positive));
     let len = keys.len();
-    let backs = vectorized!(_ => keys.iter().map(|&key| u32::from(key.into() >= K::TOP_BIT)).sum::<u32>())
-        as usize;
+    let is_back = |&key: &K| u32::from(key.into() >= K::TOP_BIT);
+    let backs = vectorized!(_ => keys.iter().map(is_back).sum::<u32>()) as usize;
     let front = free.split_off_mut(..len - backs).unwrap_or_default();
     let back = free.split_off_mut(free.len() - backs..).unwrap_or_default();
     if backs == 0 || backs == len {
         let out = if backs == 0 { front } else { back };
-        vectorized!(_ => out.iter_mut().zip(keys).zip(classes).for_each(|((out, &key), &class)| *out = word(key, class)));
+        vectorized!(_ => for ((out, &key), &class) in out.iter_mut().zip(keys).zip(classes) {
+            *out = word(key, class);
+        });
     } else {
         vectorized!(simd => deal(simd, keys, classes, word, front, back));
     }
@@ -155,7 +157,9 @@ type FullKeys<K> = fn(&[K], u64, &mut [u64]);
 
 fn full_keys<T: Score>(words: &[T::Key], top: u64, keys: &mut [u64]) {
     let pairs = keys.iter_mut().zip(words);
-    vectorized!(_ => pairs.for_each(|(key, &word)| *key = T::full_key(T::Key::low_bits(top | word.into() >> 1))));
+    vectorized!(_ => for (key, &word) in pairs {
+        *key = T::full_key(T::Key::low_bits(top | word.into() >> 1));
+    });
 }
 
 struct Packed<K> {
@@ -236,7 +240,8 @@ impl<K: Word> Ranking for Packed<K> {
             let with_next = &self.words[block.start..range.end.min(block.end + 1)];
             let (found, all_hits) = vectorized!(simd => {
                 let (found, all_hits) = find_ends(simd, with_next, block.len(), words, rows, hits);
-                for (((tp, fp), &rows), &hits) in tp[1..].iter_mut().zip(&mut fp[1..]).zip(&rows[..found]).zip(&*hits) {
+                let counts = tp[1..].iter_mut().zip(&mut fp[1..]);
+                for (((tp, fp), &rows), &hits) in counts.zip(&rows[..found]).zip(&*hits) {
                     *tp = positives + f64::from(hits.into() as i32);
                     *fp = block.start as f64 + f64::from(rows.into() as i32) - *tp;
                 }

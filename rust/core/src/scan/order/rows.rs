@@ -54,7 +54,8 @@ impl Rows {
         for key in self.keys.iter_mut().filter(|_| old != scale) {
             let Some(rescaled) = scale.key(old.score(*key)) else {
                 refuse!(
-                    "No one numeric type holds all these scores exactly. Give all columns the same dtype."
+                    "No one numeric type holds all these scores exactly. Give all columns the \
+                     same dtype."
                 );
             };
             *key = rescaled;
@@ -143,16 +144,17 @@ fn read_part<T: Score, W: Weight>(
             (&mut keys[place.clone()], &mut classes[place.clone()], reader.positive());
         vectorized!(_ => {
             keys.iter_mut().zip(&reader.keys).for_each(|(full, &key)| *full = T::full_key(key));
-            classes.iter_mut().zip(&reader.classes.positions).for_each(|(class, &at)| *class = u8::from(at == positive));
+            for (class, &at) in classes.iter_mut().zip(&reader.classes.positions) {
+                *class = u8::from(at == positive);
+            }
         });
         let mut added = Magnitude::whole(block.len() as u128);
         if let Some(column) = scored.weights {
             added = weight_reader.read(column, block.clone(), scored.missing)?;
             let read = &weight_reader.weights[..];
-            if vectorized!(_ => read.iter().fold(false, |any, &weight| any | (weight < W::default())))
-            {
-                let row =
-                    block.start + read.iter().take_while(|&&weight| weight >= W::default()).count();
+            let zero = W::default();
+            if vectorized!(_ => read.iter().fold(false, |any, &weight| any | (weight < zero))) {
+                let row = block.start + read.iter().take_while(|&&weight| weight >= zero).count();
                 refuse!(
                     "{} is negative at row {row}. A curve needs weights from zero up.",
                     column.name

@@ -1,7 +1,7 @@
 //! Ranks rows with weights.
 //!
-//! A word to sort is a key's leading bits above the row's number and class. Rows whose keys agree in
-//! those bits are sorted again by the bits that follow, so nothing is rounded. Ties stay in row
+//! A word to sort is a key's leading bits above the row's number and class. Rows whose keys agree
+//! in those bits are sorted again by the bits that follow, so nothing is rounded. Ties stay in row
 //! order, which fixes the order in which their weights are summed.
 
 use std::ops::Range;
@@ -61,9 +61,9 @@ impl<'r, A: Amount> Weighted<'r, A> {
         let mut words = memory::zeros::<u64>(len, PURPOSE)?;
         helpers.map(blocks(0..len, PART).zip(words.chunks_mut(PART)), |(part, words)| {
             let entries = part.clone().zip(&keys[part.clone()]).zip(&rows.classes[part]);
-            vectorized!(_ => words.iter_mut().zip(entries).for_each(|(word, ((row, &key), &class))| {
+            vectorized!(_ => for (word, ((row, &key), &class)) in words.iter_mut().zip(entries) {
                 *word = packing.word(key, (row as u64) << 1 | u64::from(class));
-            }));
+            });
             Ok(())
         })?;
         sort([&mut words[..]], threads);

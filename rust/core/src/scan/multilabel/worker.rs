@@ -1,255 +1,26 @@
-//! Counts rows that each have any number of labels.
+//! Adds multilabel rows into a table for each label.
 //!
 //! The plain idea: walk each row's true and predicted labels together, in rising order. That takes
 //! time for the labels that are set, so a sparse matrix stays sparse. Dense rows without weights
 //! are instead summed down the columns, 64 byte-sized counters at a time.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::Missing;
-use super::groups::RowGroups;
-use super::indicators::{IndicatorReader, STRIP};
-use super::threads::{Deal, Threads, Worker, blocks};
-use super::weights::{Weight, WeightReader, are_real};
-use crate::column::{Column, Indicators, check_not_empty, check_same_rows};
-use crate::counts::{
-    Amounts, FN, FP, Groups, Magnitude, Multilabel, Shapes, TN, TP, Tables, Totals,
-};
+use super::readers::{Readers, block_rows};
+use super::{Job, MultilabelBatch};
+use crate::column::Indicators;
+use crate::counts::{FN, FP, Groups, Magnitude, Multilabel, Shapes, TN, TP, Tables, Totals};
 use crate::labels::{Labels, footprint};
+use crate::scan::groups::RowGroups;
+use crate::scan::indicators::{IndicatorReader, STRIP};
+use crate::scan::threads::{Worker, blocks};
+use crate::scan::weights::Weight;
 use crate::{Result, memory};
 
-#[derive(Clone, Copy)]
-pub struct MultilabelBatch<'c> {
-    pub truth: &'c Indicators<'c>,
-    pub predicted: &'c Indicators<'c>,
-    pub weights: Option<&'c Column<'c>>,
-}
-
-impl MultilabelBatch<'_> {
-    pub(super) fn check_shapes(&self) -> Result<()> {
-        let (truth, predicted) = (self.truth, self.predicted);
-        check_same_rows((truth.name(), truth.rows()), (predicted.name(), predicted.rows()))?;
-        if truth.width() != predicted.width() {
-            refuse!(
-                "{} has {} columns and {} has {}. Give both one column for each label.",
-                truth.name(),
-                truth.width(),
-                predicted.name(),
-                predicted.width()
-            );
-        }
-        if truth.width() > i32::MAX as usize {
-            return Err(memory::exhausted(format_args!("{} labels", truth.width())));
-        }
-        self.weights.map_or(Ok(()), |weights| weights.check_len(truth.name(), truth.rows()))
-    }
-
-    /// Which columns some listed labels are.
-    fn columns(&self, listed: &Labels) -> Result<Vec<Option<usize>>> {
-        let width = self.truth.width();
-        let columns = Labels::numbered(width)?.positions(listed, "labels")?;
-        if let Some(at) = columns.iter().position(Option::is_none) {
-            refuse!(
-                "labels has {}, but for multilabel data it lists columns, from 0 to {}.",
-                listed.shown(at),
-                width - 1
-            );
-        }
-        Ok(columns)
-    }
-
-    fn chosen(&self, listed: Option<&Labels>) -> Result<Option<Vec<bool>>> {
-        let Some(listed) = listed else { return Ok(None) };
-        let mut chosen = memory::zeros(self.truth.width(), "so many labels")?;
-        self.columns(listed)?.into_iter().flatten().for_each(|column| chosen[column] = true);
-        Ok(Some(chosen))
-    }
-}
-
-/// What a scan is to count.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Job<'j> {
-    pub needs_shapes: bool,
-    /// The columns that shapes are taken over, if not all.
-    pub chosen: Option<&'j [bool]>,
-    pub groups: Option<&'j RowGroups>,
-    pub missing: Missing,
-}
-
-/// The counts of all columns or the listed ones. Per-row metrics need the shapes.
-pub fn count_multilabel(
-    batch: &MultilabelBatch<'_>,
-    listed: Option<&Labels>,
-    needs_shapes: bool,
-    threads: Threads,
-) -> Result<Multilabel> {
-    batch.check_shapes()?;
-    check_not_empty(batch.truth.name(), batch.truth.rows())?;
-    let chosen = batch.chosen(listed)?;
-    let job = Job { needs_shapes, chosen: chosen.as_deref(), ..Job::default() };
-    let (_, mut parts, magnitude) =
-        scan(batch, &Labels::numbered(batch.truth.width())?, job, threads)?;
-    magnitude.check_not_zero()?;
-    let mut counts = parts.swap_remove(0);
-    if let Some(listed) = listed {
-        counts.totals = counts.totals.pick(listed)?;
-    }
-    Ok(counts)
-}
-
-/// The counts of each group. `labels` names the columns, in any order.
-pub(super) fn scan(
-    batch: &MultilabelBatch<'_>,
-    labels: &Labels,
-    job: Job<'_>,
-    threads: Threads,
-) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
-    fn run<W: Weight>(
-        batch: &MultilabelBatch<'_>,
-        labels: &Labels,
-        job: Job<'_>,
-        threads: Threads,
-    ) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
-        let shareable = batch.truth.is_shareable()
-            && batch.predicted.is_shareable()
-            && batch.weights.is_none_or(Column::is_shareable);
-        let deal = Deal {
-            rows: batch.truth.rows(),
-            row_cost: row_cost(batch.truth) + row_cost(batch.predicted),
-            in_order: W::IS_REAL,
-        };
-        deal.run(threads.only_if(shareable), || MultilabelWorker::<W>::new(batch, job))?
-            .finish(labels)
-    }
-    if are_real(batch.weights)? {
-        run::<f64>(batch, labels, job, threads)
-    } else {
-        run::<i64>(batch, labels, job, threads)
-    }
-}
-
-/// One table for each row, over all columns or the listed ones.
-pub fn count_rowwise(batch: &MultilabelBatch<'_>, listed: Option<&Labels>) -> Result<Tables> {
-    fn run<W: Weight>(
-        batch: &MultilabelBatch<'_>,
-        chosen: Option<&[bool]>,
-        width: usize,
-    ) -> Result<Amounts> {
-        let mut tables = memory::with_capacity(4 * batch.truth.rows(), "a table for each row")?;
-        let mut readers = Readers::<W>::new(batch, Missing::Raise);
-        for block in blocks(0..batch.truth.rows(), block_rows(batch)) {
-            readers.read(block.clone())?;
-            readers.sides.iter_mut().for_each(|side| side.list_tags(block.len()));
-            for place in 0..block.len() {
-                let mut table = readers.walk(place, chosen, |_, _| {}).map(u64::from);
-                table[TN] = width as u64 - table.iter().sum::<u64>();
-                tables.extend(table.map(|labels| readers.weight(place) * W::of_rows(labels)));
-            }
-        }
-        readers.check()?.check_not_zero()?;
-        Ok(W::wrap(tables))
-    }
-    batch.check_shapes()?;
-    check_not_empty(batch.truth.name(), batch.truth.rows())?;
-    let (chosen, width) = (batch.chosen(listed)?, listed.map_or(batch.truth.width(), Labels::len));
-    let run = if are_real(batch.weights)? { run::<f64> } else { run::<i64> };
-    run(batch, chosen.as_deref(), width).map(Tables)
-}
-
-fn row_cost(indicators: &Indicators<'_>) -> usize {
-    match indicators {
-        Indicators::Dense(grid) => grid.width().max(8),
-        Indicators::Sparse(sparse) => {
-            64 * (1 + sparse.positions.items.rows() / indicators.rows().max(1))
-        }
-    }
-}
-
-/// At most 255, which is what a byte-sized counter holds.
-fn block_rows(batch: &MultilabelBatch<'_>) -> usize {
-    let dense =
-        [batch.truth, batch.predicted].iter().any(|side| matches!(side, Indicators::Dense(_)));
-    if dense { (8192 / batch.truth.width().max(1)).clamp(8, 255) } else { 255 }
-}
-
-struct Readers<'c, W> {
-    batch: &'c MultilabelBatch<'c>,
-    missing: Missing,
-    sides: [IndicatorReader<'c>; 2],
-    weights: WeightReader<W>,
-    magnitude: Magnitude,
-}
-
-impl<'c, W: Weight> Readers<'c, W> {
-    fn new(batch: &'c MultilabelBatch<'c>, missing: Missing) -> Self {
-        let sides = [batch.truth, batch.predicted].map(|side| IndicatorReader::new(side, missing));
-        Self {
-            batch,
-            missing,
-            sides,
-            weights: WeightReader::default(),
-            magnitude: Magnitude::default(),
-        }
-    }
-
-    fn read(&mut self, rows: Range<usize>) -> Result<()> {
-        let added = match self.batch.weights {
-            Some(column) => self.weights.read(column, rows.clone(), self.missing)?,
-            None => Magnitude::whole(rows.len() as u128),
-        };
-        // A weight counts once for each label.
-        self.magnitude = self.magnitude.plus(added.times(self.batch.truth.width()))?;
-        self.sides.iter_mut().try_for_each(|side| side.read(rows.clone()))
-    }
-
-    fn weight(&self, place: usize) -> W {
-        self.weights.weights.get(place).copied().unwrap_or(W::of_rows(1))
-    }
-
-    fn incomplete(&self) -> impl Iterator<Item = &usize> {
-        self.sides.iter().flat_map(|side| &side.incomplete).chain(&self.weights.missing)
-    }
-
-    /// Visits each label that a row has on either side, with its corner of the table. Returns how
-    /// many of the chosen labels fell in each corner, apart from TN.
-    #[inline(always)]
-    fn walk(
-        &self,
-        place: usize,
-        chosen: Option<&[bool]>,
-        mut visit: impl FnMut(u32, usize),
-    ) -> [u32; 4] {
-        let (mut truth, mut predicted) = (self.sides[0].tags(place), self.sides[1].tags(place));
-        let mut shape = [0; 4];
-        while !truth.is_empty() || !predicted.is_empty() {
-            let [next_true, next_predicted] =
-                [truth, predicted].map(|tags| tags.first().copied().unwrap_or(u32::MAX));
-            let order = next_true.cmp(&next_predicted);
-            let corner = match order {
-                Ordering::Less => FN,
-                Ordering::Equal => TP,
-                Ordering::Greater => FP,
-            };
-            let label = next_true.min(next_predicted);
-            visit(label, corner);
-            shape[corner] += u32::from(chosen.is_none_or(|chosen| chosen[label as usize]));
-            (truth, predicted) =
-                (&truth[usize::from(order.is_le())..], &predicted[usize::from(order.is_ge())..]);
-        }
-        shape
-    }
-
-    fn check(&self) -> Result<Magnitude> {
-        self.sides.iter().try_for_each(IndicatorReader::check_one_convention)?;
-        Ok(self.magnitude)
-    }
-}
-
 /// While counting, a table's TN holds the number of weighted rows that are in its other corners.
-struct MultilabelWorker<'c, W> {
+pub struct MultilabelWorker<'c, W> {
     readers: Readers<'c, W>,
     job: Job<'c>,
     /// By label, without groups.
@@ -271,7 +42,7 @@ struct GroupSize<W> {
 }
 
 impl<'c, W: Weight> MultilabelWorker<'c, W> {
-    fn new(batch: &'c MultilabelBatch<'c>, job: Job<'c>) -> Result<Self> {
+    pub fn new(batch: &'c MultilabelBatch<'c>, job: Job<'c>) -> Result<Self> {
         let width = if job.groups.is_some() { 0 } else { batch.truth.width() };
         Ok(Self {
             readers: Readers::new(batch, job.missing),
@@ -331,7 +102,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
         size.weight += W::of_rows(rows as u64);
     }
 
-    fn finish(self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
+    pub fn finish(self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
         let magnitude = self.readers.check()?;
         let (width, entries) = (self.tables.len(), self.grouped_tables.len() + self.shapes.len());
         let needed =

@@ -1,0 +1,91 @@
+//! Finds the row whose label breaks a rule, and says so.
+
+use std::ops::Range;
+
+use crate::column::{Column, missing};
+use crate::labels::{Codebook, Kinds, Label, Labels};
+use crate::{Error, Result};
+
+/// The true and the predicted codes of a block.
+pub(super) struct CodedBlock<'b> {
+    pub names: [&'b str; 2],
+    pub sides: [&'b [u32]; 2],
+    pub book: &'b Codebook,
+    /// No rule applies to the rows with this true label.
+    pub ignored: Option<u32>,
+    pub first_row: usize,
+}
+
+impl CodedBlock<'_> {
+    /// The argument, row and code of each label that counts.
+    fn labels(&self) -> impl Iterator<Item = (&str, usize, u32)> {
+        let counted =
+            (0..self.sides[0].len()).filter(|&at| Some(self.sides[0][at]) != self.ignored);
+        counted.flat_map(|at| {
+            [0, 1].map(|side| (self.names[side], self.first_row + at, self.sides[side][at]))
+        })
+    }
+
+    #[cold]
+    pub fn check_complete(&self) -> Result<()> {
+        let null = self.book.find(&Label::Null);
+        let found = self.labels().find(|label| Some(label.2) == null);
+        found.map_or(Ok(()), |(name, row, _)| Err(missing(name, "label", row)))
+    }
+
+    /// `allowed` remembers which codes are known to be among the sorted `classes`.
+    pub fn check_classes(&self, classes: &Labels, allowed: &mut Vec<bool>) -> Result<()> {
+        allowed.resize(1 << self.book.bits(), false);
+        // Classes usually fill the low codes, and then a vector maximum settles the matter.
+        let filled = allowed.iter().take(1024).take_while(|&&allowed| allowed).count() as u32;
+        let (ignored, pairs) =
+            (self.ignored.unwrap_or(u32::MAX), self.sides[0].iter().zip(self.sides[1]));
+        let end = |(&truth, &predicted): (&u32, &u32)| {
+            if truth == ignored { 0 } else { truth.max(predicted) + 1 }
+        };
+        if vectorized!(_ => pairs.map(end).fold(0, u32::max)) <= filled {
+            return Ok(());
+        }
+        for (name, row, code) in self.labels() {
+            if let Some(is_allowed @ false) = allowed.get_mut(code as usize) {
+                let label = self.book.label(code);
+                if label != Label::Null && classes.position(&label).is_none() {
+                    return Err(not_a_class(name, row, &label, classes));
+                }
+                *is_allowed = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+pub(super) fn not_a_class(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
+    Error::Value(format!(
+        "{name} has {} at row {row}, which is none of the listed labels or classes ({}).",
+        label.value(),
+        classes.describe_all()
+    ))
+}
+
+/// Names a row with a number and a row with text, as far as these rows have them.
+#[cold]
+pub(super) fn mixed_types(columns: [&Column<'_>; 2], rows: Range<usize>) -> Error {
+    let [number, text] = [(Kinds::NUMBER, "number"), (Kinds::TEXT, "text")].map(|(kind, noun)| {
+        let mut places =
+            rows.clone().chain(0..1).flat_map(|row| columns.map(|column| (column, row)));
+        let found = places.find_map(|(column, row)| {
+            column.with_value(row, &mut |value| {
+                Kinds::of(value)
+                    .has(kind)
+                    .then(|| format!("{} has the {noun} {value} at row {row}", column.name))
+            })
+        });
+        found.unwrap_or_else(|| {
+            format!("an earlier label is {}", if noun == "text" { noun } else { "a number" })
+        })
+    });
+    Error::Value(format!(
+        "Numbers never equal text, but {number} and {text}. Give all labels the same type."
+    ))
+}
