@@ -275,3 +275,8 @@ def test_two_perfect_rankings_of_few_rows_are_not_known_to_be_equal():
 def test_compare_refuses_what_it_cannot_judge(metric, columns, word):
     with raises_naming(word):
         ff.compare(*columns, metric=metric)
+
+
+def test_an_undefined_metric_cannot_be_compared():
+    with pytest.raises(ff.NoIntervalError, match="undefined"):
+        ff.compare([0, 0], [0, 0], [0, 0], metric="f1")

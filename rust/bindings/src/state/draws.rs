@@ -42,11 +42,11 @@ pub fn label_draws<'py>(
     cells: PyReadonlyArray2<'py, u32>,
     draws: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Object<'py>> {
-    let question = Question {
-        metric: Metric::named(name)?,
-        positive: Label::Int(positive),
-        zero_division: ZeroDivision::Value(0.0),
-    };
+    let metric = Metric::named(name)?;
+    // One class's undefined ratio has no value, while in an average it counts as zero.
+    let zero_division =
+        ZeroDivision::Value(if metric.needs_positive_class() { f64::NAN } else { 0.0 });
+    let question = Question { metric, positive: Label::Int(positive), zero_division };
     Ok(output::array(
         py,
         question.for_draws(contiguous(&cells)?.as_chunks().0, contiguous(&draws)?)?,

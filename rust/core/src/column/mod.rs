@@ -255,6 +255,15 @@ pub struct Piece<'c, 'a> {
     pub place: Range<usize>,
 }
 
+impl<'c> Piece<'c, '_> {
+    /// The numbers of these rows, unless they hold something else or one may be null.
+    #[inline]
+    pub fn complete_slice(self, scratch: &'c mut Scratch) -> Option<Slice<'c>> {
+        let is_complete = !self.chunk.may_have_nulls(self.within.clone(), scratch);
+        is_complete.then(|| self.chunk.slice(self.within, scratch))?
+    }
+}
+
 pub fn check_same_rows(first: (&str, usize), second: (&str, usize)) -> Result<()> {
     let ((first, first_rows), (second, second_rows)) = (first, second);
     if first_rows != second_rows {

@@ -28,7 +28,7 @@ impl Pairs {
         let span = self.span(group);
         let cells =
             self.cells[span.clone()].iter().map(|&[_, truth, predicted]| [0, truth, predicted]);
-        Self::of_cells(
+        Self::over_used_labels(
             &self.labels,
             self.groups.part(group),
             cells.collect(),
@@ -37,7 +37,7 @@ impl Pairs {
     }
 
     /// From sorted cells that may leave some of the sorted `labels` unused.
-    fn of_cells(
+    fn over_used_labels(
         labels: &Labels,
         groups: Groups,
         mut cells: Vec<[u32; 3]>,
@@ -77,7 +77,7 @@ impl Pairs {
                 }
             }
         }
-        Self::of_cells(&labels, scores.groups.clone(), cells, amounts)
+        Self::over_used_labels(&labels, scores.groups.clone(), cells, amounts)
     }
 
     /// The off-diagonal cells of all groups together, heaviest first: `[true, predicted]` and

@@ -51,6 +51,8 @@ macro_rules! vectorized {
 }
 
 pub(super) const CACHE_LINE: usize = 64;
+/// How many bytes ahead a loop that reads straight from memory does best to fetch.
+pub(super) const FETCH_DISTANCE: usize = 4096;
 
 /// Starts to fetch the memory at `address`, which need not be valid.
 #[inline(always)]

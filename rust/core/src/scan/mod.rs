@@ -7,6 +7,7 @@ mod batches;
 mod classes;
 mod counter;
 mod encode;
+mod few_labels;
 mod groups;
 mod indicators;
 mod joint;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Missing;
 use super::counter::{Counter, Readers};
+use super::few_labels::FewLabels;
 use super::settle::Settled;
 use super::threads::{Deal, Threads, Worker, blocks};
 use super::two_labels::TwoLabels;
@@ -107,48 +108,67 @@ pub(super) fn scan<S: Settled>(
         Ok(PairWorker {
             batch,
             rules,
-            two_labels: batch.is_plain(rules).then(TwoLabels::default),
+            shortcut: if batch.is_plain(rules) {
+                Shortcut::Two(TwoLabels::default())
+            } else {
+                Shortcut::None
+            },
             readers: Readers::new(batch)?,
             counter: Counter::new(deal.share(threads)),
         })
     })?;
-    worker.leave_two_labels()?;
+    worker.switch_to(Shortcut::None)?;
     Ok(worker.counter)
+}
+
+/// The kernels that need no codebook. Each lasts until a block does not suit it.
+#[expect(clippy::large_enum_variant, reason = "there is one for each thread")]
+enum Shortcut {
+    Two(TwoLabels),
+    Few(Box<FewLabels>),
+    None,
 }
 
 struct PairWorker<'c, S> {
     batch: &'c Batch<'c>,
     rules: &'c Rules,
-    /// Until a column turns out to hold more.
-    two_labels: Option<TwoLabels>,
+    shortcut: Shortcut,
     readers: Readers<'c>,
     counter: Counter<S>,
 }
 
 impl<S: Settled> PairWorker<'_, S> {
-    fn leave_two_labels(&mut self) -> Result<()> {
-        let counted = self.two_labels.as_ref().and_then(TwoLabels::snapshot);
-        self.two_labels = None;
+    fn switch_to(&mut self, next: Shortcut) -> Result<()> {
+        let counted = match std::mem::replace(&mut self.shortcut, next) {
+            Shortcut::Two(kernel) => kernel.snapshot(),
+            Shortcut::Few(kernel) => kernel.snapshot(),
+            Shortcut::None => None,
+        };
         counted.map_or(Ok(()), |counted| self.counter.ledger.add(counted))
     }
 }
 
 impl<S: Settled> Worker for PairWorker<'_, S> {
     fn scan(&mut self, mut rows: Range<usize>) -> Result<()> {
-        if let Some(two_labels) = &mut self.two_labels {
-            rows = two_labels.count([self.batch.truth, self.batch.predicted], rows);
-            if rows.is_empty() {
-                return Ok(());
+        let columns = [self.batch.truth, self.batch.predicted];
+        if let Shortcut::Two(kernel) = &mut self.shortcut {
+            rows = kernel.count(columns, rows);
+            if !rows.is_empty() {
+                self.switch_to(Shortcut::Few(FewLabels::new()))?;
             }
-            self.leave_two_labels()?;
+        }
+        if let Shortcut::Few(kernel) = &mut self.shortcut {
+            rows = kernel.count(columns, rows);
+            if !rows.is_empty() {
+                self.switch_to(Shortcut::None)?;
+            }
         }
         blocks(rows, self.batch.block_rows())
             .try_for_each(|block| self.counter.count_block(&mut self.readers, self.rules, block))
     }
 
     fn absorb(&mut self, mut other: Self) -> Result<()> {
-        self.leave_two_labels()?;
-        other.leave_two_labels()?;
+        other.switch_to(Shortcut::None)?;
         self.counter.absorb(other.counter, self.rules)
     }
 }

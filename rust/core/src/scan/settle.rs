@@ -33,8 +33,8 @@ pub(super) trait Settled: Counts {
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self>;
 
-    /// From the rows in each pair of at most four labels.
-    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self;
+    /// From the sorted `(true label, predicted label, rows)` of rows without weights or groups.
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self;
 }
 
 /// Only for scans with no groups, in which no row is ignored or dropped.
@@ -42,11 +42,8 @@ impl Settled for Totals {
     const NEEDS_PAIRS: bool = false;
 
     #[inline]
-    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self {
-        Self {
-            tables: Tables::of_pairs(labels.len(), occupied_cells(matrix, labels.len())),
-            labels,
-        }
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
+        Self { tables: Tables::of_pairs(labels.len(), cells), labels }
     }
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
@@ -89,10 +86,9 @@ impl Settled for Totals {
 impl Settled for Pairs {
     const NEEDS_PAIRS: bool = true;
 
-    fn of_matrix(labels: Labels, matrix: [[i64; 4]; 4]) -> Self {
-        let (cells, rows): (_, Vec<_>) = occupied_cells(matrix, labels.len())
-            .map(|(t, p, rows)| ([0, t as u32, p as u32], rows))
-            .unzip();
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
+        let (cells, rows): (_, Vec<_>) =
+            cells.map(|(t, p, rows)| ([0, t as u32, p as u32], rows)).unzip();
         Self {
             labels,
             groups: Groups::single(rows.iter().sum::<i64>() as u64, 0),
@@ -152,16 +148,6 @@ impl Settled for Pairs {
             amounts: Amount::wrap(amounts),
         })
     }
-}
-
-#[inline]
-fn occupied_cells(
-    matrix: [[i64; 4]; 4],
-    labels: usize,
-) -> impl Iterator<Item = (usize, usize, i64)> {
-    (0..labels)
-        .flat_map(move |t| (0..labels).map(move |p| (t, p, matrix[t][p])))
-        .filter(|cell| cell.2 > 0)
 }
 
 fn sort_together<A: Amount>(cells: &mut [[u32; 3]], amounts: &mut [A]) -> Result<()> {

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use crate::column::Column;
 use crate::{Error, Result};
 
 /// The bytes of plain numbers that a thread has to read to be worth starting.
@@ -101,6 +102,26 @@ pub(super) fn blocks(
 ) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
     let end = rows.end;
     rows.step_by(step).map(move |start| start..end.min(start + step))
+}
+
+/// Offers `take` blocks that each lie within one chunk of both columns, until it declines one.
+/// Returns the rows from there on.
+#[inline]
+pub(super) fn take_blocks(
+    columns: [&Column<'_>; 2],
+    mut rows: Range<usize>,
+    step: usize,
+    mut take: impl FnMut(Range<usize>) -> Option<()>,
+) -> Range<usize> {
+    while !rows.is_empty() {
+        let chunk_ends = columns.map(|column| column.chunk_at(rows.start).1.end);
+        let end = chunk_ends.into_iter().fold(rows.end.min(rows.start + step), usize::min);
+        if take(rows.start..end).is_none() {
+            break;
+        }
+        rows.start = end;
+    }
+    rows
 }
 
 /// Something that takes in ranges of rows, on one thread.

@@ -10,8 +10,9 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
+use super::cpu::{FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
-use super::threads::blocks;
+use super::threads::take_blocks;
 use crate::column::{Column, Piece, Scratch, Slice};
 use crate::counts::{Magnitude, Profile, Snapshot};
 use crate::labels::{Kinds, Label, Labels};
@@ -45,34 +46,20 @@ impl TwoLabels {
     /// Counts from the start of `rows` until a block holds anything else. Returns the rest.
     pub fn count(&mut self, columns: [&Column<'_>; 2], rows: Range<usize>) -> Range<usize> {
         let mut words = [[0; WORDS]; 2];
-        let mut next = rows.start;
         self.mirrored = std::ptr::eq(columns[0], columns[1]);
         let second = usize::from(!self.mirrored);
-        while next < rows.end {
-            // Staying within one chunk of each column keeps their words aligned.
-            let end =
-                columns.iter().fold(rows.end, |end, column| end.min(column.chunk_at(next).1.end));
-            for block in blocks(next..end, WORDS * WORD) {
-                let used = block.len().div_ceil(WORD);
-                for ((side, column), words) in
-                    self.sides[..=second].iter_mut().zip(columns).zip(&mut words)
-                {
-                    if column
-                        .pieces(block.clone())
-                        .next()
-                        .and_then(|piece| side.mark(piece, words))
-                        .is_none()
-                    {
-                        return block.start..rows.end;
-                    }
-                }
-                let found = vectorized!(_ => count_bits(&words[0][..used], &words[second][..used]));
-                self.seconds = [0, 1, 2].map(|at| self.seconds[at] + found[at]);
-                self.rows += block.len() as u64;
+        take_blocks(columns, rows, WORDS * WORD, |block| {
+            for ((side, column), words) in
+                self.sides[..=second].iter_mut().zip(columns).zip(&mut words)
+            {
+                side.mark(column.pieces(block.clone()).next()?, words)?;
             }
-            next = end;
-        }
-        rows.end..rows.end
+            let used = block.len().div_ceil(WORD);
+            let found = vectorized!(_ => count_bits(&words[0][..used], &words[second][..used]));
+            self.seconds = [0, 1, 2].map(|at| self.seconds[at] + found[at]);
+            self.rows += block.len() as u64;
+            Some(())
+        })
     }
 
     /// What has been counted, and the kinds of its labels.
@@ -98,7 +85,9 @@ impl TwoLabels {
             let [truth, predicted] = pair.map(|seen| labels.position(&seen.label).unwrap_or(0));
             matrix[truth][predicted] += rows as i64;
         }
-        (S::of_matrix(labels, matrix), kinds)
+        let len = labels.len();
+        let cells = (0..len).flat_map(|t| (0..len).map(move |p| (t, p, matrix[t][p])));
+        (S::of_cells(labels, cells.filter(|cell| cell.2 > 0)), kinds)
     }
 
     pub fn snapshot<S: Settled>(&self) -> Option<Snapshot<S>> {
@@ -124,15 +113,8 @@ impl Side {
     /// Sets the bits of the rows that hold the second value, unless there is a third or a
     /// non-label.
     #[inline]
-    fn mark(
-        &mut self,
-        Piece { chunk, within, .. }: Piece<'_, '_>,
-        words: &mut [u64],
-    ) -> Option<()> {
-        if chunk.may_have_nulls(within.clone(), &mut self.scratch) {
-            return None;
-        }
-        let slice = chunk.slice(within, &mut self.scratch)?;
+    fn mark(&mut self, piece: Piece<'_, '_>, words: &mut [u64]) -> Option<()> {
+        let slice = piece.complete_slice(&mut self.scratch)?;
         let (bytes, size): (&[u8], _) =
             each_slice!(slice, numbers => (cast_slice(numbers), size_of_val(&numbers[0])));
         let values = &mut self.values;
@@ -208,6 +190,7 @@ fn mark_second<S: Simd, V: SimdBase<S, Element: Pod + PartialEq>>(
     for (values, word) in full.iter().chain((!rest.is_empty()).then_some(&padded)).zip(words) {
         let (mut bits, mut known) = (0, V::Mask::splat(simd, true));
         for (index, lanes) in values.chunks_exact(V::LEN).enumerate() {
+            prefetch(lanes.as_ptr().wrapping_byte_add(FETCH_DISTANCE));
             let lanes = V::from_slice(simd, lanes);
             let is_second = lanes.simd_eq(seconds);
             known &= is_second | lanes.simd_eq(firsts);
