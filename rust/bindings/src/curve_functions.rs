@@ -3,6 +3,7 @@
 use fourfold_core::column::Dtype;
 use fourfold_core::counts::{Cells, Scale};
 use fourfold_core::labels::{Label, Labels};
+use fourfold_core::memory;
 use fourfold_core::metrics::{Metric, Points, TableScorer, Thresholds, default_positive};
 use fourfold_core::scan::Rows;
 use pyo3::prelude::*;
@@ -39,7 +40,7 @@ pub fn curve<'py>(
 }
 
 /// A curve's arrays. Thresholds keep the scores' dtype, unless one may be infinite.
-pub fn points<'py>(
+fn points<'py>(
     py: Python<'py>,
     kind: &str,
     thresholds: Thresholds,
@@ -56,10 +57,11 @@ pub fn points<'py>(
             (points, ends_with_nothing.then_some(last))
         }
         _ => {
-            let [tn, fn_] = [|cells: Cells| cells.tn, |cells: Cells| cells.fn_]
-                .map(|corner| thresholds.cells().map(corner).collect());
+            let [tn, fn_] = [|cells: Cells| cells.tn, |cells: Cells| cells.fn_].map(|corner| {
+                memory::collect(thresholds.cells().map(corner), "so many thresholds")
+            });
             let [tn, fp, fn_, tp] =
-                [tn, thresholds.fp, fn_, thresholds.tp].map(|counts| output::array(py, counts));
+                [tn?, thresholds.fp, fn_?, thresholds.tp].map(|counts| output::array(py, counts));
             return object(py, (tn, fp, fn_, tp, scores_as(py, scale, thresholds.keys, dtype)?));
         }
     };
@@ -115,9 +117,13 @@ pub fn threshold_tables<'py>(
     };
     let (thresholds, values, labels) = predictions.rank(choose, |ranking, labels, _| {
         let thresholds = Thresholds::new(ranking)?;
-        let values = scorer
-            .as_mut()
-            .map(|scorer| thresholds.cells().map(|cells| scorer.score(cells)).collect());
+        let sweep = |scorer: &mut TableScorer| {
+            memory::collect(
+                thresholds.cells().map(|cells| scorer.score(cells)),
+                "so many thresholds",
+            )
+        };
+        let values = scorer.as_mut().map(sweep).transpose()?;
         Ok((thresholds, values, labels.clone()))
     })?;
     let scores = scores_as(

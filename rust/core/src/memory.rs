@@ -43,7 +43,11 @@ pub fn check_room(bytes: usize, purpose: impl Display) -> Result<()> {
 
 pub fn zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     let allocated = is_available::<T>(len).then(|| bytemuck::try_zeroed_vec(len).ok());
-    allocated.flatten().map(with_huge_pages).ok_or_else(|| exhausted(purpose))
+    // A table of zeros may be touched in only a few places, and each would cost a whole huge page.
+    allocated
+        .flatten()
+        .map(|zeros| with_huge_pages(zeros, 16 << 20))
+        .ok_or_else(|| exhausted(purpose))
 }
 
 pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
@@ -51,14 +55,24 @@ pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     if !is_available::<T>(len) || values.try_reserve_exact(len).is_err() {
         return Err(exhausted(purpose));
     }
-    Ok(with_huge_pages(values))
+    Ok(with_huge_pages(values, 4 << 20))
+}
+
+pub fn collect<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    purpose: impl Display,
+) -> Result<Vec<T>> {
+    let mut values = with_capacity(items.len(), purpose)?;
+    values.extend(items);
+    Ok(values)
 }
 
 /// Touching fresh memory for the first time costs as much as sorting it, unless pages are large.
 #[inline]
-fn with_huge_pages<T>(values: Vec<T>) -> Vec<T> {
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn with_huge_pages<T>(values: Vec<T>, above_bytes: usize) -> Vec<T> {
     #[cfg(target_os = "linux")]
-    if values.capacity() * size_of::<T>() > 16 << 20 {
+    if values.capacity() * size_of::<T>() > above_bytes {
         const ALIGNMENT: usize = 1 << 16;
         let start = values.as_ptr().cast::<u8>();
         let skipped = start.addr().next_multiple_of(ALIGNMENT) - start.addr();

@@ -10,6 +10,7 @@ use fearless_simd::{Simd, SimdBase, SimdMask};
 
 use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
+use super::rows::PURPOSE;
 use super::sort::{Word, sort};
 use crate::counts::{MOST_STEPS, PIECE, Ranking, Scale, Steps};
 use crate::scan::threads::{Threads, blocks};
@@ -20,7 +21,7 @@ pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
 }
 
 fn rank_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
-    let mut words = memory::zeros::<T::Key>(scored.rows(), "ordering so many scores")?;
+    let mut words = memory::zeros::<T::Key>(scored.rows(), PURPOSE)?;
     let readers = scored.readers(threads);
     // Each thread claims a long stretch at a time, so that it has its pages to itself.
     let part_rows = if readers == Threads::ONE {
@@ -142,7 +143,7 @@ pub fn rank_keys(
     scale: Scale,
     threads: Threads,
 ) -> Result<impl Ranking + use<>> {
-    let mut words = memory::zeros(keys.len(), "ordering so many scores")?;
+    let mut words = memory::zeros(keys.len(), PURPOSE)?;
     let (mut free, mut middle, mut widened) = (&mut words[..], 0, Vec::new());
     for (keys, classes) in keys.chunks(BLOCK).zip(classes.chunks(BLOCK)) {
         widened.clear();
