@@ -38,8 +38,9 @@ def install(*arguments):
 def set_up(extras, *requirements):
     if shutil.which("pip", path=SCRIPTS) is None:
         venv.create(VENV, with_pip=True)
-    # Dependency groups need this pip. One lasting maturin lets cargo reuse its earlier build.
-    install("pip>=25.1", "maturin>=1.9.4,<2")
+    # Dependency groups need this pip. Lasting build tools let cargo reuse its earlier build, and
+    # setuptools is for pyspark, which comes as source.
+    install("pip>=25.1", "maturin>=1.9.4,<2", "setuptools>=77")
     print("Building fourfold. The first build takes a few minutes.", file=sys.stderr)
     install("--no-build-isolation", f".[{extras}]", *requirements)
 

@@ -14,6 +14,11 @@ FLOAT_DTYPES = ["float16", "float32", "float64"]
 DTYPES = ["bool", *INTEGER_DTYPES, *FLOAT_DTYPES]
 
 
+def string_dtype(**options):
+    """numpy 1 has no StringDType, and uses objects instead."""
+    return np.dtypes.StringDType(**options) if hasattr(np.dtypes, "StringDType") else object
+
+
 def packed_field(array):
     """Unaligned, with a stride that is no multiple of the item size."""
     records = np.zeros(len(array), [("pad", "u1"), ("value", array.dtype, array.shape[1:])])
@@ -107,7 +112,7 @@ CONTAINERS = {
     | _each("polars", _polars, [pl.Int8, pl.UInt32, pl.Float64])
     | _each("arrow", _arrow, [pa.uint8(), pa.int16(), pa.uint64(), pa.float16(), pa.float32()]),
     "text": _common("text")
-    | _each("numpy", np.array, [np.dtypes.StringDType()])
+    | _each("numpy", np.array, [string_dtype()])
     | _each("pandas", pd.Series, ["string[python]", "string[pyarrow]", "large_string[pyarrow]"])
     | _each("polars", _polars, [pl.Categorical])
     | _each("arrow", _arrow, [pa.large_string(), pa.string_view(), pa.binary()])

@@ -11,7 +11,7 @@ import pytest
 import reference
 import reference_scores
 from checks import SCORE_FUNCTIONS, assert_close, call, raises_naming
-from containers import CONTAINERS, LAYOUTS, VALUES, DLPackTensor, held
+from containers import CONTAINERS, LAYOUTS, VALUES, DLPackTensor, held, string_dtype
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from strategies import column, covering
@@ -181,7 +181,7 @@ MISSING_TEXT = {
     "NaN": with_gap("a", np.nan),
     "pd.NA": with_gap("a", pd.NA),
     "object": np.array(with_gap("a", np.nan), object),
-    "StringDType": np.array(with_gap("a", None), np.dtypes.StringDType(na_object=None)),
+    "StringDType": np.array(with_gap("a", None), string_dtype(na_object=None)),
     "masked": np.ma.array(with_gap("a", "a"), mask=with_gap(False, True)),
     "pandas": pd.Series(with_gap("a", None)),
     "pandas python": pd.Series(with_gap("a", None), dtype="string[python]"),
