@@ -123,6 +123,42 @@ def test_a_label_whose_low_bits_look_like_a_known_one(stray, cpu_level):
         assert_counts_right(y_true, y_pred)
 
 
+SPREAD_OUT = {
+    "int64": lambda y: (y - 3) * 10**15,
+    "int32": lambda y: (y * 70_000_000).astype(np.int32),
+    "float64": lambda y: (y - 3) * 1e9,
+    "float32": lambda y: (y * 2**20).astype(np.float32),
+    "bytes": lambda y: (y * 37).astype("S8"),
+    "two characters": lambda y: y.astype("U2"),
+}
+
+
+@pytest.mark.parametrize("kind", SPREAD_OUT)
+@pytest.mark.parametrize("classes", [3, 23, 24, 25])
+def test_a_few_labels_that_no_window_holds(kind, classes, cpu_level):
+    y_true, y_pred = predictions(20_011, classes)
+    assert_counts_right(SPREAD_OUT[kind](y_true), SPREAD_OUT[kind](y_pred))
+    y_true[-1], y_pred[15_000] = classes, classes + 1
+    assert_counts_right(SPREAD_OUT[kind](y_true), SPREAD_OUT[kind](y_pred))
+
+
+def test_batches_whose_text_has_the_same_bits_in_other_types():
+    words = np.array([b"a", b"b", b"c"], "S8")[np.arange(9000) % 3]
+    counts = ff.Confusion(words, words)
+    counts.update(words.view("U2"), words[::-1])
+    assert counts.matrix().tolist() == [[3000, 0, 3000], [0, 6000, 0], [3000, 0, 3000]]
+
+
+@pytest.mark.parametrize("stray", [255, 256, -1, 2**63 - 1, True, 3.0, np.int8(3)])
+def test_a_list_of_small_integers_with_one_other(stray):
+    y_true, y_pred = predictions(5000, 3)
+    listed = y_pred.tolist()
+    listed[4321] = y_pred[4321] = stray
+    assert_counts_equal(
+        counted_by_fourfold(y_true.tolist(), listed), counted_by_numpy(y_true, y_pred), stray
+    )
+
+
 def late(y):
     y = y % 2
     y[[len(y) // 2, -2, -1]] = 40, -3, 10**12

@@ -75,6 +75,50 @@ def test_shapes_around_the_limits(shape, form, on_every_machine):
     assert [setting for setting, right in on_every_machine(is_right).items() if not right] == []
 
 
+@pytest.mark.parametrize("width", [2, 3, 7, 15, 16, 17, 31, 32, 33, 64, 65, 129, 300])
+@pytest.mark.parametrize("share", [0.02, 0.5])
+def test_every_way_of_reading_a_block_gives_the_same_counts(width, share, cpu_level):
+    rng = np.random.default_rng(width)
+    y_true, y_pred = plain = (rng.random((2, 4100, width)) < share).astype(np.int8)
+    tp, fp, fn = (tables_by_numpy(*plain, 1)[:, *cell] for cell in [(1, 1), (0, 1), (1, 0)])
+    row_f1 = 2 * tp / np.maximum(2 * tp + fp + fn, 1)
+    pairs = [(form, form) for form in ("int8", "fortran", "csr", "csc", "polars")]
+    for forms in [*pairs, ("csr", "int8"), ("fortran", "csr"), ("pandas", "int8")]:
+        columns = FORMS[forms[0]](y_true), FORMS[forms[1]](y_pred)
+        for weights in (None, np.arange(4100) % 3, np.arange(4100) % 5 / 4):
+            each = np.ones(4100) if weights is None else weights
+            cells = [each @ ((y_true == t) & (y_pred == p)) for t in (0, 1) for p in (0, 1)]
+            tables = ff.multilabel_confusion_matrix(*columns, sample_weight=weights)
+            assert np.array_equal(tables.reshape(-1, 4).T, cells), forms
+            f1 = ff.f1_score(*columns, average="samples", sample_weight=weights, zero_division=0)
+            assert_close(f1, np.average(row_f1, weights=each))
+
+
+def test_sparse_rows_of_very_different_lengths(cpu_level):
+    rng = np.random.default_rng(0)
+    shares = rng.choice([0, 0, 0.002, 0.02, 1], (2, 700, 1))
+    plain = (rng.random((2, 700, 500)) < shares).astype(np.int8)
+    y_true, y_pred = map(sparse.csr_array, plain)
+    own = slice(*y_pred.indptr[np.flatnonzero(shares[1] == 1)[3] + np.array([0, 1])])
+    y_pred.indices[own] = y_pred.indices[own][::-1].copy()
+    for axis in (0, 1):
+        tables = ff.multilabel_confusion_matrix(y_true, y_pred, samplewise=bool(axis))
+        assert np.array_equal(tables, tables_by_numpy(*plain, axis))
+
+
+def test_a_frame_whose_columns_differ_in_type_and_chunks(cpu_level):
+    plain = (np.random.default_rng(0).random((2, 9001, 3)) < 0.4).astype(np.int8)
+    columns = zip(plain[0].T, [bool, np.float32, np.int64], [1, 700, 5000], strict=True)
+    chunked = [pa.chunked_array(np.split(c.astype(dtype), [at])) for c, dtype, at in columns]
+    tables = ff.multilabel_confusion_matrix(pa.table(chunked, list("abc")), plain[1].copy("F"))
+    assert np.array_equal(tables, tables_by_numpy(*plain, 0))
+
+
+def test_rows_that_have_no_tag_at_all():
+    counts = ff.Confusion([[], []], [[], []], multilabel=True)
+    assert (counts.rows, counts.labels, counts.score("accuracy")) == (2, [], 1)
+
+
 @pytest.mark.parametrize("average", ["macro", "samples"])
 def test_float_weights_give_the_same_bits_everywhere(average, on_every_machine):
     rng = np.random.default_rng(0)

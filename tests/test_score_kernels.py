@@ -90,6 +90,78 @@ def test_large_inputs_of_each_distribution_match_sklearn(large_case, cpu_level, 
     assert columns[1].tobytes() == before.tobytes()
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("decimals", [2, 9], ids=["ties", "distinct"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_scores_that_are_in_order_or_all_but_one(step, decimals, dtype, cpu_level):
+    in_order = np.sort(scores_of("smooth", 20_011, dtype).round(decimals))[::step]
+    for stray in (None, 0, 4097, -1):
+        y_score = in_order.copy()
+        if stray is not None:
+            y_score[stray] = 0.1
+        for weights in (None, np.arange(20_011) % 5 / 4):
+            columns = labels_for(y_score), y_score, weights
+            assert_same_order(ordered(ff, *columns), ordered(sklearn.metrics, *columns))
+
+
+@pytest.mark.parametrize("name", ["roc_curve", "precision_recall_curve", "det_curve"])
+@pytest.mark.parametrize("drop", [False, True])
+def test_long_curves_match_sklearn(name, drop, on_every_machine):
+    y_score = scores_of("smooth", THREADED // 2, "float32").round(5)
+    columns = labels_for(y_score), y_score
+    results = on_every_machine(lambda: call(name, *columns, drop_intermediate=drop))
+    assert_identical(results)
+    expected = getattr(sklearn.metrics, name)(*columns, drop_intermediate=drop)
+    assert_close(results.popitem()[1], expected)
+
+
+def test_a_weight_that_is_lost_to_rounding_still_gives_a_detection_curve():
+    fpr, fnr, _ = ff.det_curve([1, 1, 0], [3, 2, 1], sample_weight=[1, 1e-20, 1])
+    assert (fpr.tolist(), fnr.tolist()) == ([0], [0])
+
+
+def test_the_best_of_many_thresholds(on_every_machine):
+    y_score = scores_of("smooth", THREADED, "float64")
+    y_true = labels_for(y_score)
+    _, fps, fns, tps, thresholds = sklearn.metrics.confusion_matrix_at_thresholds(y_true, y_score)
+    curve, recall = ff.Curve(y_true, y_score), tps / tps[-1]
+    costs = np.where(recall >= 0.9, fps + fns, np.inf)
+    places = (2 * tps / (2 * tps + fps + fns)).argmax(), recall.argmax(), costs.argmin()
+
+    def choose():
+        cheapest = curve.best("cost", fp_cost=1, fn_cost=1, min_recall=0.9)
+        return curve.best("f1").threshold, curve.best("recall").threshold, cheapest.threshold
+
+    assert set(on_every_machine(choose).values()) == {tuple(thresholds[[*places]])}
+
+
+@pytest.mark.parametrize("dtypes", [("f4", "f4"), ("f4", "f8"), ("f8", "i2"), ("i8", "f4")])
+def test_the_area_under_any_number_of_points(dtypes, cpu_level):
+    rng = np.random.default_rng(0)
+    for points in [*range(2, 70), 2048, 2049, 2050, 300_001]:
+        x, y = rng.integers(3, size=points).cumsum(), rng.integers(-9, 99, points)
+        expected = (np.diff(x) * (y[1:] + y[:-1])).sum() / 2
+        x, y = x.astype(dtypes[0]), y.astype(dtypes[1])
+        assert ff.auc(x, y) == ff.auc(x[::-1], y[::-1]) == expected, points
+
+
+@pytest.mark.parametrize("row", [2, 16, 17, 2048, 2049, 299_999])
+def test_the_row_at_which_x_turns_is_named(row, cpu_level):
+    x = np.arange(300_000.0)
+    x[row] -= 1.5
+    with raises_naming("x", row=row):
+        ff.auc(x, x)
+
+
+@pytest.mark.parametrize("last", [[1, 0], [True, 0.0], (0.5, 0.5), np.array([0.5, 0.5])])
+def test_rows_of_scores_in_lists_may_mix_types(last):
+    rows = [[0.25, 0.75], [0, 1], last]
+    assert ff.hinge_loss([0, 1, 1], [row[0] for row in rows]) == ff.hinge_loss(
+        [0, 1, 1], np.array(rows, float)[:, 0]
+    )
+    assert ff.log_loss([0, 1, 0], rows) == ff.log_loss([0, 1, 0], np.array(rows, float))
+
+
 def auc_by_pairs(y_true, y_score):
     positive, negative = y_score[y_true, None], y_score[~y_true]
     halves_won = (positive > negative).sum() + (positive >= negative).sum()

@@ -42,7 +42,7 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
     if is_instance(data, "pandas.api.extensions", "ExtensionArray"):
         return _from_pandas(data, name, numeric)
     if is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
-        return _from_sparse(data, name)
+        return _from_sparse(data, name, numeric)
     if (items := _without_a_reader(data)) is not None:
         return adapt(items, name, numeric)
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
@@ -212,9 +212,14 @@ def _from_pandas_frame(frame: Any, name: str, numeric: bool) -> Form:
     return "frame", list(frame.columns), columns
 
 
-def _from_sparse(matrix: Any, name: str) -> Form:
+def _from_sparse(matrix: Any, name: str, numeric: bool) -> Form:
     if matrix.ndim != 2:
         raise ArgumentError(f"{name} is sparse, so it needs two dimensions: rows and labels.")
+    (height, width), size = matrix.shape, matrix.dtype.itemsize
+    # Columns that are this full are quicker to spread out than to turn into rows.
+    is_full = matrix.format == "csc" and height * width * size <= 32 * matrix.nnz
+    if is_full and width > 1 and not numeric:
+        return plain_form(matrix.toarray(), name)
     rows = matrix.tocsr()
     return "sparse", rows.shape[1], rows.indptr, rows.indices, plain_form(rows.data, name)[1]
 

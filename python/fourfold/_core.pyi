@@ -89,7 +89,7 @@ def average_precision(
 ) -> float | Floats: ...
 def trapezoids(x: Data, y: Data) -> float: ...
 def curve(
-    kind: Literal["roc", "pr", "det", "tables"],
+    kind: Literal["roc", "pr", "det"],
     y_true: Data,
     y_score: Data,
     pos_label: object,
@@ -97,8 +97,11 @@ def curve(
     drop_intermediate: bool,
 ) -> tuple[Any, ...]: ...
 def threshold_tables(
+    y_true: Data, y_score: Data, pos_label: object, sample_weight: Data
+) -> tuple[Floats, Floats, Floats, Floats, Array]: ...
+def sweep_metric(
     y_true: Data, y_score: Data, pos_label: object, sample_weight: Data, metric: str | None
-) -> tuple[list[Any], int | None, Array, tuple[Floats, Floats], Floats | None]: ...
+) -> tuple[list[Any], int | None, Array, list[Floats], Floats | None]: ...
 def scored_rows(
     y_true: Data,
     y_score: Data,

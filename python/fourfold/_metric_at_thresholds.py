@@ -43,7 +43,7 @@ def metric_at_thresholds(
     own_name = getattr(metric_func, "__name__", "")
     is_own = any(getattr(module, own_name, None) is metric_func for module in _OWN_MODULES)
     name = _name_in_table(own_name, params) if is_own else None
-    labels, positive, thresholds, (tp, fp), swept = _core.threshold_tables(
+    labels, positive, thresholds, tables, swept = _core.sweep_metric(
         y_true, y_score, params.get("pos_label"), sample_weight, name
     )
     pair = _negative_and_positive(labels, positive, params.get("pos_label"))
@@ -58,7 +58,7 @@ def metric_at_thresholds(
 
     def from_counts(at: int) -> Any:
         """The metric of four rows, which weigh what the cells of the table hold."""
-        cells = np.array([fp[-1] - fp[at], fp[at], tp[-1] - tp[at], tp[at]])
+        cells = np.array([corner[at] for corner in tables])
         occupied = cells > 0
         weights = cells[occupied] if sample_weight is not None else cells[occupied].astype(np.int64)
         truth, predicted = pair[[0, 0, 1, 1]][occupied], pair[[0, 1, 0, 1]][occupied]

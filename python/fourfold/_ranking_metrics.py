@@ -115,7 +115,7 @@ def confusion_matrix_at_thresholds(
 
     The parameters are as for `roc_curve`.
     """
-    return _core.curve("tables", y_true, y_score, pos_label, sample_weight, False)
+    return _core.threshold_tables(y_true, y_score, pos_label, sample_weight)
 
 
 def auc(x: Data, y: Data) -> float:

@@ -1,10 +1,9 @@
 //! The native side of the functions that return a value for each threshold.
 
 use fourfold_core::column::Dtype;
-use fourfold_core::counts::{Cells, Scale};
+use fourfold_core::counts::Scale;
 use fourfold_core::labels::{Label, Labels};
-use fourfold_core::memory;
-use fourfold_core::metrics::{Metric, Points, TableScorer, Thresholds, default_positive};
+use fourfold_core::metrics::{self, Metric, Points, TableScorer, Thresholds, default_positive};
 use fourfold_core::scan::Rows;
 use pyo3::prelude::*;
 
@@ -13,7 +12,7 @@ use crate::options::{self, Given, flag};
 use crate::output::{self, Object, object};
 use crate::predictions::{Predictions, check_two_classes, named_or_default};
 
-/// `kind` is `"roc"`, `"pr"`, `"det"` or `"tables"`.
+/// `kind` is `"roc"`, `"pr"` or `"det"`. Thresholds keep the scores' dtype, unless one may be infinite.
 #[pyfunction]
 pub fn curve<'py>(
     kind: &str,
@@ -35,50 +34,51 @@ pub fn curve<'py>(
         }
         named_or_default(labels, &pos_label)
     };
-    let thresholds = predictions.rank(choose, |ranking, _, _| Thresholds::new(ranking))?;
-    points(y_true.py(), kind, thresholds, thin, predictions.scores.column()?.numeric_dtype()?)
-}
-
-/// A curve's arrays. Thresholds keep the scores' dtype, unless one may be infinite.
-fn points<'py>(
-    py: Python<'py>,
-    kind: &str,
-    thresholds: Thresholds,
-    thin: bool,
-    dtype: Dtype,
-) -> Outcome<Object<'py>> {
-    let scale = thresholds.scale;
-    let (Points { x, y, keys, warnings }, flags_nothing) = match kind {
-        "roc" => (thresholds.roc(thin), Some(0)),
-        "pr" => (thresholds.precision_recall(thin), None),
-        "det" => {
-            let (points, ends_with_nothing) = thresholds.detection_error(thin)?;
-            let last = points.keys.len() - 1;
-            (points, ends_with_nothing.then_some(last))
-        }
-        _ => {
-            let [tn, fn_] = [|cells: Cells| cells.tn, |cells: Cells| cells.fn_].map(|corner| {
-                memory::collect(thresholds.cells().map(corner), "so many thresholds")
-            });
-            let [tn, fp, fn_, tp] =
-                [tn?, thresholds.fp, fn_?, thresholds.tp].map(|counts| output::array(py, counts));
-            return object(py, (tn, fp, fn_, tp, scores_as(py, scale, thresholds.keys, dtype)?));
-        }
-    };
+    let (points, scale) = predictions.rank(choose, |ranking, _, threads| {
+        let curve = match kind {
+            "roc" => Thresholds::roc,
+            "pr" => Thresholds::precision_recall,
+            _ => Thresholds::detection_error,
+        };
+        Ok((curve(Thresholds::new(ranking, threads)?, thin)?, ranking.scale()))
+    })?;
+    let (py, Points { x, y, keys, flags_nothing, warnings }) = (y_true.py(), points);
     warn(py, warnings)?;
     let scores = if kind == "pr" {
-        scores_as(py, scale, keys, dtype)?
+        scores_as_given(&predictions, scale, keys)?
     } else {
-        let mut floats: Vec<f64> = keys.into_iter().map(|key| scale.float(key)).collect();
+        let mut floats = output::floats(scale, keys);
         flags_nothing.into_iter().for_each(|at| floats[at] = f64::INFINITY);
         output::array(py, floats)
     };
     object(py, (output::array(py, x), output::array(py, y), scores))
 }
 
-fn scores_as(py: Python<'_>, scale: Scale, keys: Vec<u64>, dtype: Dtype) -> Outcome<Object<'_>> {
-    let scores = output::scores(py, scale, keys);
-    let code = match dtype {
+/// TN, FP, FN, TP and the threshold.
+#[pyfunction]
+pub fn threshold_tables<'py>(
+    y_true: Given<'_, 'py>,
+    y_score: Given<'_, 'py>,
+    pos_label: Given<'_, 'py>,
+    sample_weight: Option<Given<'_, 'py>>,
+) -> Outcome<Object<'py>> {
+    let (py, pos_label) = (y_true.py(), options::label("pos_label", pos_label)?);
+    let predictions = Predictions::new(y_true, ("y_score", y_score), sample_weight)?;
+    let ((keys, tables), scale) = predictions.rank(
+        |labels| named_or_default(labels, &pos_label),
+        |ranking, _, threads| Ok((metrics::threshold_tables(ranking, threads)?, ranking.scale())),
+    )?;
+    let [tn, fp, fn_, tp] = tables.map(|counts| output::array(py, counts));
+    object(py, (tn, fp, fn_, tp, scores_as_given(&predictions, scale, keys)?))
+}
+
+fn scores_as_given<'py>(
+    predictions: &Predictions<'py>,
+    scale: Scale,
+    keys: Vec<u64>,
+) -> Outcome<Object<'py>> {
+    let scores = output::scores(predictions.py, scale, keys);
+    let code = match predictions.scores.column()?.numeric_dtype()? {
         Dtype::I64 | Dtype::U64 | Dtype::F64 => return Ok(scores),
         Dtype::Bool => "?",
         Dtype::I8 => "i1",
@@ -94,9 +94,9 @@ fn scores_as(py: Python<'_>, scale: Scale, keys: Vec<u64>, dtype: Dtype) -> Outc
 }
 
 /// For `metric_at_thresholds`: the labels and where the positive one is; each threshold, with its
-/// true and false positives; and the value of `metric` there, which is NaN where it is undefined.
+/// table; and the value of `metric` there, which is NaN where it is undefined.
 #[pyfunction]
-pub fn threshold_tables<'py>(
+pub fn sweep_metric<'py>(
     y_true: Given<'_, 'py>,
     y_score: Given<'_, 'py>,
     pos_label: Given<'_, 'py>,
@@ -104,8 +104,7 @@ pub fn threshold_tables<'py>(
     metric: Option<&str>,
 ) -> Outcome<Object<'py>> {
     let (py, pos_label) = (y_true.py(), options::label("pos_label", pos_label)?);
-    let mut scorer =
-        metric.map(|name| TableScorer::new(Metric::named(name)?, f64::NAN)).transpose()?;
+    let scorer = metric.map(|name| TableScorer::new(Metric::named(name)?, f64::NAN)).transpose()?;
     let predictions = Predictions::new(y_true, ("y_score", y_score), sample_weight)?;
     let choose = |labels: &Labels| match (labels.len(), &pos_label) {
         (3.., _) => {
@@ -115,24 +114,18 @@ pub fn threshold_tables<'py>(
         (2, Label::Null) => Ok(Some(1)),
         _ => named_or_default(labels, &pos_label),
     };
-    let (thresholds, values, labels) = predictions.rank(choose, |ranking, labels, _| {
-        let thresholds = Thresholds::new(ranking)?;
-        let sweep = |scorer: &mut TableScorer| {
-            memory::collect(
-                thresholds.cells().map(|cells| scorer.score(cells)),
-                "so many thresholds",
-            )
-        };
-        let values = scorer.as_mut().map(sweep).transpose()?;
-        Ok((thresholds, values, labels.clone()))
-    })?;
-    let scores = scores_as(
-        py,
-        thresholds.scale,
-        thresholds.keys,
-        predictions.scores.column()?.numeric_dtype()?,
-    )?;
-    let counts = (output::array(py, thresholds.tp), output::array(py, thresholds.fp));
+    let ((keys, tables), values, scale, labels) =
+        predictions.rank(choose, |ranking, labels, threads| {
+            let values = scorer.map(|scorer| scorer.column(ranking, threads)).transpose()?;
+            Ok((
+                metrics::threshold_tables(ranking, threads)?,
+                values,
+                ranking.scale(),
+                labels.clone(),
+            ))
+        })?;
+    let scores = scores_as_given(&predictions, scale, keys)?;
+    let counts = tables.map(|counts| output::array(py, counts));
     object(
         py,
         (

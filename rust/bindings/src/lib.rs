@@ -31,7 +31,7 @@ mod _core {
     #[pymodule_export]
     use area_functions::{average_precision, roc_auc, trapezoids};
     #[pymodule_export]
-    use curve_functions::{curve, scored_rows, threshold_tables};
+    use curve_functions::{curve, scored_rows, sweep_metric, threshold_tables};
     #[pymodule_export]
     use loss_functions::{brier, hinge, log_loss, top_k};
 

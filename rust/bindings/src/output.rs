@@ -4,6 +4,7 @@ use fourfold_core::column::Value;
 use fourfold_core::counts::{Amounts, Scale};
 use fourfold_core::labels::{Labels, footprint};
 use fourfold_core::memory::check_room;
+use fourfold_core::scan::in_vectors;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -45,6 +46,15 @@ pub fn amounts(py: Python<'_>, amounts: Amounts) -> Object<'_> {
     each_amount!(amounts, values => array(py, values))
 }
 
+/// Scores as the nearest floats, in the memory of their keys.
+pub fn floats(scale: Scale, mut keys: Vec<u64>) -> Vec<f64> {
+    in_vectors(
+        #[inline(always)]
+        || keys.iter_mut().for_each(|key| *key = scale.float(*key).to_bits()),
+    );
+    bytemuck::cast_vec(keys)
+}
+
 /// Scores in the type that their scale stands for.
 pub fn scores(py: Python<'_>, scale: Scale, keys: Vec<u64>) -> Object<'_> {
     fn convert<T: numpy::Element>(
@@ -55,7 +65,7 @@ pub fn scores(py: Python<'_>, scale: Scale, keys: Vec<u64>) -> Object<'_> {
         array(py, keys.into_iter().map(score).collect())
     }
     match scale {
-        Scale::Float => convert(py, keys, |key| Scale::Float.float(key)),
+        Scale::Float => array(py, floats(scale, keys)),
         Scale::Signed => convert(py, keys, |key| Scale::signed_key(key as i64) as i64),
         Scale::Unsigned => convert(py, keys, |key| !key),
     }

@@ -43,7 +43,7 @@ impl<'py> Predictions<'py> {
         weights: Option<Given<'_, 'py>>,
     ) -> Outcome<Self> {
         let (truth, mut scores) =
-            (Input::labels("y_true", y_true)?, Input::new(name.into(), scores, true)?);
+            (Input::labels_to_reread("y_true", y_true)?, Input::new(name.into(), scores, true)?);
         check_same_rows((&truth.name, truth.rows()), (&scores.name, scores.rows()))?;
         if truth.width().is_some() {
             scores.match_columns(&truth)?;

@@ -41,13 +41,24 @@ pub fn check_room(bytes: usize, purpose: impl Display) -> Result<()> {
     Ok(())
 }
 
+/// Refuses several large allocations that would each be granted, but do not fit together.
+pub fn check_size(bytes: usize, purpose: impl Display) -> Result<()> {
+    if is_available::<u8>(bytes) { Ok(()) } else { Err(exhausted(purpose)) }
+}
+
+/// For a buffer that is about to be filled.
 pub fn zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
+    allocate_zeros(len, purpose).map(|zeros| with_huge_pages(zeros, 4 << 20))
+}
+
+/// For a table that may be touched in only a few places, each of which would cost a huge page.
+pub fn blank_table<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
+    allocate_zeros(len, purpose).map(|zeros| with_huge_pages(zeros, 16 << 20))
+}
+
+fn allocate_zeros<T: Zeroable>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     let allocated = is_available::<T>(len).then(|| bytemuck::try_zeroed_vec(len).ok());
-    // A table of zeros may be touched in only a few places, and each would cost a whole huge page.
-    allocated
-        .flatten()
-        .map(|zeros| with_huge_pages(zeros, 16 << 20))
-        .ok_or_else(|| exhausted(purpose))
+    allocated.flatten().ok_or_else(|| exhausted(purpose))
 }
 
 pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
@@ -56,15 +67,6 @@ pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
         return Err(exhausted(purpose));
     }
     Ok(with_huge_pages(values, 4 << 20))
-}
-
-pub fn collect<T>(
-    items: impl ExactSizeIterator<Item = T>,
-    purpose: impl Display,
-) -> Result<Vec<T>> {
-    let mut values = with_capacity(items.len(), purpose)?;
-    values.extend(items);
-    Ok(values)
 }
 
 /// Touching fresh memory for the first time costs as much as sorting it, unless pages are large.

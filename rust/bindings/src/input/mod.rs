@@ -5,6 +5,7 @@
 
 mod array;
 mod arrow;
+mod lists;
 mod objects;
 
 use std::borrow::Cow;
@@ -72,6 +73,13 @@ impl<'py> Input<'py> {
     #[inline]
     pub fn labels(name: &'static str, object: &Object<'py>) -> Outcome<Self> {
         Self::new(name.into(), object, false)
+    }
+
+    /// Labels that will be read more than once, for which a list of integers is worth copying.
+    #[inline]
+    pub fn labels_to_reread(name: &'static str, object: &Object<'py>) -> Outcome<Self> {
+        let packed = object.cast_exact().ok().and_then(lists::pack_integers);
+        Self::labels(name, packed.as_ref().unwrap_or(object))
     }
 
     /// Scores or weights. Python objects are converted to numbers first.
@@ -259,7 +267,7 @@ impl<'py> Form<'py> {
         let is_sequence =
             object.is_exact_instance_of::<PyList>() || object.is_exact_instance_of::<PyTuple>();
         let flat = (is_sequence && !numeric).then(|| Self::flat(object)).flatten();
-        flat.or_else(|| Self::direct(&objects::pack_numbers(object.cast_exact().ok()?)?, numeric))
+        flat.or_else(|| Self::direct(&lists::pack_numbers(object.cast_exact().ok()?)?, numeric))
     }
 
     /// A sequence whose first item shows that it is not nested.

@@ -2,16 +2,14 @@
 
 use std::cell::RefCell;
 
-use bytemuck::Zeroable;
 use fourfold_core::column::{Objects, Value};
-use fourfold_core::memory;
 use numpy::PyArrayDescrMethods;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
 use super::array::{Array, Content};
-use crate::output::{self, Object};
+use super::lists::{Integers, borrow_item, try_fill};
 
 pub struct Sequence<'py> {
     source: Source<'py>,
@@ -39,11 +37,7 @@ impl<'py> Sequence<'py> {
             Ok(list) => Source::List(list.clone()),
             Err(_) => pointers().map_or_else(|| Source::Other(object.clone()), Source::Pointers),
         };
-        Ok(Self::of(source, object.len()?))
-    }
-
-    fn of(source: Source<'py>, len: usize) -> Self {
-        Self { source, len, held: RefCell::new(None) }
+        Ok(Self { source, len: object.len()?, held: RefCell::new(None) })
     }
 
     #[inline(never)]
@@ -52,30 +46,20 @@ impl<'py> Sequence<'py> {
         self.held.replace(owner);
         value
     }
-}
 
-impl<'py> Sequence<'py> {
     /// The item itself, if the container holds one. It is only borrowed, so it has to be used up or
     /// given a reference of its own before any Python code runs.
     #[inline(always)]
     fn borrow(&self, row: usize) -> Option<Borrowed<'_, 'py, PyAny>> {
-        // SAFETY: the GIL is held. Python checks an index into a list, `item` checks one into an
-        // array, and an item of an object array is a pointer that the array owns, or null.
-        unsafe {
-            match &self.source {
-                Source::List(list) => {
-                    let item = ffi::PyList_GetItem(list.as_ptr(), row as ffi::Py_ssize_t);
-                    if item.is_null() {
-                        ffi::PyErr_Clear();
-                    }
-                    Borrowed::from_ptr_or_opt(list.py(), item)
-                }
-                Source::Pointers(array) => {
-                    let item = array.items().item(row).as_ptr().cast::<*mut ffi::PyObject>();
-                    Borrowed::from_ptr_or_opt(array.array.py(), item.read_unaligned())
-                }
-                Source::Other(_) => None,
-            }
+        match &self.source {
+            Source::List(list) => borrow_item(list, row),
+            // SAFETY: the GIL is held, `item` checks the index, and an item of an object array is a
+            // pointer that the array owns, or null.
+            Source::Pointers(array) => unsafe {
+                let item = array.items().item(row).as_ptr().cast::<*mut ffi::PyObject>();
+                Borrowed::from_ptr_or_opt(array.array.py(), item.read_unaligned())
+            },
+            Source::Other(_) => None,
         }
     }
 
@@ -85,19 +69,6 @@ impl<'py> Sequence<'py> {
             Source::Pointers(array) => array.array.as_any(),
             Source::Other(sequence) => sequence,
         }
-    }
-
-    /// Fills `out` from the rows at `first`, unless `read` gives up on one.
-    #[inline(always)]
-    fn try_fill<T>(
-        &self,
-        first: usize,
-        out: &mut [T],
-        read: impl Fn(&Bound<'py, PyAny>) -> Option<T>,
-    ) -> bool {
-        (first..).zip(out).all(|(row, out)| {
-            self.borrow(row).and_then(|item| read(&item)).map(|number| *out = number).is_some()
-        })
     }
 }
 
@@ -111,54 +82,15 @@ impl Objects for Sequence<'_> {
     }
 
     fn try_integers(&self, first: usize, out: &mut [i64]) -> bool {
-        self.try_fill(first, out, plain_integer)
+        let integers = Integers::get(self.object().py());
+        match &self.source {
+            Source::List(list) => try_fill(list, first, out, |item| integers.read(item)),
+            _ => (first..).zip(out).all(|(row, out)| {
+                let whole = self.borrow(row).and_then(|item| integers.read(&item));
+                whole.map(|whole| *out = whole).is_some()
+            }),
+        }
     }
-}
-
-#[inline(always)]
-fn plain_integer(item: &Bound<'_, PyAny>) -> Option<i64> {
-    let mut overflow = 0;
-    // SAFETY: the item is a live `int`, for which this call runs no Python code and cannot fail.
-    let whole = item
-        .is_exact_instance_of::<PyInt>()
-        .then(|| unsafe { ffi::PyLong_AsLongLongAndOverflow(item.as_ptr(), &mut overflow) });
-    whole.filter(|_| overflow == 0)
-}
-
-#[inline(always)]
-fn plain_float(item: &Bound<'_, PyAny>) -> Option<f64> {
-    match item.cast_exact::<PyFloat>() {
-        Ok(float) => Some(float.value()),
-        Err(_) => plain_integer(item)
-            .filter(|whole| whole.unsigned_abs() <= 1 << 53)
-            .map(|whole| whole as f64),
-    }
-}
-
-/// A list of plain numbers, or of equally long lists of them, as an array. numpy's own conversion
-/// takes ten times as long.
-pub fn pack_numbers<'py>(list: &Bound<'py, PyList>) -> Option<Object<'py>> {
-    fn pack<'py, T: numpy::Element + Zeroable>(
-        list: &Bound<'py, PyList>,
-        read: impl Fn(&Bound<'py, PyAny>) -> Option<T> + Copy,
-    ) -> Option<Object<'py>> {
-        let first = list.get_item(0).ok()?;
-        let width = first.cast_exact::<PyList>().ok().map(|row| row.len());
-        let mut numbers =
-            memory::zeros(list.len().checked_mul(width.unwrap_or(1))?, "a list").ok()?;
-        let fill = |row: &Bound<'py, PyAny>, out: &mut [T]| {
-            let row = row.cast_exact::<PyList>().ok().filter(|row| row.len() == out.len())?;
-            Sequence::of(Source::List(row.clone()), out.len()).try_fill(0, out, read).then_some(())
-        };
-        let Some(width) = width else {
-            return fill(list, &mut numbers).map(|()| output::array(list.py(), numbers));
-        };
-        list.iter()
-            .zip(numbers.chunks_exact_mut(width.max(1)))
-            .try_for_each(|(row, out)| fill(&row, out))?;
-        output::reshaped(output::array(list.py(), numbers), &[list.len(), width]).ok()
-    }
-    pack(list, plain_integer).or_else(|| pack(list, plain_float))
 }
 
 /// Calls `take` with the value of one object.

@@ -332,8 +332,9 @@ impl CurveCounts {
                 is_minimum,
             }));
         }
-        let (threshold, value) = self.with_whole(py, |counts, _| {
-            let (key, value) = metrics::best_threshold(&counts.ranking(), goal, &constraints)?;
+        let (threshold, value) = self.with_whole(py, |counts, threads| {
+            let (key, value) =
+                metrics::best_threshold(&counts.ranking(), goal, &constraints, threads)?;
             Ok((key.map_or(Value::Float(f64::INFINITY), |key| counts.scale.score(key)), value))
         })?;
         object(py, (output::value(py, threshold)?, value))
@@ -341,20 +342,14 @@ impl CurveCounts {
 
     /// The scores, falling; their positives and negatives, in turn; and some metrics at each.
     fn thresholds<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Object<'py>> {
-        let (counts, columns) = self.with_whole(py, |counts, _| {
+        let (counts, columns) = self.with_whole(py, |counts, threads| {
             check_room(
                 counts.footprint() + 8 * names.len() * counts.size(),
                 "a table of so many thresholds",
             )?;
+            let ranking = counts.ranking();
             let column = |name: &String| {
-                let (mut scorer, mut values) = (
-                    TableScorer::new(Metric::named(name)?, f64::NAN)?,
-                    Vec::with_capacity(counts.keys.len()),
-                );
-                metrics::for_each_threshold(&counts.ranking(), |_, cells| {
-                    values.push(scorer.score(cells))
-                });
-                Ok(values)
+                TableScorer::new(Metric::named(name)?, f64::NAN)?.column(&ranking, threads)
             };
             Ok((counts.clone(), names.iter().map(column).collect::<Result<Vec<_>>>()?))
         })?;

@@ -190,6 +190,19 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// The numbers of some rows, unless they span chunks, hold something else or may have a null.
+    #[inline]
+    pub fn complete_slice<'s>(
+        &'s self,
+        rows: Range<usize>,
+        scratch: &'s mut Scratch,
+    ) -> Option<Slice<'s>> {
+        let (chunk, held) = self.chunk_at(rows.start);
+        let within = rows.start - held.start..rows.end - held.start;
+        let is_complete = rows.end <= held.end && !chunk.may_have_nulls(within.clone(), scratch);
+        is_complete.then(|| chunk.slice(within, scratch))?
+    }
+
     pub fn with_value<T>(&self, row: usize, take: &mut dyn FnMut(Value<'_>) -> T) -> T {
         let (chunk, held) = self.chunk_at(row);
         chunk.with_value(row - held.start, take)
@@ -253,15 +266,6 @@ pub struct Piece<'c, 'a> {
     pub within: Range<usize>,
     /// The rows, counted from the start of the range.
     pub place: Range<usize>,
-}
-
-impl<'c> Piece<'c, '_> {
-    /// The numbers of these rows, unless they hold something else or one may be null.
-    #[inline]
-    pub fn complete_slice(self, scratch: &'c mut Scratch) -> Option<Slice<'c>> {
-        let is_complete = !self.chunk.may_have_nulls(self.within.clone(), scratch);
-        is_complete.then(|| self.chunk.slice(self.within, scratch))?
-    }
 }
 
 pub fn check_same_rows(first: (&str, usize), second: (&str, usize)) -> Result<()> {

@@ -80,6 +80,15 @@ macro_rules! each_slice {
 }
 
 impl<'a> Slice<'a> {
+    /// The stored bytes, and how many of them make an item.
+    #[inline(always)]
+    pub fn bytes(self) -> (&'a [u8], usize) {
+        fn of<N: Pod>(numbers: &[N]) -> (&[u8], usize) {
+            (bytemuck::cast_slice(numbers), size_of::<N>())
+        }
+        each_slice!(self, numbers => of(numbers))
+    }
+
     pub fn value(self, index: usize) -> Value<'static> {
         each_slice!(self, values => values[index].value())
     }

@@ -59,6 +59,10 @@ impl<'a> Strided<'a> {
         self.columns.len
     }
 
+    pub fn item_size(&self) -> usize {
+        self.size
+    }
+
     pub fn row_stride(&self) -> isize {
         self.rows.stride
     }

@@ -1,6 +1,6 @@
 //! The ways in which numpy and Arrow store text.
 
-use super::{Strided, Value};
+use super::{Dtype, Numbers, Strided, Value};
 
 #[derive(Debug, Clone)]
 pub enum Text<'a> {
@@ -41,6 +41,16 @@ impl<'a> Text<'a> {
                 buffers.get(buffer as usize)?.get(start as usize..)?.get(..len as usize)
             }
         }
+    }
+
+    /// Padded text as integers, if it is that short.
+    pub fn as_words(&self) -> Option<Numbers<'a>> {
+        let (Self::PaddedBytes(items) | Self::PaddedChars { items, .. }) = *self else {
+            return None;
+        };
+        let words = [Dtype::U8, Dtype::U16, Dtype::U32, Dtype::U64];
+        let dtype = words.into_iter().find(|dtype| dtype.size() == items.item_size())?;
+        Some(Numbers { items, dtype, swapped: false })
     }
 
     /// Whether the stored bytes differ from the text's UTF-8.

@@ -154,7 +154,7 @@ impl Pairs {
              multilabel_confusion_matrix or Confusion.top_confusions, which never build it"
         );
         each_amount!(&self.amounts, amounts => {
-            let mut matrix = memory::zeros(side.saturating_mul(side), purpose)?;
+            let mut matrix = memory::blank_table(side.saturating_mul(side), purpose)?;
             let cells = self.placed(listed)?.map(|(t, p, at)| (t * side + p, amounts[at]));
             add_cells(&mut matrix, cells);
             Ok(Amount::wrap(matrix))

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Amount, Amounts, Counts};
+use crate::Result;
 use crate::column::{Dtype, Value};
 use crate::labels::Union;
-use crate::{Result, memory};
 
 /// How scores map to *keys*: integers that rise as scores fall, and are equal just when they are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -114,6 +114,9 @@ pub trait Ranking: Sync {
     /// At least the number of thresholds.
     fn most_thresholds(&self) -> usize;
 
+    /// The exact number, which may take a pass over the piece.
+    fn thresholds_in(&self, piece: usize) -> usize;
+
     /// `[tp, fp]` before each piece, and after the last.
     fn milestones(&self) -> &[[f64; 2]];
 
@@ -147,19 +150,6 @@ pub struct ScoreCounts {
 }
 
 impl ScoreCounts {
-    /// From a ranking of rows without weights.
-    pub fn of_rows(ranking: &dyn Ranking) -> Result<Self> {
-        let mut keys = memory::with_capacity(ranking.most_thresholds(), "so many distinct scores")?;
-        let mut amounts =
-            memory::with_capacity(ranking.most_thresholds(), "so many distinct scores")?;
-        ranking.sweep(true, &mut |steps| {
-            keys.extend_from_slice(steps.keys);
-            let both = steps.tp.windows(2).zip(steps.fp.windows(2));
-            amounts.extend(both.map(|(tp, fp)| [(tp[1] - tp[0]) as i64, (fp[1] - fp[0]) as i64]));
-        });
-        Ok(Self::new(ranking.scale(), keys, amounts))
-    }
-
     pub fn new<A: Amount>(scale: Scale, mut keys: Vec<u64>, mut amounts: Vec<[A; 2]>) -> Self {
         keys.shrink_to_fit();
         amounts.shrink_to_fit();
@@ -244,6 +234,10 @@ impl Ranking for Summed<'_> {
 
     fn most_thresholds(&self) -> usize {
         self.counts.keys.len()
+    }
+
+    fn thresholds_in(&self, piece: usize) -> usize {
+        PIECE.min(self.counts.keys.len() - piece * PIECE)
     }
 
     fn milestones(&self) -> &[[f64; 2]] {

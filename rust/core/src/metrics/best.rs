@@ -1,8 +1,9 @@
 //! Chooses a threshold.
 
-use super::{ClassMetric, Metric, TableScorer, cells_at, for_each_threshold};
+use super::{ClassMetric, Cuts, Metric, TableScorer};
 use crate::Result;
-use crate::counts::{Cells, Ranking};
+use crate::counts::{MOST_STEPS, Ranking};
+use crate::scan::{Threads, in_vectors};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Goal {
@@ -25,12 +26,14 @@ pub struct Constraint {
 }
 
 impl Constraint {
-    /// An undefined value meets no bound.
-    #[inline(always)]
-    fn holds(&self, cells: Cells) -> bool {
-        self.metric.of(cells).value().is_some_and(|value| {
-            if self.is_minimum { value >= self.bound } else { value <= self.bound }
-        })
+    /// Turns the values of the tables that miss the bound into NaN. An undefined one misses it.
+    fn strike_out(&self, cuts: Cuts<'_>, values: &mut [f64]) {
+        let own = &mut [0.0; MOST_STEPS][..values.len()];
+        cuts.score(self.metric, f64::NAN, own);
+        for (value, own) in values.iter_mut().zip(own) {
+            let holds = if self.is_minimum { *own >= self.bound } else { *own <= self.bound };
+            *value = if holds { *value } else { f64::NAN };
+        }
     }
 }
 
@@ -40,17 +43,20 @@ pub fn best_threshold(
     ranking: &dyn Ranking,
     goal: Goal,
     constraints: &[Constraint],
+    threads: Threads,
 ) -> Result<(Option<u64>, f64)> {
     if ranking.totals().contains(&0.0) {
         refuse!("Choosing a threshold needs both positive and negative rows.");
     }
     let best = match goal {
-        Goal::Cost { fp, fn_ } => {
-            optimum(ranking, constraints, false, |cells| fp * cells.fp + fn_ * cells.fn_)
-        }
+        Goal::Cost { fp, fn_ } => optimum(ranking, constraints, false, threads, &|cuts, out| {
+            cuts.fill(out, |cells| fp * cells.fp + fn_ * cells.fn_)
+        }),
         Goal::Metric(metric) => {
-            let mut scorer = TableScorer::new(metric, 0.0)?;
-            optimum(ranking, constraints, metric.higher_is_better, |cells| scorer.score(cells))
+            let scorer = TableScorer::new(metric, 0.0)?;
+            optimum(ranking, constraints, metric.higher_is_better, threads, &|cuts, out| {
+                scorer.score(cuts, out)
+            })
         }
     };
     if let Some(best) = best {
@@ -63,9 +69,9 @@ pub fn best_threshold(
             .filter(|other| other.0 != index)
             .map(|other| *other.1)
             .collect();
-        let value = |cells| constraint.metric.of(cells).value().unwrap_or(f64::NAN);
-        let (_, closest) = optimum(ranking, &others, constraint.is_minimum, value)
-            .or_else(|| optimum(ranking, &[], constraint.is_minimum, value))?;
+        let value: Value<'_> = &|cuts, out| cuts.score(constraint.metric, f64::NAN, out);
+        let (_, closest) = optimum(ranking, &others, constraint.is_minimum, threads, value)
+            .or_else(|| optimum(ranking, &[], constraint.is_minimum, threads, value))?;
         Some(format!("{}={:?} (it reaches {closest:?})", constraint.name, constraint.bound))
     });
     let reachable = reachable.collect::<Vec<_>>().join(" and ");
@@ -78,22 +84,53 @@ pub fn best_threshold(
     )
 }
 
-#[inline(always)]
+/// Writes what is to be optimised for each of some tables.
+type Value<'v> = &'v (dyn Fn(Cuts<'_>, &mut [f64]) + Sync);
+
 fn optimum(
     ranking: &dyn Ranking,
     constraints: &[Constraint],
     highest: bool,
-    mut value: impl FnMut(Cells) -> f64,
+    threads: Threads,
+    value: Value<'_>,
 ) -> Option<(Option<u64>, f64)> {
-    let sign = if highest { 1.0 } else { -1.0 };
-    let mut best = (None, f64::NEG_INFINITY);
-    let mut consider = |key, cells| {
-        let signed = sign * value(cells);
-        if signed > best.1 && constraints.iter().all(|constraint| constraint.holds(cells)) {
-            best = (key, signed);
-        }
+    const NOTHING: (Option<u64>, f64) = (None, f64::NEG_INFINITY);
+    let (sign, totals) = (if highest { 1.0 } else { -1.0 }, ranking.totals());
+    // The place and the signed value of the first table that beats `best`.
+    let better = |cuts: Cuts<'_>, best: f64| {
+        let values = &mut [0.0; MOST_STEPS][..cuts.tp.len()];
+        value(cuts, values);
+        constraints.iter().for_each(|constraint| constraint.strike_out(cuts, values));
+        let top = in_vectors(
+            #[inline(always)]
+            || greatest(values, sign),
+        );
+        (top > best).then(|| Some((values.iter().position(|value| sign * value == top)?, top)))?
     };
-    consider(None, cells_at(0.0, 0.0, ranking.totals()));
-    for_each_threshold(ranking, |key, cells| consider(Some(key), cells));
-    (best.1 > f64::NEG_INFINITY).then_some((best.0, sign * best.1))
+    let of_piece = |piece| {
+        let mut best = NOTHING;
+        ranking.sweep_piece(piece, true, &mut |steps| {
+            if let Some((place, top)) = better(Cuts::of(&steps, totals), best.1) {
+                best = (Some(steps.keys[place]), top);
+            }
+        });
+        Ok(best)
+    };
+    let unflagged = better(Cuts { tp: &[0.0], fp: &[0.0], totals }, NOTHING.1);
+    let threads = threads.for_work(32 * ranking.most_thresholds());
+    let pieces = threads.map(0..ranking.pieces(), of_piece).ok()?.into_iter();
+    let first = unflagged.map_or(NOTHING, |(_, top)| (None, top));
+    let best = pieces.fold(first, |best, own| if own.1 > best.1 { own } else { best });
+    (best.1 > NOTHING.1).then_some((best.0, sign * best.1))
+}
+
+/// The greatest of the values times `sign`, apart from NaN.
+#[inline(always)]
+fn greatest(values: &[f64], sign: f64) -> f64 {
+    let larger = |top: f64, value: f64| if value > top { value } else { top };
+    let (mut tops, (full, rest)) = ([f64::NEG_INFINITY; 16], values.as_chunks::<16>());
+    for values in full {
+        (0..16).for_each(|lane| tops[lane] = larger(tops[lane], sign * values[lane]));
+    }
+    tops.into_iter().chain(rest.iter().map(|value| sign * value)).fold(f64::NEG_INFINITY, larger)
 }

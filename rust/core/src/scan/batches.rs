@@ -4,7 +4,7 @@ use super::Missing;
 use super::classes::{ClassReader, Truth};
 use super::groups::RowGroups;
 use super::multilabel::{self, Job, MultilabelBatch};
-use super::order::{Rows, Scored, rank};
+use super::order::{Rows, Scored, count_rows, rank};
 use super::pairs::find_labels;
 use super::threads::{Threads, blocks};
 use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
@@ -110,19 +110,14 @@ pub fn count_score_batch(
     let (parts, sizes, magnitude): (Vec<_>, Vec<_>, _) = if groups.is_none()
         && scored.weights.is_none()
     {
-        let (counts, [positives, negatives]) = rank(scored, threads, |ranking| {
-            Ok((ScoreCounts::of_rows(ranking)?, ranking.totals()))
-        })?;
+        let (counts, [positives, negatives]) =
+            rank(scored, threads, |ranking| Ok((count_rows(ranking, threads)?, ranking.totals())))?;
         let rows = (positives + negatives) as u64;
         (vec![rounded(counts)], vec![(rows, len as u64 - rows)], Magnitude::whole(rows.into()))
-    } else {
+    } else if let Some(groups) = &groups {
         let rows = Rows::read(scored, threads)?;
-        let count = groups.as_ref().map_or(0, |groups| groups.keys.len);
-        memory::check_room(
-            if count > 0 { 80 * len + 512 * count } else { 0 },
-            "the scores of so many groups",
-        )?;
-        let (members, starts) = by_group(groups.as_ref(), len)?;
+        memory::check_room(80 * len + 512 * groups.keys.len, "the scores of so many groups")?;
+        let (members, starts) = groups.members()?;
         let all = threads.for_work(64 * len);
         let (outer, inner) =
             if starts.len() > 4 * all.count() { (all, Threads::ONE) } else { (Threads::ONE, all) };
@@ -131,16 +126,16 @@ pub fn count_score_batch(
                 .iter()
                 .copied()
                 .filter(|&row| rows.classes[row] != Rows::DROPPED);
-            let (size, is_all) = (kept.clone().count(), span[1] - span[0] == len);
-            let counts = if is_all && size == len {
-                rows.count(inner)?
-            } else {
-                rows.subset(kept).count(inner)?
-            };
-            Ok((rounded(counts), (size as u64, (span[1] - span[0] - size) as u64)))
+            let own = rows.subset(kept);
+            let size = own.keys.len();
+            Ok((rounded(own.count(inner)?), (size as u64, (span[1] - span[0] - size) as u64)))
         })?;
         let (parts, sizes) = counted.into_iter().unzip();
         (parts, sizes, rows.magnitude)
+    } else {
+        let rows = Rows::read(scored, threads)?.without_dropped();
+        let size = rows.keys.len() as u64;
+        (vec![rounded(rows.count(threads)?)], vec![(size, len as u64 - size)], rows.magnitude)
     };
     let (rows, dropped) = sizes.into_iter().unzip();
     let groups = Groups { keys: RowGroups::keys_of(groups.as_ref()), rows, dropped };
@@ -149,18 +144,4 @@ pub fn count_score_batch(
         magnitude,
         scored.weights.is_some(),
     ))
-}
-
-/// The rows of one group after another, and where each group starts and the last ends.
-fn by_group(groups: Option<&RowGroups>, rows: usize) -> Result<(Vec<usize>, Vec<usize>)> {
-    let group = |row: usize| groups.map_or(0, |groups| groups.of_row[row] as usize);
-    let mut starts = vec![0; groups.map_or(1, |groups| groups.keys.len) + 1];
-    (0..rows).for_each(|row| starts[group(row) + 1] += 1);
-    (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-    let (mut members, mut next) = (memory::zeros(rows, "the group of each row")?, starts.clone());
-    for row in 0..rows {
-        members[next[group(row)]] = row;
-        next[group(row)] += 1;
-    }
-    Ok((members, starts))
 }

@@ -177,6 +177,10 @@ impl<S: Settled> Counter<S> {
             let [truth, predicted] = &mut readers.labels;
             let outgrown = match truth.encode(rows.clone(), &mut self.book, codes.truth)? {
                 None => truth,
+                Some(kinds) if std::ptr::eq(truth.column, predicted.column) => {
+                    codes.predicted.copy_from_slice(codes.truth);
+                    break [kinds; 2];
+                }
                 Some(first) => {
                     match predicted.encode(rows.clone(), &mut self.book, codes.predicted)? {
                         None => predicted,

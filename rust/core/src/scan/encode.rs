@@ -1,11 +1,12 @@
 //! Turns a block of labels, from any column, into codes.
 //!
 //! Numbers within the codebook's window take one vector subtraction, and OR-ing the results checks
-//! the whole block. Everything else is looked up a row at a time: categories once for each
+//! the whole block. A few others are recognised by their bits. The rest are looked up a row at a time: categories once for each
 //! category, and padded text by its stored bytes, without decoding it.
 
 use std::ops::Range;
 
+use super::recall::Recall;
 use crate::Result;
 use crate::column::{Chunk, Column, Number, Piece, Scratch, Slice, Text, Value, Values};
 use crate::labels::{Codebook, Kinds, Label, Refusal, TextMap, not_a_label};
@@ -29,6 +30,7 @@ struct Shortcuts {
     chunk: usize,
     by_position: Vec<u32>,
     by_padded_text: TextMap,
+    by_bits: Recall,
     /// Of the categories that have been looked up.
     kinds: Kinds,
 }
@@ -108,12 +110,26 @@ impl<'c> Encoder<'c> {
         let first = rows.start;
         let mut block = Block { chunk, first, nulls, book, out };
         if let Some(slice) = chunk.slice(rows.clone(), &mut self.scratch) {
-            return each_slice!(slice, numbers => block.numbers(numbers));
+            let recall = &mut Shortcuts::of(&mut self.shortcuts, chunk).by_bits;
+            let look_up = |block: &mut Block<'_>| each_slice!(slice, all => block.numbers(all));
+            return block.recalling(recall, slice, Kinds::of(slice.value(0)), look_up);
         }
         match &chunk.values {
             Values::Objects(objects) => block.by_value(|at| objects.value(first + at)),
-            Values::Text(text) if text.is_padded() => block
-                .padded_text(text, &mut Shortcuts::of(&mut self.shortcuts, chunk).by_padded_text),
+            Values::Text(text) if text.is_padded() => {
+                let Shortcuts { by_padded_text, by_bits, .. } =
+                    Shortcuts::of(&mut self.shortcuts, chunk);
+                let mut look_up = |block: &mut Block<'_>| block.padded_text(text, by_padded_text);
+                match text.as_words() {
+                    Some(words) => block.recalling(
+                        by_bits,
+                        words.read(rows, &mut self.scratch),
+                        Kinds::TEXT,
+                        look_up,
+                    ),
+                    None => look_up(&mut block),
+                }
+            }
             Values::Text(text) => {
                 block.by_value(|at| text.stored(first + at).map_or(Text::CORRUPT, Value::Text))
             }
@@ -205,6 +221,24 @@ impl Block<'_> {
             *out = found.map_err(|refusal| (at, refusal))?;
         }
         Ok(kinds)
+    }
+
+    /// Leaves to `look_up` only the blocks with an item that `recall` has not met.
+    fn recalling(
+        &mut self,
+        recall: &mut Recall,
+        items: Slice<'_>,
+        kinds: Kinds,
+        look_up: impl FnOnce(&mut Self) -> Encoded,
+    ) -> Encoded {
+        if !self.nulls && recall.translate(items, self.out) {
+            return Ok(kinds);
+        }
+        let found = look_up(self)?;
+        if !self.nulls && !found.has(Kinds::MISSING) {
+            recall.learn(items, self.out);
+        }
+        Ok(found)
     }
 
     #[inline(never)]

@@ -1,8 +1,8 @@
 //! Counts two columns of one numeric type whose labels lie from 0 to 15, straight from memory.
 //!
-//! The plain idea is `matrix[truth][predicted] += 1`, with the two labels packed into one byte. Most
-//! rows are right, and those are counted in vectors, by comparing the bytes with each diagonal cell.
-//! Only the wrong ones are added one at a time, so the loop is as quick as the memory that feeds it.
+//! The plain idea is `matrix[truth][predicted] += 1`, with the two labels packed into one byte.
+//! Most rows are right, and those are counted in vectors, by comparing the bytes with each diagonal
+//! cell. Only the wrong ones are added one at a time, so the loop keeps up with memory.
 
 use std::ops::Range;
 
@@ -40,8 +40,8 @@ impl FewLabels {
     #[inline]
     fn count_block(&mut self, columns: [&Column<'_>; 2], rows: Range<usize>) -> Option<()> {
         let [first, second] = &mut self.scratch;
-        let truth = columns[0].pieces(rows.clone()).next()?.complete_slice(first)?;
-        let predicted = columns[1].pieces(rows).next()?.complete_slice(second)?;
+        let truth = columns[0].complete_slice(rows.clone(), first)?;
+        let predicted = columns[1].complete_slice(rows, second)?;
         let matrix = &mut self.matrix;
         macro_rules! if_alike {
             ($($variant:ident)*) => {

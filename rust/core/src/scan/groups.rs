@@ -42,6 +42,20 @@ impl RowGroups {
         Ok(Some(Self { keys, of_row }))
     }
 
+    /// The rows of one group after another, and where each group starts and the last ends.
+    pub fn members(&self) -> Result<(Vec<usize>, Vec<usize>)> {
+        let mut starts = vec![0; self.keys.len + 1];
+        self.of_row.iter().for_each(|&group| starts[group as usize + 1] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut members = memory::zeros(self.of_row.len(), "the group of each row")?;
+        let mut next = starts.clone();
+        for (row, &group) in self.of_row.iter().enumerate() {
+            members[next[group as usize]] = row;
+            next[group as usize] += 1;
+        }
+        Ok((members, starts))
+    }
+
     pub fn keys_of(groups: Option<&Self>) -> Keys {
         groups.map_or_else(Keys::ungrouped, |groups| groups.keys.clone())
     }

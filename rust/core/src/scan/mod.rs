@@ -19,12 +19,14 @@ mod numbers;
 mod order;
 mod pairs;
 mod points;
+mod recall;
 mod row_kernels;
 mod score_matrix;
 mod settle;
 mod stream;
 mod tally;
 mod threads;
+mod thresholds;
 mod two_labels;
 mod weights;
 
@@ -46,6 +48,8 @@ pub(crate) use row_kernels::surprise;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
 pub use stream::PairStream;
 pub use threads::Threads;
+pub use thresholds::in_vectors;
+pub(crate) use thresholds::{keep_marked, tabulate};
 
 /// What to do with a row whose label, score or weight is missing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

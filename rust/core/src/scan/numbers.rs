@@ -102,7 +102,7 @@ fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
 }
 
 /// Float sums use this many partial sums on every CPU, so they round alike on all.
-const LANES: usize = 16;
+pub(super) const LANES: usize = 16;
 
 /// The sum of `term` over the items, in an order that vector code can follow.
 #[inline(always)]
@@ -137,7 +137,7 @@ pub fn lane_sum_of_steps(
 
 /// Out of line, because the compiler would otherwise shape the whole loop around this last step.
 #[inline(never)]
-fn sum_lanes(mut sums: [f64; LANES]) -> f64 {
+pub(super) fn sum_lanes(mut sums: [f64; LANES]) -> f64 {
     for half in [8, 4, 2, 1] {
         for lane in 0..half {
             sums[lane] += sums[lane + half];

@@ -11,7 +11,7 @@
 //!   class if that is all that is needed, and otherwise the pairs go in a hash map.
 
 use bytemuck::Zeroable;
-use fearless_simd::{Simd, SimdBase, SimdMask};
+use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
 use hashbrown::HashMap;
 
 use super::cpu::{CACHE_LINE, Upcoming};
@@ -170,7 +170,7 @@ impl<C: Cell> Tally<C> {
         let (row_bits, cell_bits) = (rows.max(1).ilog2(), size_of::<C>().ilog2());
         let pair_bits = 2 * demand.label_bits + demand.group_bits;
         let (layout, bits) = match demand.needs_pairs {
-            true if pair_bits <= (row_bits + 3).clamp(8, 24 - cell_bits) => {
+            true if pair_bits <= (row_bits + 4).clamp(8, 24 - cell_bits) => {
                 (Layout::Pairs, pair_bits)
             }
             true => (Layout::Hashed, 0),
@@ -181,7 +181,7 @@ impl<C: Cell> Tally<C> {
         };
         let room = FIRST_LEVEL_CACHE_BITS.saturating_sub(bits + cell_bits);
         let copy_bits = room.min(row_bits.saturating_sub(bits + 4)).min(3);
-        let table = memory::zeros(1 << (bits + copy_bits), "a table of so many classes")?;
+        let table = memory::blank_table(1 << (bits + copy_bits), "a table of so many classes")?;
         Ok(Self { demand, layout, copy_bits, table, hashed: HashMap::default() })
     }
 
@@ -276,23 +276,33 @@ impl<C: Cell> Tally<C> {
         if self.layout == Layout::Hashed {
             return self.hashed.iter().for_each(|(&codes, &cell)| visit(codes, cell));
         }
-        const STRETCH: u32 = 8;
-        let bits = self.demand.label_bits;
+        let (bits, copy_bits) = (self.demand.label_bits, self.copy_bits);
         let label = |index: u32| index & ((1 << bits) - 1);
-        for (first, cells) in (0..)
-            .step_by(STRETCH as usize)
-            .zip(self.table.chunks((STRETCH << self.copy_bits) as usize))
-        {
-            if is_occupied(cells) {
-                for index in first..first + (cells.len() >> self.copy_bits) as u32 {
-                    let cell = self.cell(index);
-                    if cell.rows() > 0 {
-                        visit([index >> (2 * bits), label(index >> bits), label(index)], cell);
-                    }
-                }
+        // Going by a word of bits, a sparse table costs one wrong guess of a branch for each word.
+        for (first, cells) in (0..).step_by(64).zip(self.table.chunks(64)) {
+            let mut occupied = vectorized!(simd => occupied_cells(simd, cells));
+            while occupied != 0 {
+                let place = occupied.trailing_zeros() >> copy_bits << copy_bits;
+                occupied &= !(((1 << (1 << copy_bits)) - 1) << place);
+                let index = (first + place) >> copy_bits;
+                visit([index >> (2 * bits), label(index >> bits), label(index)], self.cell(index));
             }
         }
     }
+}
+
+/// A bit for each of up to 64 cells.
+#[inline(always)]
+fn occupied_cells<S: Simd, C: Cell>(simd: S, cells: &[C]) -> u64 {
+    let mut flags = [0; 64];
+    let mut mark = |cells: &[C]| {
+        flags.iter_mut().zip(cells).for_each(|(flag, cell)| *flag = u8::from(cell.rows() > 0))
+    };
+    match cells.first_chunk::<64>() {
+        Some(all) => mark(all),
+        None => mark(cells),
+    }
+    u8x64::from_slice(simd, &flags).simd_eq(1).to_bitmask()
 }
 
 #[inline(always)]

@@ -13,7 +13,7 @@ use fearless_simd::{Simd, SimdBase, SimdMask};
 use super::cpu::{FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
 use super::threads::take_blocks;
-use crate::column::{Column, Piece, Scratch, Slice};
+use crate::column::{Column, Scratch, Slice};
 use crate::counts::{Magnitude, Profile, Snapshot};
 use crate::labels::{Kinds, Label, Labels};
 
@@ -52,7 +52,7 @@ impl TwoLabels {
             for ((side, column), words) in
                 self.sides[..=second].iter_mut().zip(columns).zip(&mut words)
             {
-                side.mark(column.pieces(block.clone()).next()?, words)?;
+                side.mark(column, block.clone(), words)?;
             }
             let used = block.len().div_ceil(WORD);
             let found = vectorized!(_ => count_bits(&words[0][..used], &words[second][..used]));
@@ -113,10 +113,9 @@ impl Side {
     /// Sets the bits of the rows that hold the second value, unless there is a third or a
     /// non-label.
     #[inline]
-    fn mark(&mut self, piece: Piece<'_, '_>, words: &mut [u64]) -> Option<()> {
-        let slice = piece.complete_slice(&mut self.scratch)?;
-        let (bytes, size): (&[u8], _) =
-            each_slice!(slice, numbers => (cast_slice(numbers), size_of_val(&numbers[0])));
+    fn mark(&mut self, column: &Column<'_>, rows: Range<usize>, words: &mut [u64]) -> Option<()> {
+        let slice = column.complete_slice(rows, &mut self.scratch)?;
+        let (bytes, size) = slice.bytes();
         let values = &mut self.values;
         macro_rules! mark_as {
             ($vector:ident) => {{

@@ -1,17 +1,21 @@
 //! Counts rows that each have any number of labels.
 
+mod flag_sums;
 mod readers;
+mod shapes;
 mod worker;
 
 use super::Missing;
 use super::groups::RowGroups;
+use super::indicators::Form;
 use super::threads::{Deal, Threads, blocks};
 use super::weights::{Weight, are_real};
 use crate::column::{Column, Indicators, check_not_empty, check_same_rows};
-use crate::counts::{Amounts, Groups, Magnitude, Multilabel, TN, Tables};
+use crate::counts::{Amounts, Groups, Magnitude, Multilabel, Tables};
 use crate::labels::Labels;
 use crate::{Result, memory};
-use readers::{Readers, block_rows};
+use flag_sums::Sums;
+use readers::Readers;
 use worker::MultilabelWorker;
 
 #[derive(Clone, Copy)]
@@ -131,19 +135,27 @@ pub fn count_rowwise(batch: &MultilabelBatch<'_>, listed: Option<&Labels>) -> Re
         chosen: Option<&[bool]>,
         width: usize,
     ) -> Result<Amounts> {
-        let mut tables = memory::with_capacity(4 * batch.truth.rows(), "a table for each row")?;
+        let mut tables = memory::with_capacity(batch.truth.rows(), "a table for each row")?;
         let mut readers = Readers::<W>::new(batch, Missing::Raise);
-        for block in blocks(0..batch.truth.rows(), block_rows(batch)) {
-            readers.read(block.clone())?;
-            readers.sides.iter_mut().for_each(|side| side.list_tags(block.len()));
-            for place in 0..block.len() {
-                let mut table = readers.walk(place, chosen, |_, _| {}).map(u64::from);
-                table[TN] = width as u64 - table.iter().sum::<u64>();
-                tables.extend(table.map(|labels| readers.weight(place) * W::of_rows(labels)));
+        let form = if chosen.is_some() { Form::Tags } else { batch.best_form() };
+        let mut sums = Sums::default();
+        for block in blocks(0..batch.truth.rows(), batch.block_rows(form)) {
+            readers.read(block.clone(), form)?;
+            let table = |(place, shape): (usize, [u32; 3])| {
+                let [tp, fp, fn_] = shape.map(u64::from);
+                let table = [width as u64 - tp - fp - fn_, fp, fn_, tp];
+                table.map(|labels| readers.weight(place) * W::of_rows(labels))
+            };
+            if form == Form::Tags {
+                let shapes = (0..block.len()).map(|place| readers.walk(place, chosen, |_, _| {}));
+                tables.extend(shapes.enumerate().map(table));
+            } else {
+                readers.sum_each_row(&mut sums);
+                tables.extend(sums.iter().enumerate().map(table));
             }
         }
         readers.check()?.check_not_zero()?;
-        Ok(W::wrap(tables))
+        Ok(W::wrap(tables.into_flattened()))
     }
     batch.check_shapes()?;
     check_not_empty(batch.truth.name(), batch.truth.rows())?;
@@ -152,6 +164,7 @@ pub fn count_rowwise(batch: &MultilabelBatch<'_>, listed: Option<&Labels>) -> Re
     run(batch, chosen.as_deref(), width).map(Tables)
 }
 
+/// What it takes to read a row, in flags.
 fn row_cost(indicators: &Indicators<'_>) -> usize {
     match indicators {
         Indicators::Dense(grid) => grid.width().max(8),

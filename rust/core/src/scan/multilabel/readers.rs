@@ -3,19 +3,38 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::MultilabelBatch;
+use super::flag_sums::{Flags, Sums};
+use super::{MultilabelBatch, row_cost};
 use crate::Result;
-use crate::column::Indicators;
+use crate::column::{Grid, Indicators};
 use crate::counts::{FN, FP, Magnitude, TP};
 use crate::scan::Missing;
-use crate::scan::indicators::IndicatorReader;
+use crate::scan::indicators::{Form, IndicatorReader};
 use crate::scan::weights::{Weight, WeightReader};
 
-/// At most 255, which is what a byte-sized counter holds.
-pub fn block_rows(batch: &MultilabelBatch<'_>) -> usize {
-    let dense =
-        [batch.truth, batch.predicted].iter().any(|side| matches!(side, Indicators::Dense(_)));
-    if dense { (8192 / batch.truth.width().max(1)).clamp(8, 255) } else { 255 }
+impl MultilabelBatch<'_> {
+    /// The form that is quickest to read and sum, for a job that can use any.
+    pub(super) fn best_form(&self) -> Form {
+        const MOST_COLUMNS: usize = 1024;
+        let (sides, width) = ([self.truth, self.predicted], self.truth.width());
+        let lies_in_rows = |side: &&Indicators<'_>| matches!(side, Indicators::Dense(Grid::Array { numbers, .. }) if !numbers.items.runs_down_columns());
+        if width == 0 || sides.iter().all(|side| row_cost(side) < width) {
+            Form::Tags
+        } else if self.weights.is_some() || width > MOST_COLUMNS || sides.iter().any(lies_in_rows) {
+            Form::ByRow
+        } else {
+            Form::ByLabel
+        }
+    }
+
+    pub(super) fn block_rows(&self, form: Form) -> usize {
+        let width = self.truth.width().max(1);
+        match (self.truth, self.predicted, form) {
+            (Indicators::Sparse(_), Indicators::Sparse(_), Form::Tags) => 256,
+            (.., Form::ByLabel) => (16384 / width).clamp(512, 2048).next_multiple_of(64),
+            _ => (8192 / width).clamp(8, 2048),
+        }
+    }
 }
 
 pub struct Readers<'c, W> {
@@ -23,6 +42,9 @@ pub struct Readers<'c, W> {
     missing: Missing,
     pub sides: [IndicatorReader<'c>; 2],
     weights: WeightReader<W>,
+    /// Of the block that was read.
+    rows: usize,
+    form: Form,
     pub magnitude: Magnitude,
 }
 
@@ -34,18 +56,45 @@ impl<'c, W: Weight> Readers<'c, W> {
             missing,
             sides,
             weights: WeightReader::default(),
+            rows: 0,
+            form: Form::Tags,
             magnitude: Magnitude::default(),
         }
     }
 
-    pub fn read(&mut self, rows: Range<usize>) -> Result<()> {
+    /// Returns the form that the block was read in, which is tags if any row is incomplete.
+    pub fn read(&mut self, rows: Range<usize>, form: Form) -> Result<Form> {
         let added = match self.batch.weights {
             Some(column) => self.weights.read(column, rows.clone(), self.missing)?,
             None => Magnitude::whole(rows.len() as u128),
         };
         // A weight counts once for each label.
         self.magnitude = self.magnitude.plus(added.times(self.batch.truth.width()))?;
-        self.sides.iter_mut().try_for_each(|side| side.read(rows.clone()))
+        (self.rows, self.form) = (rows.len(), form);
+        self.sides.iter_mut().try_for_each(|side| side.read(rows.clone(), form))?;
+        if form != Form::Tags && self.incomplete().next().is_some() {
+            self.form = Form::Tags;
+            self.sides.iter_mut().try_for_each(|side| side.read(rows.clone(), Form::Tags))?;
+        }
+        Ok(self.form)
+    }
+
+    pub fn flags(&self) -> Flags<'_> {
+        let (rows, width) = (self.rows, self.batch.truth.width());
+        let (lines, len) = if self.form == Form::ByRow { (rows, width) } else { (width, rows) };
+        Flags { truth: &self.sides[0].flags, predicted: &self.sides[1].flags, lines, len }
+    }
+
+    pub fn sum_each_row(&self, sums: &mut Sums) {
+        if self.form == Form::ByRow { sums.along(self.flags()) } else { sums.across(self.flags()) }
+    }
+
+    pub fn sum_each_label(&self, sums: &mut Sums) {
+        if self.form == Form::ByRow { sums.across(self.flags()) } else { sums.along(self.flags()) }
+    }
+
+    pub fn weights(&self) -> Option<&[W]> {
+        self.batch.weights.map(|_| &self.weights.weights[..])
     }
 
     pub fn weight(&self, place: usize) -> W {
@@ -57,14 +106,14 @@ impl<'c, W: Weight> Readers<'c, W> {
     }
 
     /// Visits each label that a row has on either side, with its corner of the table. Returns how
-    /// many of the chosen labels fell in each corner, apart from TN.
+    /// many of the chosen labels are TP, FP and FN.
     #[inline(always)]
     pub fn walk(
         &self,
         place: usize,
         chosen: Option<&[bool]>,
         mut visit: impl FnMut(u32, usize),
-    ) -> [u32; 4] {
+    ) -> [u32; 3] {
         let (mut truth, mut predicted) = (self.sides[0].tags(place), self.sides[1].tags(place));
         let mut shape = [0; 4];
         while !truth.is_empty() || !predicted.is_empty() {
@@ -82,7 +131,7 @@ impl<'c, W: Weight> Readers<'c, W> {
             (truth, predicted) =
                 (&truth[usize::from(order.is_le())..], &predicted[usize::from(order.is_ge())..]);
         }
-        shape
+        [shape[TP], shape[FP], shape[FN]]
     }
 
     pub fn check(&self) -> Result<Magnitude> {

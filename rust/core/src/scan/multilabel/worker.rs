@@ -1,20 +1,21 @@
 //! Adds multilabel rows into a table for each label.
 //!
 //! The plain idea: walk each row's true and predicted labels together, in rising order. That takes
-//! time for the labels that are set, so a sparse matrix stays sparse. Dense rows without weights
-//! are instead summed down the columns, 64 byte-sized counters at a time.
+//! time for the labels that are set, so a sparse matrix stays sparse. Where many are set, a block
+//! becomes flags instead, which are summed in vectors.
 
 use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::readers::{Readers, block_rows};
+use super::flag_sums::{Sums, weigh_across};
+use super::readers::Readers;
+use super::shapes::ShapeTally;
 use super::{Job, MultilabelBatch};
-use crate::column::Indicators;
-use crate::counts::{FN, FP, Groups, Magnitude, Multilabel, Shapes, TN, TP, Tables, Totals};
+use crate::counts::{Groups, Magnitude, Multilabel, Shapes, TN, Tables, Totals};
 use crate::labels::{Labels, footprint};
 use crate::scan::groups::RowGroups;
-use crate::scan::indicators::{IndicatorReader, STRIP};
+use crate::scan::indicators::{Form, IndicatorReader};
 use crate::scan::threads::{Worker, blocks};
 use crate::scan::weights::Weight;
 use crate::{Result, memory};
@@ -27,8 +28,8 @@ pub struct MultilabelWorker<'c, W> {
     tables: Vec<[W; 4]>,
     /// By group and label.
     grouped_tables: HashMap<[u32; 2], [W; 4]>,
-    /// By group, TP, FP and FN.
-    shapes: HashMap<[u32; 4], W>,
+    shapes: ShapeTally<W>,
+    sums: Sums,
     sizes: Vec<GroupSize<W>>,
 }
 
@@ -49,14 +50,19 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
             job,
             tables: memory::zeros(width, format_args!("{width} labels"))?,
             grouped_tables: HashMap::new(),
-            shapes: HashMap::new(),
+            shapes: ShapeTally::default(),
+            sums: Sums::default(),
             sizes: vec![GroupSize::default(); job.groups.map_or(1, |groups| groups.keys.len)],
         })
     }
 
-    fn add_by_tags(&mut self, rows: Range<usize>) {
-        self.readers.sides.iter_mut().for_each(|side| side.list_tags(rows.len()));
-        let mut dropped = [false; 256];
+    fn add_by_tags(&mut self, rows: Range<usize>) -> Result<()> {
+        if self.job.groups.is_some() {
+            let most = self.readers.sides.iter().map(IndicatorReader::count_tags).sum();
+            let reserved = self.grouped_tables.try_reserve(most);
+            reserved.map_err(|_| memory::exhausted("the counts of so many groups"))?;
+        }
+        let mut dropped = vec![false; rows.len()];
         self.readers.incomplete().for_each(|&place| dropped[place] = true);
         for (place, row) in rows.enumerate() {
             let group = self.job.groups.map_or(0, |groups| groups.of_row[row]);
@@ -78,40 +84,46 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
                 table[TN] += W::of_rows(is_weighted);
             });
             if self.job.needs_shapes {
-                *self.shapes.entry([group, shape[TP], shape[FP], shape[FN]]).or_default() += weight;
+                self.shapes.add(group, shape, weight);
             }
         }
+        Ok(())
     }
 
     fn add_by_flags(&mut self, rows: usize) {
-        let [truth, predicted] = self.readers.sides.each_ref().map(|side| &side.flags[..]);
-        let (tables, width) = (&mut self.tables[..], self.readers.batch.truth.width());
-        vectorized!(_ => sum_columns(truth, predicted, rows, tables));
-        if self.job.needs_shapes {
-            for (truth, predicted) in
-                truth.chunks_exact(width).zip(predicted.chunks_exact(width)).take(rows)
-            {
-                let [truths, predictions, both] = vectorized!(_ => sum_row(truth, predicted));
-                *self.shapes.entry([0, both, predictions - both, truths - both]).or_default() +=
-                    W::of_rows(1);
-            }
+        let (weights, size) = (self.readers.weights(), &mut self.sizes[0]);
+        size.rows += rows as u64;
+        if let Some(weights) = weights {
+            weigh_across(self.readers.flags(), weights, &mut self.tables);
+            size.weighted_rows += weights.iter().filter(|&&w| w != W::default()).count() as u64;
+            size.weight += W::total(weights.iter().copied());
+        } else {
+            self.readers.sum_each_label(&mut self.sums);
+            let pairs = self.tables.iter_mut().zip(self.sums.iter());
+            vectorized!(_ => for (table, [tp, fp, fn_]) in pairs {
+                let counts = [fp + fn_ + tp, fp, fn_, tp];
+                (0..4).for_each(|corner| table[corner] += W::of_rows(counts[corner].into()));
+            });
+            size.weighted_rows += rows as u64;
+            size.weight += W::of_rows(rows as u64);
         }
-        let size = &mut self.sizes[0];
-        (size.rows, size.weighted_rows) =
-            (size.rows + rows as u64, size.weighted_rows + rows as u64);
-        size.weight += W::of_rows(rows as u64);
+        if self.job.needs_shapes {
+            self.readers.sum_each_row(&mut self.sums);
+            self.shapes.add_all(&self.sums, weights);
+        }
     }
 
     pub fn finish(self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
         let magnitude = self.readers.check()?;
-        let (width, entries) = (self.tables.len(), self.grouped_tables.len() + self.shapes.len());
+        let (width, entries) =
+            (self.tables.len(), self.grouped_tables.len() + self.shapes.most_entries());
         let needed =
             160 * (width + entries) + 2 * footprint(&labels.values) + 512 * self.sizes.len();
         memory::check_room(needed, "the counts of so many labels")?;
         let mut tables: Vec<_> =
             (0..).map(|label| [0, label]).zip(self.tables).chain(self.grouped_tables).collect();
         tables.sort_unstable_by_key(|&([group, label], _)| (group, &labels.values[label as usize]));
-        let mut shapes: Vec<_> = self.shapes.into_iter().collect();
+        let mut shapes: Vec<_> = self.shapes.into_entries().collect();
         shapes.sort_unstable_by_key(|entry| entry.0);
 
         let (mut tables, mut shapes) = (&tables[..], &shapes[..]);
@@ -156,29 +168,14 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
 impl<W: Weight> Worker for MultilabelWorker<'_, W> {
     fn scan(&mut self, rows: Range<usize>) -> Result<()> {
         let batch = self.readers.batch;
-        let plain = matches!(
-            (batch.truth, batch.predicted, batch.weights),
-            (Indicators::Dense(_), Indicators::Dense(_), None)
-        ) && self.job.groups.is_none()
-            && !(self.job.needs_shapes && self.job.chosen.is_some());
-        for block in blocks(rows, block_rows(batch)) {
-            self.readers.read(block.clone())?;
-            let most = self
-                .job
-                .groups
-                .map_or(0, |_| self.readers.sides.iter().map(IndicatorReader::most_tags).sum());
-            if self
-                .grouped_tables
-                .try_reserve(most)
-                .and(self.shapes.try_reserve(block.len()))
-                .is_err()
-            {
-                return Err(memory::exhausted("the counts of so many groups"));
-            }
-            if plain && self.readers.incomplete().next().is_none() {
-                self.add_by_flags(block.len());
-            } else {
-                self.add_by_tags(block);
+        let needs_tags =
+            self.job.groups.is_some() || (self.job.needs_shapes && self.job.chosen.is_some());
+        let form = if needs_tags { Form::Tags } else { batch.best_form() };
+        for block in blocks(rows, batch.block_rows(form)) {
+            self.shapes.reserve(if self.job.needs_shapes { block.len() } else { 0 })?;
+            match self.readers.read(block.clone(), form)? {
+                Form::Tags => self.add_by_tags(block)?,
+                _ => self.add_by_flags(block.len()),
             }
         }
         Ok(())
@@ -199,10 +196,7 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
             .grouped_tables
             .into_iter()
             .for_each(|(key, theirs)| add(self.grouped_tables.entry(key).or_default(), theirs));
-        other
-            .shapes
-            .into_iter()
-            .for_each(|(key, theirs)| *self.shapes.entry(key).or_default() += theirs);
+        self.shapes.absorb(other.shapes);
         for (ours, theirs) in self.sizes.iter_mut().zip(other.sizes) {
             ours.rows += theirs.rows;
             ours.dropped += theirs.dropped;
@@ -211,38 +205,4 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
         }
         Ok(())
     }
-}
-
-/// A strip may reach into the next row. Those counters are not read.
-#[inline(always)]
-fn sum_columns<W: Weight>(truth: &[u8], predicted: &[u8], rows: usize, tables: &mut [[W; 4]]) {
-    let width = tables.len();
-    for (first, tables) in (0..).step_by(STRIP).zip(tables.chunks_mut(STRIP)) {
-        let [mut truths, mut predictions, mut both] = [[0u8; STRIP]; 3];
-        for start in (first..).step_by(width).take(rows) {
-            let (truth, predicted) = (&truth[start..][..STRIP], &predicted[start..][..STRIP]);
-            for lane in 0..STRIP {
-                truths[lane] += truth[lane];
-                predictions[lane] += predicted[lane];
-                both[lane] += truth[lane] & predicted[lane];
-            }
-        }
-        for (lane, table) in tables.iter_mut().enumerate() {
-            let (fp, fn_, tp) =
-                (predictions[lane] - both[lane], truths[lane] - both[lane], both[lane]);
-            let counts = [fp + fn_ + tp, fp, fn_, tp];
-            (0..4).for_each(|corner| table[corner] += W::of_rows(counts[corner].into()));
-        }
-    }
-}
-
-#[inline(always)]
-fn sum_row(truth: &[u8], predicted: &[u8]) -> [u32; 3] {
-    truth.iter().zip(predicted).fold([0; 3], |[truths, predictions, both], (&truth, &predicted)| {
-        [
-            truths + u32::from(truth),
-            predictions + u32::from(predicted),
-            both + u32::from(truth & predicted),
-        ]
-    })
 }

@@ -17,10 +17,10 @@ pub(super) use keys::{Score, not_finite};
 pub use rows::Rows;
 
 use super::classes::Truth;
-use super::{Missing, Threads};
+use super::{Missing, Threads, tabulate};
 use crate::Result;
-use crate::column::Column;
-use crate::counts::Ranking;
+use crate::column::{Column, Number};
+use crate::counts::{Ranking, ScoreCounts};
 
 /// One class against the rest.
 #[derive(Clone, Copy)]
@@ -70,4 +70,18 @@ pub fn rank<T>(
     let rows = Rows::read(scored, threads)?;
     rows.magnitude.check_not_zero()?;
     rows.rank(threads, apply)
+}
+
+/// The counts behind a ranking of rows without weights.
+pub(super) fn count_rows(ranking: &dyn Ranking, threads: Threads) -> Result<ScoreCounts> {
+    let mut keys = Vec::new();
+    let [amounts] = tabulate(ranking, 0, threads, Some(&mut keys), |steps, [amounts]| {
+        let both = steps.tp.array_windows().zip(steps.fp.array_windows());
+        let gain = |[before, after]: [f64; 2]| (after - before).to_small_whole();
+        let entries = amounts.iter_mut().zip(both);
+        vectorized!(_ => for (amounts, (&tp, &fp)) in entries {
+            *amounts = [gain(tp), gain(fp)];
+        });
+    })?;
+    Ok(ScoreCounts::new(ranking.scale(), keys, amounts))
 }

@@ -184,7 +184,8 @@ impl<K: Word> Packed<K> {
     ) -> Result<Self> {
         let middle = sides[0].end;
         words.truncate(sides[1].end);
-        sort(<[_; 2]>::from(words.split_at_mut(middle)), threads);
+        // The class in the lowest bit need not be in order.
+        sort(<[_; 2]>::from(words.split_at_mut(middle)), 1, threads);
         let pieces: Vec<_> = sides.into_iter().flat_map(|side| pieces(&words, side, 1)).collect();
         let positives = threads.for_work(size_of_val(&words[..])).map(pieces.iter(), |piece| {
             let words = &words[piece.clone()];
@@ -221,6 +222,12 @@ impl<K: Word> Ranking for Packed<K> {
 
     fn most_thresholds(&self) -> usize {
         self.words.len()
+    }
+
+    fn thresholds_in(&self, piece: usize) -> usize {
+        let words = &self.words[self.pieces[piece].clone()];
+        let differs = |(&word, &next): (&K, &K)| usize::from(word.into() ^ next.into() > 1);
+        1 + vectorized!(_ => words.iter().zip(&words[1..]).map(differs).sum::<usize>())
     }
 
     fn milestones(&self) -> &[[f64; 2]] {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use super::weighted::Weighted;
-use super::{Scored, packed};
+use super::{Scored, count_rows, packed};
 use crate::counts::{Amounts, Magnitude, Ranking, Scale, ScoreCounts};
 use crate::scan::threads::{Threads, blocks};
 use crate::scan::weights::{Weight, WeightReader, are_real};
@@ -25,7 +25,7 @@ pub struct Rows {
 impl Rows {
     pub const NEGATIVE: u8 = 0;
     pub const POSITIVE: u8 = 1;
-    /// Such rows have to be left out with [`Self::subset`] before ranking.
+    /// Such rows have to be left out before ranking.
     pub const DROPPED: u8 = 2;
 
     pub fn read(scored: &Scored<'_>, threads: Threads) -> Result<Self> {
@@ -47,6 +47,21 @@ impl Rows {
             weights: self.weights.as_ref().map(|weights| weights.pick(rows)),
             ..*self
         }
+    }
+
+    pub fn without_dropped(mut self) -> Self {
+        if self.classes.contains(&Self::DROPPED) {
+            fn retain<T>(values: &mut Vec<T>, classes: &[u8]) {
+                let mut classes = classes.iter();
+                values.retain(|_| classes.next() != Some(&Rows::DROPPED));
+            }
+            retain(&mut self.keys, &self.classes);
+            self.weights
+                .iter_mut()
+                .for_each(|all| each_amount!(all, all => retain(all, &self.classes)));
+            self.classes.retain(|&class| class != Self::DROPPED);
+        }
+        self
     }
 
     pub fn rescale(&mut self, scale: Scale) -> Result<()> {
@@ -99,7 +114,7 @@ impl Rows {
             Some(weights) => {
                 each_amount!(weights, weights => Weighted::new(self, weights, threads)?.counts())
             }
-            None => self.rank(threads, ScoreCounts::of_rows),
+            None => self.rank(threads, |ranking| count_rows(ranking, threads)),
         }
     }
 }

@@ -56,8 +56,14 @@ struct Task<'k, K> {
     patience: u32,
 }
 
-pub fn sort<'k, K: Word>(parts: impl IntoIterator<Item = &'k mut [K]>, threads: Threads) {
-    let tasks = parts.into_iter().filter(|keys| keys.len() > 1);
+/// Keys that differ only in their `loose_bits` lowest bits may be left in any order.
+pub fn sort<'k, K: Word>(
+    parts: impl IntoIterator<Item = &'k mut [K]>,
+    loose_bits: u32,
+    threads: Threads,
+) {
+    let tasks =
+        parts.into_iter().filter_map(|keys| (!take_as_sorted(keys, loose_bits)).then_some(keys));
     let tasks =
         tasks.map(|keys| Task { patience: 2 * keys.len().ilog2() + 8, floor: K::default(), keys });
     if threads == Threads::ONE {
@@ -97,6 +103,28 @@ pub fn sort<'k, K: Word>(parts: impl IntoIterator<Item = &'k mut [K]>, threads: 
             changed.notify_all();
         }
     });
+}
+
+/// Whether the keys rise already, or fell and have been turned around.
+fn take_as_sorted<K: Word>(keys: &mut [K], loose_bits: u32) -> bool {
+    const STRETCH: usize = 64;
+    let [first, .., last] = *keys else { return true };
+    let coarse = move |key: K| key.into() >> loose_bits;
+    let falls = coarse(first) > coarse(last);
+    let (earlier, later) = if falls { (&keys[1..], &keys[..]) } else { (&keys[..], &keys[1..]) };
+    let is_in_order = vectorized!(_ => 'all: {
+        for (earlier, later) in earlier.chunks(STRETCH).zip(later.chunks(STRETCH)) {
+            let pairs = earlier.iter().zip(later);
+            if pairs.fold(false, |any, (&earlier, &later)| any | (coarse(earlier) > coarse(later))) {
+                break 'all false;
+            }
+        }
+        true
+    });
+    if is_in_order && falls {
+        vectorized!(_ => keys.reverse());
+    }
+    is_in_order
 }
 
 /// Whether keys from `floor` up to, but without, `pivot` can differ.
@@ -330,8 +358,14 @@ mod tests {
             (0..len as u64).map(|index| K::low_bits(!(scrambled(index) % distinct))).collect();
         let mut expected = keys.clone();
         expected.sort_unstable();
-        sort([&mut keys[..]], Threads::new(threads));
-        assert!(keys == expected, "{len} keys of {distinct} values");
+        for order in ["scrambled", "falling", "nearly falling"] {
+            sort([&mut keys[..]], 0, Threads::new(threads));
+            assert!(keys == expected, "{len} {order} keys of {distinct} values");
+            keys.reverse();
+            if order == "falling" && len > 2 {
+                keys.swap(len * 2 / 3 - 1, len * 2 / 3);
+            }
+        }
     }
 
     #[test]

@@ -66,7 +66,7 @@ impl<'r, A: Amount> Weighted<'r, A> {
             });
             Ok(())
         })?;
-        sort([&mut words[..]], threads);
+        sort([&mut words[..]], 0, threads);
 
         let mut pieces: Vec<_> = packed::pieces(&words, 0..len, packing.row_bits).collect();
         let mut weights = memory::zeros::<A>(len, PURPOSE)?;
@@ -154,6 +154,10 @@ impl<A: Amount> Ranking for Weighted<'_, A> {
 
     fn most_thresholds(&self) -> usize {
         self.places.len()
+    }
+
+    fn thresholds_in(&self, piece: usize) -> usize {
+        self.entries(self.pieces[piece].clone()).filter(|entry| entry.0.is_last()).count()
     }
 
     fn milestones(&self) -> &[[f64; 2]] {
@@ -254,7 +258,7 @@ impl Packing {
             if range.varying != 0 {
                 tied.iter_mut()
                     .for_each(|word| *word = closer.word(key(*word), self.row_and_class(*word)));
-                sort([&mut *tied], Threads::ONE);
+                sort([&mut *tied], 0, Threads::ONE);
             }
             closer.finish(tied, keys);
             at += len;
