@@ -87,6 +87,7 @@ def test_a_json_field_may_be_absent_or_change_type(write):
     ("line", "cause"),
     [
         ("null", "row 21 is not a JSON object"),
+        ('{"y": "a", "p": "b"} {"y": "a", "p": "b"}\n', "row 21 is not a JSON object"),
         ('{"y": "a", "p": ', "row 21 is not a JSON object"),
         ('{"y": "a", "p": ["b"]}', r"column 'p' has \['b'\] at row 21"),
         ('{"y": "a"}', "column 'p' has a missing label .* at row 21"),

@@ -11,6 +11,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
@@ -41,6 +42,13 @@ def json_pieces(file: File, request: Request) -> Iterator[Piece]:
 def _lines(block: Block) -> Iterator[tuple[int, bytes]]:
     numbered = enumerate(bytes(block.data).splitlines(), block.first_line)
     return ((row, line) for row, line in numbered if line.strip())
+
+
+def _opens_an_object_on_each_line(block: Block) -> bool:
+    """Arrow pays no heed to line ends, and some of its versions take a bare `null` for a row."""
+    data = np.frombuffer(block.data, np.uint8)
+    starts = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)
+    return bool((data[starts] == ord("{")).all())
 
 
 class _Parser:
@@ -86,7 +94,7 @@ class _Parser:
         )
 
     def _read_typed(self, block: Block) -> tuple[dict[str, Any], dict[str, Any]] | None:
-        if not block.data.lstrip().startswith(b"{"):
+        if not _opens_an_object_on_each_line(block):
             return None
         options = arrow_json.ReadOptions(use_threads=False, block_size=len(block.data) + 1)
         with suppress(pa.ArrowInvalid):
