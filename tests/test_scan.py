@@ -137,6 +137,16 @@ def test_decimals_as_keys_and_bytes_as_labels(convert):
     assert (list(counts.groups), counts.labels) == (["1.10"], ["é"])
 
 
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_folding_needs_no_arrow_stream_from_pandas(dtype, monkeypatch):
+    monkeypatch.delattr(pd.Series, "__arrow_c_stream__", raising=False)
+    rows = {"label": ["Spam", "Ham", None], "prediction": ["spam", "HAM", "ham"]}
+    counts = ff.Confusion.scan(
+        pd.DataFrame(rows, dtype=dtype), **LABELS, case="fold", missing="drop"
+    )
+    assert counts == ff.Confusion(["spam", "ham", None], ["spam", "ham", "ham"], missing="drop")
+
+
 def test_bins_as_keys(frame):
     frame["bin"] = pd.cut(frame.weight, [0, 1, 2])
     assert list(ff.Confusion.scan(frame, **LABELS, by="bin").groups) == ["(0, 1]", "(1, 2]"]

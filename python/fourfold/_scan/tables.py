@@ -31,6 +31,9 @@ def _folded(column: Data) -> Data:
 
     from .arrow_columns import folded
 
+    if is_instance(column, "pandas", "Series"):
+        # Before pandas 3 a series is no Arrow stream, and each label would be taken for a chunk.
+        return folded(pa.array(column))
     return folded(column if _is_arrow(column) else pa.chunked_array(column))
 
 
