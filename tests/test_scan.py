@@ -77,6 +77,7 @@ FILES = {
     "a.arrow": lambda frame: pl.from_pandas(frame).write_ipc(None).getvalue(),
     "a.arrows": as_stream,
     "a.CSV": as_csv,
+    "a.xlsx.CSV": as_csv,
     "a.tsv": lambda frame: as_csv(frame, sep="\t"),
     "a.csv.gz": lambda frame: gzip.compress(as_csv(frame)),
     "a.csv.bz2": lambda frame: bz2.compress(as_csv(frame)),
@@ -220,6 +221,13 @@ def test_likely_copies_are_pointed_out(copy, frame, tmp_path):
     (tmp_path / copy).write_bytes(FILES[copy](frame))
     with pytest.warns(UserWarning, match=f"{copy}' differ only in extension"):
         assert ff.Confusion.scan(tmp_path, **LABELS).rows == 1000
+
+
+@pytest.mark.parametrize("name", ["a.XLSX", "a.csv.zip", "a.tar.gz"])
+def test_a_format_that_is_not_read_is_refused(name, frame, tmp_path):
+    (tmp_path / name).write_bytes(as_csv(frame))
+    with pytest.raises(ValueError, match="Save it as Parquet"):
+        ff.Confusion.scan(tmp_path / name, **LABELS)
 
 
 def test_an_archive_of_no_bytes_is_truncated(tmp_path):

@@ -93,7 +93,7 @@ def _files_at(source: str, unread: list[str]) -> Iterator[File]:
             continue
         if os.path.isdir(path):
             yield from _files_in(path, unread)
-        elif _UNREAD & set(map(str.lower, Path(path).suffixes[-2:])):
+        elif _split(path)[1] in _UNREAD:
             raise ValueError(f"{path} cannot be read. Save it as Parquet, CSV or JSON Lines.")
         else:
             yield _file(path)
@@ -146,18 +146,23 @@ def _warn_of_copies(files: list[File]) -> None:
     """As `gzip -k` or a conversion to Parquet leaves them."""
     by_stem = defaultdict(list)
     for file in files:
-        stem, suffix = os.path.splitext(file.path)
-        if file.compression:
-            stem, suffix = os.path.splitext(stem)
-        by_stem[stem if suffix.lower() in _FORMATS else stem + suffix].append(file.path)
+        stem, extension, _ = _split(file.path)
+        by_stem[stem if extension in _FORMATS else stem + extension].append(file.path)
     if alike := [path for paths in by_stem.values() if len(paths) > 1 for path in paths]:
         warn(f"{_listed(alike)} differ only in extension. If they are copies, rows count double.")
 
 
+def _split(path: str) -> tuple[str, str, str | None]:
+    """The stem, the extension and the compression: "a.CSV.gz" gives "a", ".csv" and "gzip"."""
+    stem, extension = os.path.splitext(path)
+    if compression := _COMPRESSIONS.get(extension.lower()):
+        stem, extension = os.path.splitext(stem)
+    return stem, extension.lower(), compression
+
+
 def _file(path: str) -> File:
-    name = Path(Path(path).name.lower())
-    compression = _COMPRESSIONS.get(name.suffix)
-    format = _FORMATS.get((name.with_suffix("") if compression else name).suffix)
+    _, extension, compression = _split(path)
+    format = _FORMATS.get(extension)
     if format is None and os.path.isfile(path):
         # Hive and Trino give their Parquet files no extension.
         with open(path, "rb") as stream:
