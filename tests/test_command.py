@@ -238,6 +238,17 @@ def test_a_closed_pipe_does_not_change_the_status(tmp_path):
 
 
 @posix_only
+@pytest.mark.parametrize("option", ["--output", "--save"])
+def test_a_closed_pipe_named_as_a_file_is_no_failed_gate(option):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [*COMMAND, "report", DIGITS, *LABELS, option, f"/dev/fd/{writer}"]
+    done = subprocess.run(arguments, pass_fds=[writer], capture_output=True, text=True, timeout=60)
+    os.close(writer)
+    assert (done.returncode, "cannot be written" in done.stderr) == (2, True)
+
+
+@posix_only
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_no_output(tmp_path):
     screen, terminal = os.openpty()
     arguments = [*COMMAND, "report", "/dev/stdin", *LABELS, "--output", tmp_path / "r.txt"]

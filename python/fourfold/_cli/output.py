@@ -47,12 +47,16 @@ def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) 
 
 def write_file(path: Path, text: str) -> None:
     data = text.encode(errors="backslashreplace")
-    if _is_device(path):
-        with path.open("ab") as device:
-            device.write(data)
-        return
-    with cleaning_up_on_interrupt():
-        _replace(path, data)
+    try:
+        if _is_device(path):
+            with path.open("ab") as device:
+                device.write(data)
+        else:
+            with cleaning_up_on_interrupt():
+                _replace(path, data)
+    except OSError as error:
+        # Without its errno, since Typer gives a broken pipe the status of a failed gate.
+        raise OSError(f"{path} cannot be written: {error.strerror}.") from None
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -66,8 +70,6 @@ def _replace(path: Path, data: bytes) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
-    except OSError as error:
-        raise OSError(f"{path} cannot be written: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
 
