@@ -13,6 +13,7 @@ import fourfold as ff
 import numpy as np
 import pandas as pd
 import pytest
+from fourfold import _curve
 from fourfold._cli import main
 
 DIGITS = Path(__file__).parents[1] / "examples" / "digits.csv"
@@ -113,10 +114,38 @@ def test_bad_input_exits_with_2(arguments, cause, run):
     assert "Traceback" not in err
 
 
-def test_errors_name_options_not_keywords(run):
-    Path("a.csv").write_text("label,prediction\nSpam,spam\nspam,\n")
-    assert "--missing drop" in run("report", "a.csv", *LABELS)[2]
-    assert "--case keep|fold" in run("report", "a.csv", *LABELS, "--missing", "drop")[2]
+@pytest.mark.parametrize(
+    ("rows", "options", "ending"),
+    [
+        ("a,,1", [], "Fill or remove those rows, or pass --missing drop."),
+        ("Spam,spam,1", ["--pos-label", "Spam"], "different classes with --case keep|fold."),
+        ("é,é,1", [], "as in --encoding gbk or --encoding utf-16."),
+        ('1,1,"1,200"', [], "or name the mark with --decimal ','."),
+        (
+            "0,0,1\n1,1,1",
+            ["--pos-label", 9],
+            "--pos-label is 9, but the labels are 0, 1. Pass the positive one as --pos-label.",
+        ),
+        ("0,0,1\n1,1,1\n2,2,1", [], ": --score is for two classes, but the labels are 0, 1, 2."),
+        (
+            "0,0,1\n0,0,2\n1,1,3",
+            [],
+            "--score holds at most 2 distinct scores. Pass --score-digits 4, or fewer, to round "
+            "them to a grid.",
+        ),
+    ],
+)
+def test_errors_name_options_not_keywords(rows, options, ending, run, monkeypatch):
+    """The library's messages are reworded by pattern, so each pattern meets its message here."""
+    monkeypatch.setattr(_curve, "MOST_SCORES", 2)
+    Path("a.csv").write_text(f"label,prediction,score\n{rows}\n", encoding="cp1252")
+    assert run("report", "a.csv", *BOTH, *options)[2].endswith(f"{ending}\n")
+
+
+def test_merge_names_the_option_that_differs(run):
+    for digits in "23":
+        run("report", DIGITS, *BOTH, "--score-digits", digits, "--save", digits)
+    assert "--score-digits is 2 in one and 3 in the other" in run("merge", "2", "3")[2]
 
 
 def test_the_users_words_are_not_taken_for_keywords(run):

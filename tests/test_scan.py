@@ -255,12 +255,30 @@ def test_an_error_names_the_file_column_and_row(frame, tmp_path):
         ff.Confusion.scan(tmp_path, **LABELS, weight="weight")
 
 
-def test_labels_in_an_error_stay_as_they_are():
-    table = pa.table({"label": ["a"], "prediction": ["y_true is at row 7"], "key": [0.5]})
-    with pytest.raises(ValueError, match="column 'prediction' has 'y_true is at row 7' at row 1,"):
-        ff.Confusion.scan(table, **LABELS, classes=["a"])
-    with pytest.raises(ValueError, match=r"column 'key' has .* at row 1"):
-        ff.Confusion.scan(table, **LABELS, by="key")
+@pytest.mark.parametrize(
+    ("prediction", "options", "start"),
+    [
+        (
+            None,
+            {},
+            "column 'prediction' has a missing label (empty, NaN or null) at row 1. "
+            'Fill or remove those rows, or pass missing="drop".',
+        ),
+        ("a", {"weight": "x"}, "column 'x' is infinite at row 1."),
+        ("a", {"by": "key"}, "column 'key' has the continuous value 0.5 at row 1."),
+        (
+            "it's y_true is at row 7",
+            {"classes": ["a"]},
+            r"column 'prediction' has 'it\'s y_true is at row 7' at row 1,",
+        ),
+    ],
+)
+def test_errors_speak_of_columns_and_leave_labels_alone(prediction, options, start):
+    """The core's messages are reworded by pattern, so each pattern meets its message here."""
+    table = pa.table({"label": ["a"], "prediction": [prediction], "x": [np.inf], "key": [0.5]})
+    with pytest.raises(ValueError) as caught:
+        ff.Confusion.scan(table, **LABELS, **options)
+    assert str(caught.value).startswith(f"The table: {start}")
 
 
 def test_float_weights_add_alike_on_any_number_of_threads(frame, tmp_path, monkeypatch):

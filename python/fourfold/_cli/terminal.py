@@ -15,9 +15,9 @@ _AS_OPTIONS = {
     r'case="keep" or case="fold"': "--case keep|fold",
     r'\b(missing|encoding|case)="([\w-]+)"': r"--\1 \2",
     r'\bdecimal="(.)"': r"--decimal '\1'",
-    r"(?<![^\s(])score_digits=(?=\w)": "--score-digits ",
-    r"(?<![^\s(])score_digits=?(?=[.,)]?(?:\s|$))": "--score-digits",
-    r"(?<![^\s(])pos_label(?==|[.,)]?(?:\s|$))": "--pos-label",
+    # Only as words of their own, because a file can be called pos_label.csv.
+    r"(?<!\S)score_digits[= ]": "--score-digits ",
+    r"(?<!\S)pos_label(?=[.,]?(?:\s|$))": "--pos-label",
     r" To set one against the rest, pass y_true == that label\.": "",
     r"\bA Curve\b": "--score",
 }
