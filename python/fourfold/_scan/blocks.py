@@ -53,8 +53,8 @@ def last_line_end(data: Text) -> int:
 class TextFile:
     def __init__(self, file: File, encoding: str | None) -> None:
         if file.compression and not file.size and os.path.isfile(file.path):
-            raise ValueError(f"{file.path} is cut short or damaged, so no row can be read.")
-        self.path, self.line = file.path, 1
+            raise file.damaged("It has no bytes.")
+        self.file, self.path, self.line = file, file.path, 1
         self._opened = ExitStack()
         self._raw = self._opened.enter_context(open(file.path, "rb"))  # noqa: SIM115
         self._stream: Any = self._raw
@@ -86,9 +86,7 @@ class TextFile:
                 f"{self.path} is not in the given encoding, at or after row {self.line}: {error}"
             ) from None
         except (OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid) as error:
-            raise ValueError(
-                f"{self.path} is cut short or damaged, at or after row {self.line}: {error}"
-            ) from None
+            raise self.file.damaged(error, self.line) from None
         del data[start + length :]
         return data, length == 0
 

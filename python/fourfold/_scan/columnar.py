@@ -12,26 +12,11 @@ from .arrow_columns import is_text, repeated
 from .batch import Batch, Piece
 from .labels import value_of
 from .paths import File
-from .request import Request, matches
+from .request import Request
 from .tables import typed_batch
 
 BATCH_ROWS = 1 << 18
 """Few enough for the decoded labels to be counted while they are still in the cache."""
-
-
-def find_columns(
-    file: File, names: list[str], request: Request
-) -> tuple[dict[str, int], dict[str, str | None]]:
-    """The place of each requested column that the file holds, and the values of the others."""
-    partition = {key: value for key, value in file.partition.items() if not matches(key, names)}
-    places = request.find([*names, *partition], file.path)
-    if min(places.values()) >= len(names):
-        raise ValueError(f"{file.path} holds none of the named columns itself.")
-    values = list(partition.values())
-    return (
-        {name: at for name, at in places.items() if at < len(names)},
-        {name: values[at - len(names)] for name, at in places.items() if at >= len(names)},
-    )
 
 
 @contextmanager
@@ -41,8 +26,7 @@ def _reading(file: File, row: int | None = None) -> Iterator[None]:
     except (pa.ArrowException, OSError) as error:
         if isinstance(error, MemoryError | PermissionError):
             raise
-        place = "so no row can be read" if row is None else f"at or after row {row + 1}"
-        raise ValueError(f"{file.path} is cut short or damaged, {place}: {error}") from None
+        raise file.damaged(error, row) from None
 
 
 def _open(file: File) -> Any:
@@ -52,7 +36,7 @@ def _open(file: File) -> Any:
 class _Layout:
     def __init__(self, file: File, schema: Any, request: Request) -> None:
         self.file, self.request = file, request
-        places, constants = find_columns(file, schema.names, request)
+        places, constants = file.find_columns(schema.names, request)
         self.stored = {name: schema.names[at] for name, at in places.items()}
         self.places = sorted(set(places.values()))
         label_names = request.labels.values()
@@ -100,7 +84,7 @@ def parquet_pieces(file: File, request: Request) -> Iterator[Piece]:
             reader = _parquet(stream, metadata=metadata, **options)
             tables = reader.iter_batches(BATCH_ROWS, groups, names, use_threads=False)
             while start < end:
-                with _reading(file, start):
+                with _reading(file, start + 1):
                     if (table := next(tables, None)) is None:
                         raise OSError("It has fewer rows than its footer says.")
                 yield layout.batch(table, start)
@@ -136,7 +120,7 @@ def arrow_pieces(file: File, request: Request) -> Iterator[Piece]:
         _, tables = _ipc(stream, layout.places)
         start, unaccounted = 0, file.size
         while True:
-            with _reading(file, start):
+            with _reading(file, start + 1):
                 if (table := next(tables, None)) is None:
                     return
                 table.validate(full=True)  # The reader trusts offsets, and so does the counting.

@@ -21,7 +21,6 @@ from .blocks import (
     last_line_end,
     unclosed_quote,
 )
-from .columnar import find_columns
 from .header import MOST_LINES, Header, find_header
 from .paths import File
 from .request import Request
@@ -47,7 +46,7 @@ def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
 class _Parser:
     def __init__(self, file: File, header: Header, request: Request) -> None:
         self.path, self.header, self.request = file.path, header, request
-        self.places, self.constants = find_columns(file, header.names, request)
+        self.places, self.constants = file.find_columns(header.names, request)
         stored = self.places.keys()
         self.texts = [name for name in (*request.labels.values(), *request.keys) if name in stored]
         self.numbers = [name for name in request.numbers.values() if name in stored]

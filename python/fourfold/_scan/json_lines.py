@@ -18,7 +18,6 @@ from pyarrow import json as arrow_json
 from .._errors import warn
 from .batch import Batch, Piece
 from .blocks import ENCODING_HINT, Block, TextFile, last_line_end
-from .columnar import find_columns
 from .paths import File
 from .request import Request, matches
 from .text_batch import text_batch
@@ -62,7 +61,7 @@ class _Parser:
             if len(examples) > known and all(matches(name, examples) for name in request.names):
                 break
         names = list(examples)
-        places, self.constants = find_columns(file, names, request)
+        places, self.constants = file.find_columns(names, request)
         self.fields = {name: names[at] for name, at in places.items()}
         self.texts = [name for name in (*request.labels.values(), *request.keys) if name in places]
         self.numbers = [name for name in request.numbers.values() if name in places]

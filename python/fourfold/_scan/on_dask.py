@@ -36,7 +36,7 @@ def _count_partition(
 
 
 def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> list[AnyTally]:
-    places = sorted(set(request.find(list(frame.columns), "The dataframe").values()))
+    places = request.needed(list(frame.columns), "The dataframe")
     partitions = frame[[frame.columns[place] for place in places]].to_delayed()
     task = _task(partial(_count_partition, request=request, blanks=blanks), "count")
     parts = [task(partition, number) for number, partition in enumerate(partitions)]

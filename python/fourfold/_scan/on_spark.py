@@ -21,7 +21,7 @@ _SCHEMA = "counts binary"
 
 
 def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> list[AnyTally]:
-    places = sorted(set(request.find(frame.columns, "The dataframe").values()))
+    places = request.needed(frame.columns, "The dataframe")
     names = [frame.columns[place] for place in places]
 
     def count(batches: Iterable[Any]) -> Iterator[Any]:

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from .._errors import warn
-from .request import listed
+from .request import Request, listed, matches
 
 Format: TypeAlias = Literal["parquet", "arrow", "delimited", "json"]
 
@@ -46,6 +46,24 @@ class File(NamedTuple):
             for key, sign, value in pairs
             if sign and key
         }
+
+    def find_columns(
+        self, names: list[str], request: Request
+    ) -> tuple[dict[str, int], dict[str, str | None]]:
+        """The place of each requested column that the file holds, and the values of the others."""
+        partition = {key: value for key, value in self.partition.items() if not matches(key, names)}
+        places = request.find([*names, *partition], self.path)
+        if min(places.values()) >= len(names):
+            raise ValueError(f"{self.path} holds none of the named columns itself.")
+        values = list(partition.values())
+        return (
+            {name: at for name, at in places.items() if at < len(names)},
+            {name: values[at - len(names)] for name, at in places.items() if at >= len(names)},
+        )
+
+    def damaged(self, cause: object, row: int | None = None) -> ValueError:
+        place = "so no row can be read" if row is None else f"at or after row {row}"
+        return ValueError(f"{self.path} is cut short or damaged, {place}: {cause}")
 
 
 def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:

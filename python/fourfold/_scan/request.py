@@ -65,6 +65,10 @@ class Request:
                 raise ValueError(f"{source} has several columns that {name!r} can mean: {rivals}.")
         return {name: found[0] for name, found in places.items()}
 
+    def needed(self, available: Sequence[Any], source: str) -> list[int]:
+        """The places of the columns to read, each once and in the order that `source` has them."""
+        return sorted(set(self.find(available, source).values()))
+
 
 def _can_separate(text: object) -> bool:
     return isinstance(text, str) and len(text) == 1 and text.isascii() and text not in '"\r\n\0'

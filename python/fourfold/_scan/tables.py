@@ -94,7 +94,7 @@ def batches_of(table: Any, request: Request) -> Iterable[Batch]:
 
         names = table.collect_schema().names()
         # By place, because Polars reads some names as patterns.
-        places = sorted(set(request.find(names, source).values()))
+        places = request.needed(names, source)
         parts = table.select(polars.nth(places)).collect_batches()
         return stream_batches(parts, [names[place] for place in places], request, source)
     if hasattr(table, "__arrow_c_stream__"):
