@@ -32,8 +32,16 @@ class Batch:
     source: str
     row_number: Callable[[int], int]
     """From a row's index in the batch to its number in the source."""
-    tidied: Callable[[], "Batch"] | None = None
-    """For a batch from a text file: the same, with tidy labels and without blank rows."""
+    tidy: Callable[[], "Batch"] | None = None
+    """What `tidied` calls. Only a batch from a text file has it."""
+
+    @property
+    def is_from_text(self) -> bool:
+        return self.tidy is not None
+
+    def tidied(self) -> "Batch":
+        """With a text file's labels tidied, and without its blank rows."""
+        return self if self.tidy is None else self.tidy()
 
     @contextmanager
     def explaining(self, request: Request) -> Iterator[None]:

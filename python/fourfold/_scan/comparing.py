@@ -27,8 +27,8 @@ class _Comparing:
         return type(self)(self.request, self.pos_label, self.missing, self.settings)
 
     def _tidied(self, batch: Batch) -> Batch:
-        self.is_text |= batch.tidied is not None
-        return batch if batch.tidied is None else batch.tidied()
+        self.is_text |= batch.is_from_text
+        return batch.tidied()
 
     def _typing(self, columns: list[set[Any]]) -> Any:
         if not self.is_text:

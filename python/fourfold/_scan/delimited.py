@@ -182,7 +182,6 @@ class _Parser:
         return text_batch(texts, numbers, self.constants, self.request, self.path, row_number)
 
     def _tidied(self, block: Block, batch: Batch) -> Batch:
-        assert batch.tidied is not None
         tidy = batch.tidied()
         labels = (label for part in tidy.labels.values() for label in part.dictionary.to_pylist())
         if self.request.is_header_among(labels):
@@ -195,4 +194,4 @@ class _Parser:
 
     def batches(self, block: Block) -> Iterator[Batch]:
         batch = self._batch(block)
-        yield replace(batch, tidied=cache(partial(self._tidied, block, batch)))
+        yield replace(batch, tidy=cache(partial(self._tidied, block, batch)))

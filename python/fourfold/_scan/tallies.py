@@ -83,10 +83,10 @@ class _StateTally(Generic[AnyState]):
         return type(self)(self.typed, self.request)
 
     def count(self, batch: Batch) -> None:
-        if batch.tidied is None:
-            self._update(self.typed, batch, batch.labels)
-        else:
+        if batch.is_from_text:
             self._count_text(batch)
+        else:
+            self._update(self.typed, batch, batch.labels)
 
     def add(self, other: Self) -> None:
         self.typed._counts.add(other.typed._counts)
@@ -128,7 +128,6 @@ class ConfusionTally(_StateTally[Confusion]):
         ignore = self.written._options["ignore"]
         if ignore is None and self._count_if_tidy(batch):
             return
-        assert batch.tidied is not None
         batch = batch.tidied()
         labels = batch.labels
         if ignore is not None:
@@ -203,7 +202,6 @@ class CurveTally(_StateTally[Curve]):
     def _count_text(self, batch: Batch) -> None:
         import pyarrow as pa
 
-        assert batch.tidied is not None
         batch = batch.tidied()
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()

@@ -32,7 +32,7 @@ def text_batch(
     labels = {argument: texts[name] for argument, name in request.labels.items()}
     keys = {name: recoded(texts[name], tidy_key) for name in request.keys}
     batch = Batch(labels, by_argument, keys, source, row_number)
-    return replace(batch, tidied=cache(partial(_with_tidy_labels, batch, request)))
+    return replace(batch, tidy=cache(partial(_with_tidy_labels, batch, request)))
 
 
 def _with_tidy_labels(batch: Batch, request: Request) -> Batch:
