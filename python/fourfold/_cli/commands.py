@@ -18,7 +18,8 @@ from .._scan.files import count_files, label_as_stored
 from .._scan.labels import in_case, value_of
 from .._scan.paths import File, find_files
 from .._scan.request import Request
-from .._scan.tallies import Tally, tally_for
+from .._scan.state_tallies import tally_for
+from .._scan.tallies import Tally
 from .._text import printable
 from . import options as o
 from .counts import Counts, merged

@@ -10,9 +10,9 @@ from .. import _compare, _core
 from .._types import Missing
 from .arrow_columns import as_number, in_one_piece, recoded
 from .batch import Batch
+from .cells import merged_cells, sorted_with_places
 from .labels import in_case, settle
 from .request import Request
-from .tallies import merged_cells, sorted_with_places
 
 
 class _Comparing:

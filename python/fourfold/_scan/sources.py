@@ -8,8 +8,9 @@ from .._adapters import is_instance
 from .._state import AnyState
 from .extras import require
 from .request import Request
+from .state_tallies import tally_for
 from .tables import batches_of
-from .tallies import AnyTally, counted, tally_for
+from .tallies import AnyTally, counted
 
 
 def scan(
