@@ -31,10 +31,10 @@ class Reporting:
     limit: int | None
     digits: int
 
-    def check(self, blank: Counts, has_groups: bool) -> None:
-        """Refuses what cannot work, before any row is read."""
+    def check(self, counts: Counts, has_groups: bool) -> None:
+        """Refuses gates that such counts cannot answer. Blank ones will do, ahead of a scan."""
         for requirement in (*self.overall, *self.each):
-            _state_for(requirement, blank)
+            _state_for(requirement, counts)
         if self.each and not has_groups:
             raise ValueError("--require-each needs groups. Count with --by.")
 

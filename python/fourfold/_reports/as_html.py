@@ -5,12 +5,11 @@ from xml.etree.ElementTree import Element
 
 from .._core import VERSION
 from . import layout, svg, wording
-from .layout import Section
+from .layout import TITLE, Section
 from .markup import serialized, table, tag
 from .model import Figure, Report
 from .traces import Trace
 
-TITLE = "Classifier report"
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 

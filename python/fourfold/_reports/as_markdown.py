@@ -13,7 +13,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\
 
 
 def as_markdown(report: Report, digits: int) -> str:
-    blocks = ["# Classifier report", *map(_escaped, layout.overview(report))]
+    blocks = [f"# {layout.TITLE}", *map(_escaped, layout.overview(report))]
     for section in layout.sections(report, digits):
         blocks += [f"## {section.title}", _table(section), *map(_escaped, section.notes)]
     return "\n\n".join(blocks) + "\n"

@@ -9,6 +9,7 @@ from . import wording
 from .model import CONFIDENCE, METRICS, Figure, Gate, Listing, Matrix, Report, defined
 from .wording import figure, name, quantity
 
+TITLE = "Classifier report"
 INTERVAL = f"{CONFIDENCE:.0%} interval"
 CORNER = "true \\ predicted"
 

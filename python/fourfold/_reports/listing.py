@@ -23,7 +23,7 @@ def _arrange(
     """
     total = len(table[most_telling])
     order = sort if sort is None or sort in table else _COUNTERPART.get(sort)
-    if order in _ALIKE[0]:
+    if order in ("label", "key"):  # The order that the table comes in.
         order = None
     elif order not in table:
         order = most_telling if limit is not None and limit < total else None

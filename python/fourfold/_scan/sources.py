@@ -22,7 +22,7 @@ def scan(
     by: str | Iterable[str] | None,
     **reading: Any,
 ) -> AnyState:
-    """Counts like `blank`, of the rows in `source`."""
+    """The counts of the rows in `source`, of the kind and with the options of `blank`."""
     numbers = numbers if weight is None else numbers | {"sample_weight": weight}
     keys = () if by is None else (by,) if isinstance(by, str) else tuple(by)
     request = Request(labels, numbers, keys, **reading)
