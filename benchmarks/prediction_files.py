@@ -1,4 +1,4 @@
-"""Files of text labels, written on first use and removed when the process ends."""
+"""Files of predictions, written on first use and removed when the process ends."""
 
 import tempfile
 from functools import cache
@@ -52,3 +52,23 @@ def right_matrix(path):
 
 def scanned_matrix(ff, path):
     return ff.Confusion.scan(path, true="label", pred="prediction").matrix()
+
+
+def holding(truth, output):
+    """A Parquet file of these two columns, which lasts until the next call."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    path = str(Path(_folder().name, "columns.parquet"))
+    pq.write_table(pa.table({"truth": truth, "output": output}), path)
+    return path
+
+
+def decode(path, **_):
+    import pyarrow.parquet as pq
+
+    return pq.ParquetFile(path).read()
+
+
+def read_columns(path):
+    return [column.to_numpy() for column in decode(path).columns]

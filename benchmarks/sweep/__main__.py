@@ -12,8 +12,9 @@ from benchmarks.filters import add_filters
 from benchmarks.formatting import duration, number, summary, verdicts
 from benchmarks.machine import describe_machine
 from benchmarks.sweep import ratios, scaling
+from benchmarks.sweep.ratios import LEAD
+from benchmarks.sweep.subjects import untimed
 
-LEAD = 10
 ALL_ROWS = 10_000_000
 
 
@@ -42,19 +43,30 @@ def run_with_progress(plan):
 
 def print_cases(cases, show):
     raced = sorted((case for case in cases if case.fourfold and case.sklearn), key=lambda c: c.lead)
-    slow = sum(case.lead < LEAD for case in raced)
+    slow = [case for case in raced if case.floor]
     print(f"\n{'lead':>8}{'fourfold':>11}{'scikit-learn':>14}")
-    for case in raced[: slow + show]:
+    for case in raced[: len(slow) + show]:
         times = f"{duration(case.fourfold):>11}{duration(case.sklearn):>14}"
         print(f"{number(case.lead):>7}×{times}  {case.name}")
-    print(f"\n{slow} of {len(raced)} cases are under {LEAD} times as fast as scikit-learn.")
+        if case.floor:
+            verdict = "which explains it" if case.is_excused else "MISSED"
+            print(f"{duration(case.floor[1]):>19}{'':16}is {case.floor[0]}, {verdict}")
+    print(
+        f"\n{len(slow)} of {len(raced)} cases are under {LEAD} times as fast as scikit-learn. "
+        f"{sum(case.is_excused for case in slow)} of them are so through work that none can save."
+    )
 
-    refused = [case for case in cases if case.sklearn is None]
+    refused = [case for case in cases if case.has_equivalent and case.sklearn is None]
     accepted = [case for case in refused if case.fourfold]
     print(f"scikit-learn refuses {len(refused)} more, of which fourfold takes {len(accepted)}.")
     if accepted:
         slowest = max(accepted, key=lambda case: case.fourfold)
         print(f"The slowest of those takes {duration(slowest.fourfold)}: {slowest.name}")
+
+    alone = [case for case in cases if case.fourfold and not case.has_equivalent]
+    print(f"\nThe slowest of {len(alone)} cases that scikit-learn has no equivalent for:")
+    for case in sorted(alone, key=lambda case: -case.fourfold)[:show]:
+        print(f"{duration(case.fourfold):>19}  {case.name}")
     for case in cases:
         if case.failure:
             print(f"FAILED {case.name}: {case.failure}")
@@ -69,6 +81,8 @@ def print_scaling(results):
 
 def main():
     arguments = parse_arguments()
+    if names := untimed():
+        return f"The sweep has no case for {', '.join(names)}."
     warnings.simplefilter("ignore")
     print(f"Measured on {describe_machine()}.")
 

@@ -3,15 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from benchmarks.agreement import relative_error
 from benchmarks.attempt import attempt
+from benchmarks.calls import plain
 from benchmarks.filters import matches
 from benchmarks.sweep.shapes import MATRICES
-from benchmarks.sweep.subjects import OPTIONS, SUBJECTS
-from benchmarks.sweep.variants import BASE, VARIANTS
-from benchmarks.timing import Stopwatch, wait_for_idle_threads
+from benchmarks.sweep.subjects import subjects_of
+from benchmarks.sweep.variants import VARIANTS
+from benchmarks.timing import Stopwatch, take_turns, wait_for_idle_threads
 
+LEAD = 10
 REPEAT_SECONDS = 0.005
+# A case with less of a lead is timed for longer, with the libraries taking turns.
+CLOSE_LEAD = 13
 # One run that takes this long is steady enough for a ratio.
 STEADY_SECONDS = 0.02
 # scikit-learn works in float32 when the scores or weights are.
@@ -30,21 +36,29 @@ DIFFERENT_ON_PURPOSE = [
 @dataclass
 class Case:
     name: str
-    # A time is None where the library raised.
+    # A time is None where the library raised, or has no such call.
     fourfold: float | None
     sklearn: float | None
+    has_equivalent: bool
     failure: str | None
+    # For a case that misses the lead: what no library can save, and its time.
+    floor: tuple[str, float] | None = None
 
     @property
     def lead(self):
         return self.sklearn / self.fourfold
+
+    @property
+    def is_excused(self):
+        """Whether the rest of the time has the lead."""
+        return self.sklearn >= LEAD * (self.fourfold - self.floor[1])
 
 
 def plan(filters, max_rows):
     """Names and subjects, grouped by input so that each input is built once."""
     cases = defaultdict(dict)
     for variant in VARIANTS:
-        for subject in SUBJECTS + OPTIONS if variant is BASE else SUBJECTS:
+        for subject in subjects_of(variant):
             if subject.kind not in variant.kinds or variant.shape.classes > subject.max_classes:
                 continue
             shape = _cut_to_size(variant.shape, subject, max_rows)
@@ -69,15 +83,23 @@ def run(cases):
 
 
 def _measure(name, subject, inputs):
-    theirs, _ = attempt(_time, subject, subject.calls.sklearn, inputs)
+    has_equivalent = subject.calls.sklearn is not None
+    theirs = attempt(_time, subject, subject.calls.sklearn, inputs)[0] if has_equivalent else None
     wait_for_idle_threads()
     ours, failure = attempt(_time, subject, subject.calls.fourfold, inputs)
+    if not (theirs and ours):
+        is_fault = theirs or not (has_equivalent or "NoIntervalError" in (failure or ""))
+        times = ours and ours.best, theirs and theirs.best
+        return Case(name, *times, has_equivalent, failure if is_fault else None)
+
     differs = any(function in name and data in name for function, data in DIFFERENT_ON_PURPOSE)
-    if theirs and ours and subject.comparable and not differs:
-        error = relative_error(ours.answer, theirs.answer)
-        if error > TOLERANCE:
-            failure = f"the answer differs from scikit-learn's by {error:.0e}"
-    return Case(name, ours and ours.best, theirs and theirs.best, theirs and failure)
+    error = relative_error(ours.answer, theirs.answer) if subject.comparable and not differs else 0
+    if error > TOLERANCE:
+        failure = f"the answer differs from scikit-learn's by {error:.0e}"
+    if theirs.best < CLOSE_LEAD * ours.best:
+        take_turns([ours, theirs], rounds=3, seconds=0.03)
+    floor = _floor(subject, inputs, ours.answer) if theirs.best < LEAD * ours.best else None
+    return Case(name, ours.best, theirs.best, has_equivalent, failure, floor)
 
 
 def _time(subject, prepare, inputs):
@@ -85,3 +107,18 @@ def _time(subject, prepare, inputs):
     if stopwatch.best < STEADY_SECONDS:
         stopwatch.repeat(REPEAT_SECONDS)
     return stopwatch
+
+
+def _floor(subject, inputs, answer):
+    name, prepare = subject.floor or ("writing the result", plain(lambda *_, **__: _fill(answer)))
+    stopwatch = Stopwatch(subject.call(prepare, inputs))
+    stopwatch.repeat(0.1)
+    return name, stopwatch.best
+
+
+def _fill(answer):
+    """Fresh memory of the answer's size, written once."""
+    if isinstance(answer, dict | tuple):
+        return list(map(_fill, answer.values() if isinstance(answer, dict) else answer))
+    size = len(answer) if isinstance(answer, str) else getattr(answer, "nbytes", 0)
+    return np.ones(size, np.uint8)

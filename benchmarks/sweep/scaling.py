@@ -8,7 +8,7 @@ from benchmarks.attempt import attempt
 from benchmarks.filters import matches
 from benchmarks.results import Goal, Result
 from benchmarks.sweep.shapes import PREDICTED_LABELS, Shape
-from benchmarks.sweep.subjects import SUBJECTS
+from benchmarks.sweep.subjects import EVERY_INPUT
 from benchmarks.timing import Stopwatch, take_turns
 
 GROWTH = 10
@@ -21,7 +21,7 @@ INPUT_BYTES_WITH_SORTING = 80_000_000
 
 def run(filters):
     subjects_by_input = defaultdict(list)
-    for subject in SUBJECTS:
+    for subject in EVERY_INPUT:
         if matches(f"{subject.name}: scaling", filters):
             size = INPUT_BYTES_WITH_SORTING if subject.sorts_scores else INPUT_BYTES
             subjects_by_input[subject.kind, size].append(subject)
@@ -48,7 +48,10 @@ def _measure_all(subjects, small, large):
 
 
 def _growth(subject, *sizes):
-    small, large = (Stopwatch(subject.call(subject.calls.fourfold, inputs)) for inputs in sizes)
+    calls = [subject.call(subject.calls.fourfold, inputs) for inputs in sizes]
+    # In a virtual machine, memory that no process has touched yet is many times as slow.
+    calls[1]()
+    small, large = map(Stopwatch, calls)
     take_turns([small, large], rounds=2, seconds=0.03)
     limit = LIMIT_WITH_SORTING if subject.sorts_scores else LIMIT
     return Goal("time", large.best / small.best, limit)

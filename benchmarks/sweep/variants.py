@@ -31,12 +31,15 @@ def text_in(containers, kinds):
 
 
 BASE = variant("base", EVERY_KIND)
-VARIANTS = [
-    BASE,
+SIZES = [
     *each("rows", [10, 1_000, 1_000_000, 10_000_000], EVERY_KIND, "size {:,}"),
     *each("classes", [2, 1_000, 50_000], {Kind.LABELS}, "K={:,}"),
     *each("classes", [3, 100], MATRICES, "K={:,}"),
     *each("groups", [1_000], {Kind.GROUPED_LABELS}, "{:,} groups"),
+]
+VARIANTS = [
+    BASE,
+    *SIZES,
     variant("one class dominates", ONE_LABEL_A_ROW, skew=6),
     variant("long tail of 1,000 classes", {Kind.LABELS}, classes=1_000, skew=1),
     variant("all right", LABEL_PAIRS, accuracy=1.0),
