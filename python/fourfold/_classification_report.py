@@ -6,11 +6,11 @@ from typing import Any, Literal, TypeAlias, overload
 
 from . import _core
 from ._errors import ArgumentError
-from ._text import amount, pad_left, printable
+from ._text import amount, printable
 from ._types import Data, ZeroDivision
 
-Row: TypeAlias = tuple[str, float, float, float, float]
-"""A heading, precision, recall, F1 and support."""
+Figures: TypeAlias = tuple[float, float, float, float]
+"""Precision, recall, F1 and support."""
 
 COLUMNS = ("precision", "recall", "f1-score", "support")
 
@@ -74,15 +74,17 @@ def classification_report(
         y_true, y_pred, labels, sample_weight, zero_division
     )
     names = _names(classes, target_names)
-    rows: list[Row] = list(zip(names, *columns, support.tolist(), strict=True))
+    rows: list[Figures] = list(zip(*columns, support.tolist(), strict=True))
     total = support.sum().item()
-    averages: list[Row] = [(*mean, total) for mean in means]
-    return _as_dict(rows, averages) if output_dict else _as_text(rows, averages, int(digits))
+    averages = {heading: (precision, recall, f1, total) for heading, precision, recall, f1 in means}
+    if output_dict:
+        return _as_dict([*names, *averages], [*rows, *averages.values()], "accuracy" in averages)
+    return _as_text(names, rows, averages, int(digits))
 
 
 def _names(classes: list[Any], target_names: Data) -> list[str]:
     if target_names is None:
-        return [str(label) for label in classes]
+        return list(map(str, classes))
     is_flat = hasattr(target_names, "__len__") and getattr(target_names, "ndim", 1) == 1
     if isinstance(target_names, str | dict | set) or not is_flat:
         raise ArgumentError("target_names has to be a list, with a name for each class in order.")
@@ -94,36 +96,43 @@ def _names(classes: list[Any], target_names: Data) -> list[str]:
     return [name.decode() if isinstance(name, bytes) else str(name) for name in target_names]
 
 
-def _as_dict(rows: list[Row], averages: list[Row]) -> dict[str, Any]:
+def _as_dict(headings: list[str], rows: list[Figures], has_accuracy: bool) -> dict[str, Any]:
     report: dict[str, Any] = {
         heading: {"precision": precision, "recall": recall, "f1-score": f1, "support": float(size)}
-        for heading, precision, recall, f1, size in rows + averages
+        for heading, (precision, recall, f1, size) in zip(headings, rows, strict=True)
     }
-    if len(report) < len(rows) + len(averages):
-        [(heading, _)] = Counter(row[0] for row in rows + averages).most_common(1)
+    if len(report) < len(rows):
+        [(heading, _)] = Counter(headings).most_common(1)
         raise ValueError(
             f"Two rows of the report are called {heading!r}, so a dict would lose one. "
             "Pass distinct target_names."
         )
-    if averages[0][0] == "accuracy":
-        report["accuracy"] = averages[0][1]
+    if has_accuracy:
+        report["accuracy"] = report["accuracy"]["precision"]
     return report
 
 
-def _as_text(rows: list[Row], averages: list[Row], digits: int) -> str:
-    names = [printable(row[0]) for row in rows]
-    width = max(len("weighted avg"), digits, *map(_core.display_width, names))
-    figure = f" %9.{digits}f"
-    full, last_only = f"%s {figure * 3} %9s\n", f"%s {' ' * 20}{figure} %9s\n"
+def _as_text(
+    names: list[str], rows: list[Figures], averages: dict[str, Figures], digits: int
+) -> str:
+    names = list(map(printable, names))
+    widths = list(map(_core.display_width, names))
+    width = max(len("weighted avg"), digits, *widths)
+
+    def written(figures: Figures, blanks: int = 0) -> str:
+        *ratios, size = figures
+        layout = " " * (1 + 10 * blanks) + f" %9.{digits}f" * (3 - blanks) + " %9s\n"
+        return layout % (*ratios[blanks:], amount(size, digits))
+
+    # Many classes have few rows each, and so share their figures.
+    texts = {figures: written(figures) for figures in set(rows)}
     lines = [
-        full % (pad_left(name, width), precision, recall, f1, amount(size, digits))
-        for name, (_, precision, recall, f1, size) in zip(names, rows, strict=True)
+        f"{' ' * (width - own)}{name}{texts[figures]}"
+        for name, own, figures in zip(names, widths, rows, strict=True)
     ]
-    lines.append("\n")
-    for heading, precision, recall, f1, size in averages:
-        layout, figures = (
-            (last_only, [f1]) if heading == "accuracy" else (full, [precision, recall, f1])
-        )
-        lines.append(layout % (heading.rjust(width), *figures, amount(size, digits)))
+    means = [
+        heading.rjust(width) + written(figures, 2 if heading == "accuracy" else 0)
+        for heading, figures in averages.items()
+    ]
     header = " " * (width + 1) + "".join(f" {column:>9}" for column in COLUMNS)
-    return "".join([header, "\n\n", *lines])
+    return "".join([header, "\n\n", *lines, "\n", *means])

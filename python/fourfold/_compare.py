@@ -10,6 +10,7 @@ from . import _core, _statistics
 from ._confusion import Confusion
 from ._errors import NoIntervalError
 from ._intervals import check_class_sizes, check_score_metric, merged
+from ._state import pairs_of
 from ._types import Array, Data, Floats, Label, Missing
 
 _DROPPED = 2
@@ -127,7 +128,7 @@ def compare_counted(
 
     def of_model(cells: Array, model: int) -> Callable[[Floats], Floats]:
         pairs = np.ascontiguousarray(cells[:, [0, model]], np.uint32)
-        return lambda draws: _core.label_draws(metric, position, pairs, draws)
+        return lambda draws: _core.label_draws([metric], position, pairs, draws)[:, 0]
 
     values = [float(of_model(cells, model)(counts[None].astype(np.float64))[0]) for model in (1, 2)]
     _check_defined(metric, values)
@@ -163,19 +164,18 @@ class _Ranked:
     one if it is a negative."""
 
     def __init__(self, scores: Array, is_positive: Array, metric: str) -> None:
-        rising, places = np.unique(scores, return_inverse=True)
-        self.scores, self.metric = rising[::-1], metric
-        self.cells = 2 * (len(rising) - 1 - places) + ~is_positive
+        self.scores, self.amounts, self.cells = _core.score_cells(is_positive, scores)
+        self.metric = metric
 
-    def amounts(self, weights: Floats | None = None) -> Array:
-        return np.bincount(self.cells, weights, 2 * len(self.scores))
+    def value(self) -> float:
+        return float(_core.score_draws(self.metric, self.scores, self.amounts[None] * 1.0)[0])
 
     def __call__(self, draws: Floats) -> Floats:
-        return _core.score_draws(self.metric, self.scores, np.array(list(map(self.amounts, draws))))
+        amounts = [np.bincount(self.cells, draw, len(self.amounts)) for draw in draws]
+        return _core.score_draws(self.metric, self.scores, np.array(amounts))
 
     def placements(self) -> Floats:
-        amounts = self.amounts()
-        return np.stack(_statistics.placements(amounts[0::2], amounts[1::2]), 1).ravel()[self.cells]
+        return np.stack(_statistics.placements(*pairs_of(self.amounts)), 1).ravel()[self.cells]
 
 
 def compare_scores(
@@ -192,7 +192,7 @@ def compare_scores(
     if not 2 <= is_positive.sum() <= rows - 2:
         raise NoIntervalError("Comparing scores needs at least two rows of each class.")
     models = [_Ranked(scores[kept], is_positive, settings.metric) for _, scores, _ in read]
-    values = [float(model(np.ones((1, rows)))[0]) for model in models]
+    values = [model.value() for model in models]
     if settings.metric != "roc_auc":
         return _result(values, *_redrawn(np.ones(rows), list(models), settings), rows, dropped)
     gains = models[1].placements() - models[0].placements()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _batches, _core
 from ._errors import ArgumentError
-from ._intervals import Interval, confusion_interval
+from ._intervals import RESAMPLES, Interval, LabelIntervals
 from ._state import State
 from ._types import Array, Case, Data, Label, Missing, Normalize, Table, ZeroDivision
 
@@ -246,15 +246,16 @@ class Confusion(State):
         *,
         confidence: float = 0.95,
         pos_label: Label | None = None,
-        resamples: int = 1000,
+        resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> Interval:
         """The metric with a confidence interval, if the rows are an independent sample.
 
         Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
         """
-        positive = self._positive(pos_label)
-        return confusion_interval(self, metric, positive, confidence, resamples, seed)
+        intervals = LabelIntervals(self, self._positive(pos_label), confidence, resamples, seed)
+        intervals.ask(metric)
+        return intervals.answers()[metric]
 
     def plot(
         self, *, top: int = 30, normalize: Normalize | None = None, ax: "Axes | None" = None

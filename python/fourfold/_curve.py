@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
-from ._intervals import Interval, curve_interval
+from ._intervals import RESAMPLES, Interval, curve_interval
 from ._state import State, pairs_of
 from ._types import Case, Data, Label, Missing, Table
 
@@ -139,7 +139,12 @@ class Curve(State):
         return self._table(metrics or ("roc_auc", "average_precision"))
 
     def interval(
-        self, metric: str, *, confidence: float = 0.95, resamples: int = 1000, seed: int | None = 0
+        self,
+        metric: str,
+        *,
+        confidence: float = 0.95,
+        resamples: int = RESAMPLES,
+        seed: int | None = 0,
     ) -> Interval:
         """The metric with a confidence interval, if the rows are an independent sample.
 
@@ -184,7 +189,8 @@ class Curve(State):
         The metrics are by default "precision", "recall" and "fpr". An undefined one is NaN.
         """
         metrics = metrics or ("precision", "recall", "fpr")
-        scores, amounts, columns = self._counts.thresholds(metrics)
+        fixed = self._counts.frozen()
+        columns, (scores, amounts) = fixed.columns(metrics), fixed.scores()
         tp, fp = map(np.cumsum, pairs_of(amounts))
         counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
         return counts | dict(zip(metrics, columns, strict=True))

@@ -1,6 +1,8 @@
 """Confidence intervals from counts. docs/uncertainty.md gives the methods and when they hold."""
 
 import math
+from collections import defaultdict
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,8 @@ from ._types import Array, Floats
 if TYPE_CHECKING:
     from ._confusion import Confusion
     from ._curve import Curve
+
+RESAMPLES = 1000
 
 
 class Interval(NamedTuple):
@@ -65,47 +69,81 @@ def check_class_sizes(metric: str, support: Array) -> None:
         )
 
 
-def confusion_interval(
-    confusion: "Confusion",
-    metric: str,
-    pos_label: Any,
-    confidence: float,
-    resamples: int,
-    seed: int | None,
-) -> Interval:
-    _statistics.check_settings(confidence, resamples)
-    confusion = confusion.__copy__()
-    scope, limits, _, is_proportion = _core.metric_facts(metric)
-    stand_in = math.nan if scope == "one class" else 0.0
-    value, denominator, positive = confusion._counts.score(metric, pos_label, stand_in)
-    _check_rows(confusion, metric, value)
-    is_by_row = scope == "one class" or metric.removeprefix("neg_") in ("accuracy", "zero_one_loss")
-    if confusion.multilabel and not is_by_row:
-        raise NoIntervalError(
-            f"{metric} has no interval for multilabel data: the labels of one row are not "
-            "independent, and the counts do not keep which came together."
-        )
-    if is_proportion:
-        ends = _statistics.wilson(abs(value), denominator, _statistics.normal_quantile(confidence))
-        sign = -1 if limits[0] < 0 else 1
-        return around(value, (sign * ends[0], sign * ends[1]), limits, "wilson")
-    if scope == "one class":
-        cells, counts = _one_against_the_rest(confusion, positive)
-    else:
-        saved = confusion._counts.save()["counts"]
-        cells, counts = merged(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
-        check_class_sizes(metric, np.bincount(cells[:, 0], counts, cells.max() + 1))
-    # Two rows' worth of prior, half of it on mistakes, gives a perfect score a width.
+class LabelIntervals:
+    """The intervals of several metrics of one `Confusion`, which share their draws."""
+
+    def __init__(
+        self,
+        confusion: "Confusion",
+        pos_label: Any,
+        confidence: float,
+        resamples: int = RESAMPLES,
+        seed: int | None = 0,
+    ) -> None:
+        _statistics.check_settings(confidence, resamples)
+        self._confusion, self._pos_label = confusion.__copy__(), pos_label
+        self._confidence, self._resamples, self._seed = confidence, resamples, seed
+        self._found: dict[str, Interval] = {}
+        # Values by metric, under the class that they set against the rest, or None.
+        self._to_redraw: dict[Any, dict[str, float]] = defaultdict(dict)
+
+    def ask(self, metric: str) -> None:
+        """Raises `NoIntervalError` if no method holds."""
+        confusion = self._confusion
+        scope, limits, _, is_proportion = _core.metric_facts(metric)
+        is_one_class = scope == "one class"
+        stand_in = math.nan if is_one_class else 0.0
+        value, denominator, positive = confusion._counts.score(metric, self._pos_label, stand_in)
+        _check_rows(confusion, metric, value)
+        is_by_row = is_one_class or metric.removeprefix("neg_") in ("accuracy", "zero_one_loss")
+        if confusion.multilabel and not is_by_row:
+            raise NoIntervalError(
+                f"{metric} has no interval for multilabel data: the labels of one row are not "
+                "independent, and the counts do not keep which came together."
+            )
+        if is_proportion:
+            z, sign = _statistics.normal_quantile(self._confidence), -1 if limits[0] < 0 else 1
+            low, high = _statistics.wilson(abs(value), denominator, z)
+            self._found[metric] = around(value, (sign * low, sign * high), limits, "wilson")
+            return
+        if not is_one_class:
+            cells, counts = self._all_cells
+            check_class_sizes(metric, np.bincount(cells[:, 0], counts, cells.max() + 1))
+        self._to_redraw[positive if is_one_class else None][metric] = value
+
+    def answers(self) -> dict[str, Interval]:
+        for positive, values in self._to_redraw.items():
+            cells, counts = _with_prior(*self._cells_of(positive))
+            statistics = partial(_core.label_draws, list(values), 1, cells)
+            draws = _statistics.redraw(counts, statistics, self._resamples, self._seed)
+            for (metric, value), own in zip(values.items(), draws.T, strict=True):
+                ends, limits = (
+                    _statistics.middle(own, self._confidence),
+                    _core.metric_facts(metric)[1],
+                )
+                self._found[metric] = around(value, ends, limits, "dirichlet")
+        return self._found
+
+    @cached_property
+    def _all_cells(self) -> tuple[Array, Floats]:
+        saved = self._confusion._counts.save()["counts"]
+        return merged(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
+
+    def _cells_of(self, positive: Any) -> tuple[Array, Floats]:
+        if positive is None:
+            return self._all_cells
+        labels, (tp, fp, fn, tn), _ = self._confusion._counts.per_class([], 0.0)
+        at = labels.index(positive)
+        counts = np.array([tn[at], fp[at], fn[at], tp[at]], float)
+        return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), counts
+
+
+def _with_prior(cells: Array, counts: Floats) -> tuple[Array, Floats]:
+    """Two rows' worth of prior, half of it on mistakes, gives a perfect score a width."""
     classes = np.arange(max(2, cells.max() + 1))
     prior = np.stack([np.tile(classes, 2), np.append(classes, np.roll(classes, 1))], 1)
-    cells = np.concatenate([cells, prior]).astype(np.uint32)
-    counts = np.append(counts, np.full(len(prior), 1 / len(classes)))
-
-    def statistic(draws: Floats) -> Floats:
-        return _core.label_draws(metric, 1, cells, draws)
-
-    draws = _statistics.redraw(counts, statistic, resamples, seed)
-    return around(value, _statistics.middle(draws, confidence), limits, "dirichlet")
+    shares = np.full(len(prior), 1 / len(classes))
+    return merged(np.concatenate([cells, prior]).astype(np.uint32), np.append(counts, shares))
 
 
 def merged(cells: Array, counts: Array) -> tuple[Array, Floats]:
@@ -114,14 +152,6 @@ def merged(cells: Array, counts: Array) -> tuple[Array, Floats]:
     cells, counts = cells[order], counts[order]
     firsts = np.flatnonzero(np.append(True, (cells[1:] != cells[:-1]).any(axis=1)))
     return cells[firsts], np.add.reduceat(counts, firsts).astype(np.float64)
-
-
-def _one_against_the_rest(confusion: "Confusion", positive: Any) -> tuple[Array, Floats]:
-    labels, (tp, fp, fn, tn), _ = confusion._counts.per_class([], 0.0)
-    at = labels.index(positive)
-    return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array(
-        [tn[at], fp[at], fn[at], tp[at]], float
-    )
 
 
 def check_score_metric(metric: str) -> None:
@@ -145,7 +175,7 @@ def curve_interval(
             "KS has no interval: noise raises a maximum, so redrawn rows would put it above the "
             "truth too often. Use roc_auc."
         )
-    scores, amounts, _ = curve._counts.thresholds([])
+    scores, amounts = curve._counts.scores()
     limits = _core.metric_facts(metric)[1]
     if metric == "roc_auc":
         (low, high), method = _auc_ends(value, *pairs_of(amounts), confidence)

@@ -1,7 +1,8 @@
 """Any metric of predicted labels, at every threshold of a score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def metric_at_thresholds(
         params = params if weights is None else {**params, "sample_weight": weights}
         truth = np.array(labels, pair.dtype)[truth]
         values = [
-            metric_func(truth, pair[(scores >= at).view(np.uint8)], **params) for at in thresholds
+            metric_func(truth, each, **params) for each in _predictions(scores, thresholds, pair)
         ]
         return np.asarray(values), thresholds
 
@@ -72,6 +73,16 @@ def metric_at_thresholds(
     for at in np.flatnonzero(np.isnan(swept)).tolist():
         swept[at] = from_counts(at)
     return swept, thresholds
+
+
+def _predictions(scores: Array, thresholds: Array, pair: Array) -> Iterator[Array]:
+    """Each is a copy, which the metric may keep or change."""
+    order = np.argsort(scores)
+    unflagged = np.searchsorted(scores[order], thresholds).tolist()
+    predicted, positive = pair[:1].repeat(len(scores)), pair[1]
+    for end, start in pairwise([len(scores), *unflagged]):
+        predicted[order[start:end]] = positive
+        yield predicted.copy()
 
 
 def _name_in_table(function: str, params: dict[str, Any]) -> str | None:

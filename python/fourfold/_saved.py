@@ -20,9 +20,23 @@ def plain(value: Any) -> Any:
     """The value with lists in place of arrays."""
     if isinstance(value, dict):
         return {name: plain(part) for name, part in value.items()}
-    if isinstance(value, list) and value and isinstance(value[0], dict):
+    if _holds_dicts(value):
         return [plain(part) for part in value]
     return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def are_equal(first: Any, second: Any) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        first, second = ([*value, *value.values()] for value in (first, second))
+    elif type(first) is type(second) is np.ndarray and first.dtype == second.dtype:
+        return np.array_equal(first, second)
+    elif not (_holds_dicts(first) and _holds_dicts(second)):
+        return bool(plain(first) == plain(second))
+    return len(first) == len(second) and all(map(are_equal, first, second))
+
+
+def _holds_dicts(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
 def to_json(saved: dict[str, Any]) -> str:

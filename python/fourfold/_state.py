@@ -81,7 +81,7 @@ class State:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
             return NotImplemented
-        return bool(_saved.plain(self._save()) == _saved.plain(other._save()))
+        return _saved.are_equal(self._save(), other._save())
 
     def _save(self) -> dict[str, Any]:
         return _saved.document(self.KIND, self._options, self._counts.save())

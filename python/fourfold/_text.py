@@ -1,15 +1,9 @@
 """Showing users' text in a terminal."""
 
-from ._core import display_width
-
 
 def printable(text: str) -> str:
     """The text with its control characters spelled out, so that it cannot steer a terminal."""
     return text if text.isprintable() else text.translate(_ESCAPES)
-
-
-def pad_left(text: str, width: int) -> str:
-    return " " * (width - display_width(text)) + text
 
 
 def amount(value: float, digits: int) -> str:

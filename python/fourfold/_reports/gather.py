@@ -6,15 +6,14 @@ import math
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any
 
 from .._confusion import Confusion
 from .._core import metric_facts
 from .._curve import Curve
 from .._errors import ArgumentError, NoIntervalError, UndefinedMetricWarning
-from .._intervals import Interval
-from .._state import State, pairs_of
+from .._intervals import LabelIntervals
+from .._state import State
 from .._types import Table
 from . import model, traces
 from .listing import listing
@@ -23,7 +22,7 @@ from .model import Figure, Gate, Listing, Matrix, Mistake, Report, Scores, defin
 MOST_MATRIX_CLASSES = 20
 MOST_MISTAKES = 10
 MOST_REDRAWN_CELLS = 2_000
-"""Each redrawn interval draws every cell, or every distinct score, a thousand times."""
+"""Redrawn intervals draw every cell, or every distinct score, a thousand times."""
 MOST_REDRAWN_GROUPS = 20_000
 """Before that, it adds up the cells of all groups."""
 
@@ -56,7 +55,7 @@ def gather(
     figures: dict[str, Figure] = {}
     slow: list[str] = []
 
-    def add(values: dict[str, float], interval: Callable[..., Interval], is_quick: bool) -> None:
+    def add(values: dict[str, float], ask: Callable[[str], None], is_quick: bool) -> None:
         for metric, value in values.items():
             figures[metric] = Figure(defined(value))
             if main.weighted or math.isnan(value) or metric == "calibration_error":
@@ -65,7 +64,7 @@ def gather(
                 slow.append(metric)
                 continue
             with contextlib.suppress(NoIntervalError):
-                figures[metric] = Figure(*interval(metric, confidence=model.CONFIDENCE))
+                ask(metric)
 
     classes, mistakes, scores = Listing({}), [], None
     if confusion is not None:
@@ -74,14 +73,16 @@ def gather(
         # A class has one cell on the diagonal, and an interval adds two more as its prior.
         cells = len(mistakes) + 3 * classes.total
         is_quick = cells <= MOST_REDRAWN_CELLS and groups.total <= MOST_REDRAWN_GROUPS
-        add(
-            label_values(confusion, positive),
-            partial(confusion.interval, pos_label=positive),
-            is_quick or confusion.multilabel,
-        )
+        intervals = LabelIntervals(confusion, positive, model.CONFIDENCE)
+        add(label_values(confusion, positive), intervals.ask, is_quick or confusion.multilabel)
+        figures.update((metric, Figure(*found)) for metric, found in intervals.answers().items())
     if curve is not None:
+
+        def ask(metric: str) -> None:
+            figures[metric] = Figure(*curve.interval(metric, confidence=model.CONFIDENCE))
+
         scores, distinct = _scores(curve)
-        add(score_values(curve), curve.interval, distinct <= MOST_REDRAWN_CELLS)
+        add(score_values(curve), ask, distinct <= MOST_REDRAWN_CELLS)
     return Report(
         rows=main.rows,
         dropped=main.dropped,
@@ -169,11 +170,11 @@ def _mistakes(confusion: Confusion, most: int) -> list[Mistake]:
 
 def _scores(curve: Curve) -> tuple[Scores, int]:
     """What the curve rests on, and its number of distinct scores."""
-    distinct, amounts, _ = curve._counts.thresholds([])
-    positives, negatives = (side.sum().item() for side in pairs_of(amounts))
+    distinct, totals = curve._counts.totals()
+    positives, negatives = totals.tolist()
     bound = defined(abs(curve.auc_error_bound))
     scores = Scores(curve.rows, curve.dropped, positives, negatives, curve.score_digits, bound)
-    return scores, len(distinct)
+    return scores, distinct
 
 
 def _traces(curve: Curve, figures: dict[str, Figure]) -> list[traces.Trace]:

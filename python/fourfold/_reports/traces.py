@@ -1,6 +1,5 @@
 """The lines of the ROC, precision-recall and calibration curves, for SVG and matplotlib alike."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +38,7 @@ def trace(curve: Curve, kind: str, columns: int) -> Trace:
         bins = curve.calibration()
         dots = 0.3 + 0.7 * np.sqrt(bins["weight"] / bins["weight"].max())
         return Trace(*names, bins["score"], bins["positive_rate"], dots=dots)
-    x, y = curve._counts.thresholds(
-        ["fpr", "recall"] if kind == "roc" else ["recall", "precision"]
-    )[2]
+    x, y = curve._counts.columns(["fpr", "recall"] if kind == "roc" else ["recall", "precision"])
     # Precision is undefined while only rows of no weight are flagged.
     first = int(np.isfinite(y).argmax())
     x, y = thinned(x[first:], y[first:], columns)
@@ -56,10 +53,12 @@ def thinned(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
     """The first, last, lowest and highest point in each column, for `x` that rises from 0 to 1."""
     if len(x) <= 4 * columns:
         return x, y
-    edges = np.unique(np.append(np.searchsorted(x, np.arange(columns) / columns), len(x)))
-    kept = [
-        (start, start + y[start:end].argmin(), start + y[start:end].argmax(), end - 1)
-        for start, end in pairwise(edges)
-    ]
-    places = np.unique(kept)
-    return x[places], y[places]
+    edges = np.append(np.searchsorted(x, np.arange(columns) / columns), len(x))
+    is_filled = edges[:-1] < edges[1:]
+    starts, ends = edges[:-1][is_filled], edges[1:][is_filled]
+    kept = np.zeros(len(x), bool)
+    kept[starts] = kept[ends - 1] = True
+    if (y[1:] < y[:-1]).any():
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            kept[start + y[start:end].argmin()] = kept[start + y[start:end].argmax()] = True
+    return x[kept], y[kept]

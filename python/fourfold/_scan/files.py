@@ -1,6 +1,5 @@
 """Counts the pieces of files on a few threads, and adds their counts in order."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +9,7 @@ from functools import partial
 from itertools import chain, islice, takewhile
 from typing import Any, TypeVar
 
-import pyarrow as pa
-
+from .._core import thread_limit
 from . import columnar
 from .batch import Piece
 from .labels import value_of
@@ -64,7 +62,8 @@ def count_files(
 
     totals = [blank.blank() for blank in blanks]
     jobs = (partial(count, file, piece) for file in files for piece in _pieces(file, request))
-    with closing(jobs), ThreadPoolExecutor(threads := _thread_count(), "fourfold") as pool:
+    threads = min(thread_limit(), _MOST_THREADS)
+    with closing(jobs), ThreadPoolExecutor(threads, "fourfold") as pool:
         try:
             for file, tallies in _in_order(jobs, pool, threads):
                 try:
@@ -75,11 +74,6 @@ def count_files(
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)
-
-
-def _thread_count() -> int:
-    asked = os.environ.get("FOURFOLD_NUM_THREADS", "")
-    return int(asked) if asked.isdecimal() and int(asked) else min(pa.cpu_count(), _MOST_THREADS)
 
 
 def _in_order(

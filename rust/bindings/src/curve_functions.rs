@@ -12,7 +12,8 @@ use crate::options::{self, Given, flag};
 use crate::output::{self, Object, object};
 use crate::predictions::{Predictions, check_two_classes, named_or_default};
 
-/// `kind` is `"roc"`, `"pr"` or `"det"`. Thresholds keep the scores' dtype, unless one may be infinite.
+/// `kind` is `"roc"`, `"pr"` or `"det"`. Thresholds keep the scores' dtype, unless one may be
+/// infinite.
 #[pyfunction]
 pub fn curve<'py>(
     kind: &str,

@@ -397,7 +397,9 @@ pub fn report<'py>(
         );
     }
     let found = targets.totals()?;
-    let listed = listed.as_ref().unwrap_or(&found.labels);
+    let Some(listed) = &listed else {
+        return report_figures(y_true.py(), &found, None, true, zero_division);
+    };
     let covers_all =
         found.labels.positions(listed, "labels")?.iter().flatten().count() == found.labels.len();
     report_figures(y_true.py(), &found.pick(listed)?, None, covers_all, zero_division)

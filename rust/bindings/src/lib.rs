@@ -37,7 +37,8 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ConfusionCounts, CurveCounts, count_together, label_draws, metric_facts, score_draws,
+        ConfusionCounts, CurveCounts, count_together, label_draws, metric_facts, score_cells,
+        score_draws,
     };
 
     #[pymodule_export]
@@ -56,6 +57,11 @@ mod _core {
     #[pyfunction]
     fn metric_names() -> Vec<String> {
         fourfold_core::metrics::Metric::names()
+    }
+
+    #[pyfunction]
+    fn thread_limit() -> error::Outcome<usize> {
+        Ok(running::thread_limit()?.count())
     }
 
     #[pyfunction]

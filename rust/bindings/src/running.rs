@@ -46,7 +46,7 @@ pub fn run_sized<T: Send>(
 }
 
 /// The environment is read with the GIL held, because Python code may be changing it.
-fn thread_limit() -> Outcome<Threads> {
+pub fn thread_limit() -> Outcome<Threads> {
     let setting = |name| std::env::var(name).ok().filter(|text| !text.trim().is_empty());
     if let Some(text) = setting("FOURFOLD_NUM_THREADS") {
         return match text.trim().parse() {

@@ -340,28 +340,31 @@ impl CurveCounts {
         object(py, (output::value(py, threshold)?, value))
     }
 
-    /// The scores, falling; their positives and negatives, in turn; and some metrics at each.
-    fn thresholds<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Object<'py>> {
-        let (counts, columns) = self.with_whole(py, |counts, threads| {
-            check_room(
-                counts.footprint() + 8 * names.len() * counts.size(),
-                "a table of so many thresholds",
-            )?;
+    /// The scores, falling, and their positives and negatives, in turn.
+    fn scores<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        let ScoreCounts { scale, keys, amounts } = self.with_whole(py, |counts, _| {
+            check_room(counts.footprint(), "a table of so many thresholds").map(|()| counts.clone())
+        })?;
+        object(py, (output::scores(py, scale, keys), output::amounts(py, amounts)))
+    }
+
+    /// The number of distinct scores, and the weight of the positives and of the negatives.
+    fn totals<'py>(&self, py: Python<'py>) -> Outcome<(usize, Object<'py>)> {
+        let (distinct, totals) =
+            self.with_whole(py, |counts, _| Ok((counts.size(), counts.sum(0..counts.size()))))?;
+        Ok((distinct, output::amounts(py, totals)))
+    }
+
+    /// Some metrics at each score.
+    fn columns<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Vec<Object<'py>>> {
+        let columns = self.with_whole(py, |counts, threads| {
             let ranking = counts.ranking();
             let column = |name: &String| {
                 TableScorer::new(Metric::named(name)?, f64::NAN)?.column(&ranking, threads)
             };
-            Ok((counts.clone(), names.iter().map(column).collect::<Result<Vec<_>>>()?))
+            names.iter().map(column).collect::<Result<Vec<_>>>()
         })?;
-        let columns: Vec<_> = columns.into_iter().map(|values| output::array(py, values)).collect();
-        object(
-            py,
-            (
-                output::scores(py, counts.scale, counts.keys),
-                output::amounts(py, counts.amounts),
-                columns,
-            ),
-        )
+        Ok(columns.into_iter().map(|values| output::array(py, values)).collect())
     }
 
     /// For each bin: its weight, its positives, and the positives that its scores promise.

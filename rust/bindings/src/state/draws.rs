@@ -2,8 +2,9 @@
 
 use fourfold_core::counts::{Amounts, ScoreCounts};
 use fourfold_core::labels::Label;
-use fourfold_core::metrics::{Average, Formula, Metric, Question, ZeroDivision};
-use numpy::PyReadonlyArray2;
+use fourfold_core::metrics::{Average, Formula, Metric, Question, ZeroDivision, answer_draws};
+use fourfold_core::scan::{self, Rows};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::saved::score_keys;
@@ -11,8 +12,8 @@ use crate::error::Outcome;
 use crate::input::Input;
 use crate::options::{self, Given};
 use crate::output::{self, Object, object};
+use crate::predictions::Predictions;
 use crate::targets::Targets;
-use fourfold_core::scan;
 
 /// What the metric is taken over, its range, whether more is better, and whether it is binomial.
 #[pyfunction]
@@ -33,24 +34,25 @@ fn contiguous<'a, T: numpy::Element>(array: &'a PyReadonlyArray2<'_, T>) -> Outc
 }
 
 /// `cells` has the numbers of a true and a predicted label in each row, and `draws` a row of
-/// amounts for them.
+/// amounts for them. Returns a row of the named metrics for each.
 #[pyfunction]
 pub fn label_draws<'py>(
     py: Python<'py>,
-    name: &str,
+    names: Vec<String>,
     positive: i64,
     cells: PyReadonlyArray2<'py, u32>,
     draws: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Object<'py>> {
-    let metric = Metric::named(name)?;
-    // One class's undefined ratio has no value, while in an average it counts as zero.
-    let zero_division =
-        ZeroDivision::Value(if metric.needs_positive_class() { f64::NAN } else { 0.0 });
-    let question = Question { metric, positive: Label::Int(positive), zero_division };
-    Ok(output::array(
-        py,
-        question.for_draws(contiguous(&cells)?.as_chunks().0, contiguous(&draws)?)?,
-    ))
+    let question = |name: &String| {
+        let metric = Metric::named(name)?;
+        // One class's undefined ratio has no value, while in an average it counts as zero.
+        let stand_in = if metric.needs_positive_class() { f64::NAN } else { 0.0 };
+        let zero_division = ZeroDivision::Value(stand_in);
+        Ok(Question { metric, positive: Label::Int(positive), zero_division })
+    };
+    let questions = names.iter().map(question).collect::<Outcome<Vec<_>>>()?;
+    let answers = answer_draws(&questions, contiguous(&cells)?.as_chunks().0, contiguous(&draws)?)?;
+    output::reshaped(output::array(py, answers), &[draws.shape()[0], names.len()])
 }
 
 /// `scores` fall, and each row of `draws` has their positives and negatives in turn.
@@ -90,4 +92,18 @@ pub fn count_together<'py>(
         py,
         (output::labels(py, &joint.labels)?, cells, output::amounts(py, joint.rows), joint.dropped),
     )
+}
+
+/// For comparing two models' scores on rows of both classes: one model's distinct scores, falling;
+/// their positives and negatives, in turn; and the place among those amounts of each row.
+#[pyfunction]
+pub fn score_cells<'py>(
+    is_positive: Given<'_, 'py>,
+    scores: Given<'_, 'py>,
+) -> Outcome<Object<'py>> {
+    let (py, predictions) = (scores.py(), Predictions::new(is_positive, ("scores", scores), None)?);
+    let (counts, cells) = predictions
+        .scored(|_| Ok(Some(1)), |scored, threads| Rows::read(scored, threads)?.locate(threads))?;
+    let scores = output::scores(py, counts.scale, counts.keys);
+    object(py, (scores, output::amounts(py, counts.amounts), output::array(py, cells)))
 }

@@ -22,7 +22,7 @@ use crate::error::{Outcome, warn};
 use crate::output::{self, Object, object};
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
-pub use draws::{count_together, label_draws, metric_facts, score_draws};
+pub use draws::{count_together, label_draws, metric_facts, score_cells, score_draws};
 
 /// Counts, and the names of their key columns, which the first rows settle.
 #[derive(Default)]

@@ -31,31 +31,33 @@ impl Question {
             && shapes.is_none_or(|shapes| shapes.shapes.is_empty());
         Ok(if is_empty { (Ratio::new(0.0, 0.0), Vec::new()) } else { (ratio, scorer.warnings) })
     }
+}
 
-    /// The metric for each of several sets of amounts in the same `[true, predicted]` cells. The
-    /// labels are the numbers in the cells.
-    pub fn for_draws(&self, cells: &[[u32; 2]], draws: &[f64]) -> Result<Vec<f64>> {
-        let mut present: Vec<u32> = cells.as_flattened().to_vec();
-        present.sort_unstable();
-        present.dedup();
-        let cells: Vec<_> = cells
-            .iter()
-            .map(|cell| cell.map(|label| present.partition_point(|&other| other < label)))
-            .collect();
-        let labels = Labels {
-            values: present.iter().map(|&label| Label::Int(label.into())).collect(),
-            ..Labels::default()
-        };
-        let mut totals = Totals { labels, tables: Tables::default() };
-        let of_draw = |draw: &[f64]| {
-            totals.tables = Tables::of_pairs(
-                present.len(),
-                cells.iter().zip(draw).map(|(&[t, p], &amount)| (t, p, amount)),
-            );
-            Ok(self.answer(&totals, None)?.0.value().unwrap_or(f64::NAN))
-        };
-        draws.chunks_exact(cells.len().max(1)).map(of_draw).collect()
+/// Each question's answer for each of several sets of amounts in the same `[true, predicted]`
+/// cells. The labels are the numbers in the cells.
+pub fn answer_draws(questions: &[Question], cells: &[[u32; 2]], draws: &[f64]) -> Result<Vec<f64>> {
+    let (present, cells) = close_up(cells);
+    let values = present.iter().map(|&label| Label::Int(label.into())).collect();
+    let labels = Labels { values, ..Labels::default() };
+    let (mut totals, mut answers) = (Totals { labels, tables: Tables::default() }, Vec::new());
+    for draw in draws.chunks_exact(cells.len().max(1)) {
+        let pairs = cells.iter().zip(draw).map(|(&[t, p], &drawn)| (t as usize, p as usize, drawn));
+        totals.tables = Tables::of_pairs(present.len(), pairs);
+        for question in questions {
+            answers.push(question.answer(&totals, None)?.0.value().unwrap_or(f64::NAN));
+        }
     }
+    Ok(answers)
+}
+
+/// The numbers that occur, and the cells with their places among those.
+fn close_up(cells: &[[u32; 2]]) -> (Vec<u32>, Vec<[u32; 2]>) {
+    let numbers = cells.as_flattened();
+    let mut places = vec![0; numbers.iter().max().map_or(0, |&most| most as usize + 1)];
+    numbers.iter().for_each(|&number| places[number as usize] = 1);
+    let present: Vec<u32> = (0..).zip(&places).filter(|at| *at.1 == 1).map(|at| at.0).collect();
+    (0..).zip(&present).for_each(|(place, &number)| places[number as usize] = place);
+    (present, cells.iter().map(|cell| cell.map(|number| places[number as usize])).collect())
 }
 
 impl Metric {
@@ -122,14 +124,17 @@ pub struct Bin {
 
 /// Bins of equal width. Each holds its lower edge, and the last its upper edge too.
 pub fn calibration(counts: &ScoreCounts, bins: usize) -> Result<Vec<Bin>> {
-    let (mut all, mut at) = (vec![Bin::default(); bins], bins - 1);
-    for (score, [positives, negatives]) in probabilities(counts)? {
-        while score < at as f64 / bins as f64 {
-            at -= 1;
-        }
-        all[at].weight += positives + negatives;
-        all[at].positives += positives;
-        all[at].expected += (positives + negatives) * score;
+    let mut scores = probabilities(counts)?;
+    let (mut all, mut taken) = (vec![Bin::default(); bins], 0);
+    for (at, bin) in all.iter_mut().enumerate().rev() {
+        let edge = at as f64 / bins as f64;
+        let end = counts.keys.partition_point(|&key| counts.scale.float(key) >= edge);
+        let own = scores.by_ref().take(end - std::mem::replace(&mut taken, end));
+        *bin = own.fold(Bin::default(), |bin, (score, [positives, negatives])| Bin {
+            weight: bin.weight + (positives + negatives),
+            positives: bin.positives + positives,
+            expected: bin.expected + (positives + negatives) * score,
+        });
     }
     Ok(all)
 }

@@ -1,8 +1,8 @@
 //! Turns a block of labels, from any column, into codes.
 //!
 //! Numbers within the codebook's window take one vector subtraction, and OR-ing the results checks
-//! the whole block. A few others are recognised by their bits. The rest are looked up a row at a time: categories once for each
-//! category, and padded text by its stored bytes, without decoding it.
+//! the whole block. A few others are recognised by their bits. The rest are looked up a row at a
+//! time: categories once for each category, and padded text by its stored bytes, undecoded.
 
 use std::ops::Range;
 

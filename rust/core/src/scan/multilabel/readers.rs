@@ -17,7 +17,10 @@ impl MultilabelBatch<'_> {
     pub(super) fn best_form(&self) -> Form {
         const MOST_COLUMNS: usize = 1024;
         let (sides, width) = ([self.truth, self.predicted], self.truth.width());
-        let lies_in_rows = |side: &&Indicators<'_>| matches!(side, Indicators::Dense(Grid::Array { numbers, .. }) if !numbers.items.runs_down_columns());
+        let lies_in_rows = |side: &&Indicators<'_>| match side {
+            Indicators::Dense(Grid::Array { numbers, .. }) => !numbers.items.runs_down_columns(),
+            _ => false,
+        };
         if width == 0 || sides.iter().all(|side| row_cost(side) < width) {
             Form::Tags
         } else if self.weights.is_some() || width > MOST_COLUMNS || sides.iter().any(lies_in_rows) {

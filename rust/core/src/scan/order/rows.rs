@@ -109,6 +109,16 @@ impl Rows {
         }
     }
 
+    /// The counts of rows without weights, and which of their amounts each row went to.
+    pub fn locate(&self, threads: Threads) -> Result<(ScoreCounts, Vec<i64>)> {
+        let mut ones = memory::zeros(self.keys.len(), PURPOSE)?;
+        ones.fill(1);
+        let ranked = Weighted::<i64>::new(self, &ones, threads)?;
+        let mut cells = ones;
+        ranked.locate(&mut cells);
+        Ok((ranked.counts()?, cells))
+    }
+
     pub fn count(&self, threads: Threads) -> Result<ScoreCounts> {
         match &self.weights {
             Some(weights) => {

@@ -115,7 +115,7 @@ fn take_as_sorted<K: Word>(keys: &mut [K], loose_bits: u32) -> bool {
     let is_in_order = vectorized!(_ => 'all: {
         for (earlier, later) in earlier.chunks(STRETCH).zip(later.chunks(STRETCH)) {
             let pairs = earlier.iter().zip(later);
-            if pairs.fold(false, |any, (&earlier, &later)| any | (coarse(earlier) > coarse(later))) {
+            if pairs.fold(false, |any, (&first, &next)| any | (coarse(first) > coarse(next))) {
                 break 'all false;
             }
         }

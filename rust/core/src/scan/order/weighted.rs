@@ -109,6 +109,15 @@ impl<'r, A: Amount> Weighted<'r, A> {
         Ok(ScoreCounts::new(self.rows.scale, keys, amounts))
     }
 
+    /// Writes for each row where [`Self::counts`] has its weight among the amounts.
+    pub fn locate(&self, cells: &mut [i64]) {
+        let mut threshold = 0;
+        for (place, _) in self.pieces.iter().flat_map(|piece| self.entries(piece.clone())) {
+            cells[place.row()] = 2 * threshold + place.split(1)[1];
+            threshold += i64::from(place.is_last());
+        }
+    }
+
     /// In a loop of their own, the cache misses overlap.
     fn look_up_keys(&self, rows: &mut [u64]) {
         rows.iter_mut().for_each(|row| *row = self.rows.keys[*row as usize]);
