@@ -281,7 +281,7 @@ def capped_memory(rows):
 
     calls, failures, refusals = hungry_calls(rows), {}, 0
     for name, call in calls.items():
-        for bytes_a_row in (4, 16, 32, 64, 128, 256):
+        for bytes_a_row in (4, 16, 32, 48, 64, 84, 128, 256):
             code = exit_code(call, rows * bytes_a_row)
             if code != refusal:
                 break

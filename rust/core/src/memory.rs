@@ -1,5 +1,6 @@
 //! Allocations whose size comes from the input. They fail with an error and never abort.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use bytemuck::Zeroable;
@@ -10,20 +11,65 @@ use crate::{Error, Result};
 /// Asking the system what is free costs more than an allocation below this size.
 const WORTH_ASKING: usize = 1 << 30;
 
+const NEGLIGIBLE: usize = 1 << 16;
+
+thread_local! {
+    /// How many threads, this one included, are allocating for the same job.
+    static CREW: Cell<usize> = const { Cell::new(1) };
+}
+
 pub fn exhausted(purpose: impl Display) -> Error {
     Error::Memory(format!("There is not enough memory for {purpose}."))
+}
+
+/// Runs `work` as one of `crew` threads, whose checks then leave room for one another.
+pub fn as_one_of(crew: usize, work: impl FnOnce()) {
+    let before = CREW.replace(crew);
+    work();
+    CREW.set(before);
+}
+
+/// The bytes that are left under `ulimit -v` and `ulimit -d`, if either is set.
+#[cfg(target_os = "linux")]
+pub fn room_under_cap() -> Option<usize> {
+    let caps = [libc::RLIMIT_AS, libc::RLIMIT_DATA].map(|resource| {
+        let mut cap = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+        // SAFETY: the pointer is to a live `rlimit`.
+        unsafe { libc::getrlimit(resource, &mut cap) };
+        (cap.rlim_cur != libc::RLIM_INFINITY).then_some(cap.rlim_cur as usize)
+    });
+    caps[0].or(caps[1])?;
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let rooms = caps.into_iter().zip(["VmSize:", "VmData:"]).filter_map(|(cap, field)| {
+        let kibibytes: usize =
+            status.split_once(field)?.1.split_whitespace().next()?.parse().ok()?;
+        Some(cap?.saturating_sub(kibibytes << 10))
+    });
+    rooms.min()
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn room_under_cap() -> Option<usize> {
+    None
+}
+
+/// Under a cap, whether one of several threads can take this much and leave the others theirs.
+fn is_within_share(bytes: usize) -> Option<bool> {
+    let crew = (bytes > NEGLIGIBLE).then(|| CREW.get()).filter(|&crew| crew > 1)?;
+    Some(bytes <= room_under_cap()? / (2 * crew))
 }
 
 /// Linux grants more than it has and kills the process on first use, so ask before allocating.
 fn is_available<T>(len: usize) -> bool {
     let bytes = len.saturating_mul(size_of::<T>());
-    if bytes < WORTH_ASKING {
-        return true;
-    }
+    is_within_share(bytes).unwrap_or(true) && (bytes < WORTH_ASKING || bytes as u64 <= free_bytes())
+}
+
+fn free_bytes() -> u64 {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    bytes as u64 <= system.available_memory().min(limit)
+    system.available_memory().min(limit)
 }
 
 /// Refuses a step that needs about this many bytes in many allocations, unless they are free.
@@ -31,14 +77,15 @@ fn is_available<T>(len: usize) -> bool {
 /// Rust aborts when an ordinary allocation fails, and only large ones are worth trying one by one.
 #[inline]
 pub fn check_room(bytes: usize, purpose: impl Display) -> Result<()> {
-    const NEGLIGIBLE: usize = 1 << 16;
-    let mut trial = Vec::<u8>::new();
-    if bytes > NEGLIGIBLE && !(is_available::<u8>(bytes) && trial.try_reserve_exact(bytes).is_ok())
-    {
-        return Err(exhausted(purpose));
-    }
-    std::hint::black_box(&trial);
-    Ok(())
+    let try_out = || {
+        let mut trial = Vec::<u8>::new();
+        let is_granted = trial.try_reserve_exact(bytes).is_ok();
+        std::hint::black_box(&trial);
+        is_granted
+    };
+    // A trial would for a moment take the room that another thread has been promised.
+    let has_room = || is_available::<u8>(bytes) && is_within_share(bytes).unwrap_or_else(try_out);
+    if bytes <= NEGLIGIBLE || has_room() { Ok(()) } else { Err(exhausted(purpose)) }
 }
 
 /// Refuses several large allocations that would each be granted, but do not fit together.

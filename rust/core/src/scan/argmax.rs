@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::cpu::prefetch_ahead;
 use super::matrix_rows::{Entry, MatrixRows, with_entries};
+use super::prefetch::prefetch_ahead;
 use crate::column::{Numbers, Scratch};
 
 const HAS_NAN: i32 = -1;

@@ -12,7 +12,7 @@ use super::pairs::{Batch, Rules};
 use super::settle::{Meaning, Settled};
 use super::tally::{Codes, Demand, Tally, Weighted};
 use super::weights::{WeightReader, are_real};
-use super::{Missing, cpu::Upcoming};
+use super::{Missing, prefetch::Upcoming};
 use crate::Result;
 use crate::column::Column;
 use crate::counts::{Ledger, Magnitude, Snapshot};

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask};
 
-use super::cpu::{CACHE_LINE, FETCH_DISTANCE, prefetch};
+use super::prefetch::{CACHE_LINE, FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
 use super::threads::take_blocks;
 use crate::column::{Column, Number, Scratch, Slice};

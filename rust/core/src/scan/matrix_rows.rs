@@ -5,8 +5,8 @@
 
 use fearless_simd::{Select, Simd, SimdBase, SimdMask, f32x16, f64x8, i64x8, u64x8};
 
-use super::cpu::prefetch;
 use super::order::Score;
+use super::prefetch::prefetch;
 use crate::column::Number;
 
 pub trait Entry: Score + Number + PartialOrd {

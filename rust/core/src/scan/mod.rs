@@ -19,6 +19,7 @@ mod numbers;
 mod order;
 mod pairs;
 mod points;
+mod prefetch;
 mod recall;
 mod row_kernels;
 mod score_matrix;

@@ -1,7 +1,7 @@
 //! The area under a curve that the caller gives as points.
 
-use super::cpu::{FETCH_DISTANCE, prefetch};
 use super::numbers::{LANES, read_numbers, sum_lanes};
+use super::prefetch::{FETCH_DISTANCE, prefetch};
 use super::threads::{Threads, blocks};
 use crate::Result;
 use crate::column::{Column, Number, Scratch, Slice};

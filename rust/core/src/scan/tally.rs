@@ -14,7 +14,7 @@ use bytemuck::Zeroable;
 use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
 use hashbrown::HashMap;
 
-use super::cpu::{CACHE_LINE, Upcoming};
+use super::prefetch::{CACHE_LINE, Upcoming};
 use crate::counts::Amount;
 use crate::{Result, memory};
 

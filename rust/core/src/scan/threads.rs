@@ -7,10 +7,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use crate::column::Column;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// The bytes of plain numbers that a thread has to read to be worth starting.
 const WORTH_A_THREAD: usize = 2 << 20;
+/// Twice the address space that glibc reserves for a thread's heap.
+const ROOM_FOR_A_THREAD: usize = 128 << 20;
 
 /// The most threads that a call may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,13 +38,16 @@ impl Threads {
         if shareable { self } else { Self::ONE }
     }
 
-    /// Runs `work` on each thread, this one included.
+    /// Runs `work` on each thread, this one included. Near a cap on memory there are fewer.
     pub fn run(self, work: &(dyn Fn() + Sync)) {
-        if self.0 == 1 {
+        let room = if self.0 == 1 { None } else { memory::room_under_cap() };
+        let crew = room.map_or(self.0, |room| self.0.min(1 + room / ROOM_FOR_A_THREAD));
+        if crew == 1 {
             return work();
         }
+        let work = || memory::as_one_of(crew, work);
         thread::scope(|scope| {
-            for _ in 1..self.0 {
+            for _ in 1..crew {
                 // If the system has no thread to give, the others take its share.
                 drop(thread::Builder::new().spawn_scoped(scope, work));
             }
@@ -172,6 +177,19 @@ impl Deal {
         hire: impl Fn() -> Result<W> + Sync,
     ) -> Result<W> {
         let threads = threads.for_work(self.rows.saturating_mul(self.row_cost));
+        match self.run_on(threads, &hire) {
+            // Each worker has its own tables, so one alone may fit where several do not.
+            Err(Error::Memory(_)) if threads != Threads::ONE => self.run_on(Threads::ONE, &hire),
+            result => result,
+        }
+    }
+
+    #[inline]
+    fn run_on<W: Worker>(
+        self,
+        threads: Threads,
+        hire: &(impl Fn() -> Result<W> + Sync),
+    ) -> Result<W> {
         let step = self.step(threads);
         if step >= self.rows {
             let mut worker = hire()?;
@@ -188,7 +206,7 @@ impl Deal {
                 if *part >= parts {
                     return kept.map_or(Ok(()), |worker| lock(&sum).add(worker));
                 }
-                let mut worker = kept.take().map_or_else(&hire, Ok)?;
+                let mut worker = kept.take().map_or_else(hire, Ok)?;
                 worker.scan(*part * step..self.rows.min((*part + 1) * step))?;
                 if self.in_order {
                     lock(&sum).add_in_turn(*part, worker)?;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
-use super::cpu::{FETCH_DISTANCE, prefetch};
+use super::prefetch::{FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
 use super::threads::take_blocks;
 use crate::column::{Column, Scratch, Slice};

@@ -8,7 +8,7 @@ use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use crate::Result;
 use crate::counts::ScoreCounts;
-use crate::scan::cpu::Upcoming;
+use crate::scan::prefetch::Upcoming;
 use crate::scan::threads::{Deal, Threads, Worker, blocks};
 
 /// Below this many rows a failed attempt would cost a noticeable part of the sort.

@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
 use super::network::sort_window;
-use crate::scan::cpu::prefetch;
+use crate::scan::prefetch::prefetch;
 use crate::scan::threads::{Threads, lock};
 
 /// `u32` or `u64`.

@@ -10,7 +10,7 @@ use super::packed;
 use super::rows::{PURPOSE, Rows};
 use super::sort::sort;
 use crate::counts::{Amount, MOST_STEPS, Ranking, Scale, ScoreCounts, Steps};
-use crate::scan::cpu::prefetch;
+use crate::scan::prefetch::prefetch;
 use crate::scan::threads::{Threads, blocks};
 use crate::{Result, memory};
 
