@@ -2,7 +2,7 @@
 
 python -m benchmarks.stress [RUN ...] [--quick]
 
-The full runs need Linux and about 8 GB of memory. tests/test_stress.py runs the quick forms.
+The full runs need Linux and about 8 GB of memory. The tests run the quick forms.
 """
 
 import argparse

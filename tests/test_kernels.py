@@ -207,6 +207,13 @@ def test_long_runs_do_not_overflow_narrow_counters(dtype, assert_right_everywher
     assert_right_everywhere(y_true.astype(dtype), y_pred.astype(dtype))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+def test_long_runs_of_each_of_a_few_labels(dtype, cpu_level):
+    y_true = (np.arange(80_000) // 5000).astype(dtype)
+    y_true[:3] = 1, 2, 3
+    assert_counts_right(y_true, np.roll(y_true, 2100))
+
+
 @pytest.mark.parametrize("layout", ["negative stride", "packed field", "byte-swapped"])
 def test_odd_layouts_split_between_threads(layout, assert_right_everywhere):
     y_true, y_pred = predictions(600_011, 10)

@@ -258,13 +258,33 @@ def test_large_score_matrices_match_sklearn(name, options, on_every_machine):
     assert_close(results.popitem()[1], expected, rtol=1e-10)
 
 
-@pytest.mark.parametrize("classes", [3, 4, 7, 8, 9, 15, 16, 17, 33, 64, 65])
+@pytest.mark.parametrize("classes", [3, 4, 7, 8, 9, 15, 16, 17, 33, 64, 65, 130])
 def test_every_width_of_score_matrix(classes, cpu_level):
     y_true, y_score = class_scores(131, classes, "float64")
     for name, options in MATRIX_CALLS:
         expected = getattr(sklearn.metrics, name)(y_true, y_score, **options)
         for dtype in ("float32", "float64"):
             assert_close(call(name, y_true, y_score.astype(dtype), **options), expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_score_matrix_is_checked_at_every_place(dtype, cpu_level):
+    y_true, y_score = class_scores(30, 3, dtype)
+    y_score[:, 1], y_score[:, 2] = 1 - y_score[:, 0], 0
+    expected = ff.brier_score_loss(y_true, y_score)
+    for place in range(90):
+        spoiled = y_score.copy()
+        spoiled[:, 2] = -0.0
+        assert ff.brier_score_loss(y_true, spoiled) == expected
+        for bad in (-np.finfo(dtype).smallest_subnormal, 1 + np.finfo(dtype).eps):
+            spoiled.flat[place] = bad
+            with raises_naming("y_proba", row=place // 3):
+                ff.brier_score_loss(y_true, spoiled)
+        for bad in (np.inf, -np.inf, np.nan, -np.nan):
+            spoiled = np.full_like(y_score, np.finfo(dtype).min)
+            spoiled.flat[place] = bad
+            with raises_naming("y_score", row=place // 3):
+                ff.top_k_accuracy_score(y_true, spoiled)
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])

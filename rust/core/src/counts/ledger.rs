@@ -61,3 +61,11 @@ impl<C: Counts> Ledger<C> {
         Ok(Snapshot { counts: self.pile.total()?, profile: self.profile.clone() })
     }
 }
+
+impl<C> Snapshot<C> {
+    /// For rows without weights or groups.
+    pub fn of_plain_rows(counts: C, kinds: Kinds, rows: u64) -> Self {
+        let magnitude = Magnitude::whole(rows.into());
+        Self { counts: counts.into(), profile: Profile { kinds, magnitude, ..Profile::default() } }
+    }
+}

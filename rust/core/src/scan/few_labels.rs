@@ -1,35 +1,44 @@
 //! Counts two columns of one numeric type whose labels lie from 0 to 15, straight from memory.
 //!
 //! The plain idea is `matrix[truth][predicted] += 1`, with the two labels packed into one byte.
-//! Most rows are right, and those are counted in vectors, by comparing the bytes with each diagonal
-//! cell. Only the wrong ones are added one at a time, so the loop keeps up with memory.
+//! Most rows are right, so only the wrong ones are added one at a time. The diagonal is what they
+//! leave of each true label's rows, and those are counted in vectors: a byte shuffle turns each
+//! label into a one in its own half of a byte.
 
 use std::ops::Range;
 
-use fearless_simd::{Select, Simd, SimdBase, SimdMask};
+use fearless_simd::{Simd, SimdBase, SimdMask};
 
 use super::prefetch::{CACHE_LINE, FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
-use super::threads::take_blocks;
+use super::threads::{blocks, take_blocks};
 use crate::column::{Column, Number, Scratch, Slice};
-use crate::counts::{Magnitude, Profile, Snapshot};
+use crate::counts::Snapshot;
 use crate::labels::{Kinds, Label, Labels};
 
 const LABELS: usize = 16;
+/// The vectors that half a byte can count.
+const ROUND: usize = 15;
 /// The rows between two checks. No byte-sized counter can overflow within them.
-const BLOCK: usize = 1024;
+const BLOCK: usize = 2 * ROUND * WIDEST_VECTOR;
 const WIDEST_VECTOR: usize = 64;
 
 pub(super) struct FewLabels {
-    /// By true label, then predicted label.
-    matrix: [i64; LABELS * LABELS],
+    tally: Tally,
     kinds: Kinds,
     scratch: [Scratch; 2],
 }
 
+struct Tally {
+    /// By true label, then predicted label. The diagonal means nothing.
+    mistakes: [i64; LABELS * LABELS],
+    truths: [i64; LABELS],
+}
+
 impl FewLabels {
     pub fn new() -> Box<Self> {
-        Box::new(Self { matrix: [0; _], kinds: Kinds::default(), scratch: Default::default() })
+        let tally = Tally { mistakes: [0; _], truths: [0; _] };
+        Box::new(Self { tally, kinds: Kinds::default(), scratch: Default::default() })
     }
 
     /// Counts from the start of `rows` until a block holds anything else. Returns the rest.
@@ -42,12 +51,12 @@ impl FewLabels {
         let [first, second] = &mut self.scratch;
         let truth = columns[0].complete_slice(rows.clone(), first)?;
         let predicted = columns[1].complete_slice(rows, second)?;
-        let matrix = &mut self.matrix;
+        let tally = &mut self.tally;
         macro_rules! if_alike {
             ($($variant:ident)*) => {
                 match (truth, predicted) {
                     $((Slice::$variant(truth), Slice::$variant(predicted)) => {
-                        vectorized!(simd => add(simd, truth, predicted, matrix))
+                        vectorized!(simd => add(simd, truth, predicted, tally))
                     })*
                     _ => false,
                 }
@@ -57,8 +66,12 @@ impl FewLabels {
     }
 
     pub fn snapshot<S: Settled>(&self) -> Option<Snapshot<S>> {
-        let occupied = (0..self.matrix.len()).filter(|&cell| self.matrix[cell] > 0);
-        let cells = occupied.map(|cell| (cell / LABELS, cell % LABELS, self.matrix[cell]));
+        let mut matrix = self.tally.mistakes;
+        for (label, row) in matrix.chunks_exact_mut(LABELS).enumerate() {
+            row[label] += self.tally.truths[label] - row.iter().sum::<i64>();
+        }
+        let occupied = (0..matrix.len()).filter(|&cell| matrix[cell] > 0);
+        let cells = occupied.map(|cell| (cell / LABELS, cell % LABELS, matrix[cell]));
         let (present, rows) =
             cells.clone().fold((0u32, 0), |(present, all), (truth, predicted, rows)| {
                 (present | 1 << truth | 1 << predicted, all + rows)
@@ -70,72 +83,98 @@ impl FewLabels {
             Labels { values, kinds: self.kinds },
             cells.map(|(t, p, rows)| (place(t), place(p), rows)),
         );
-        let profile = Profile {
-            kinds: self.kinds,
-            magnitude: Magnitude::whole(rows as u128),
-            ..Profile::default()
-        };
-        (rows > 0).then(|| Snapshot { counts: counts.into(), profile })
+        (rows > 0).then(|| Snapshot::of_plain_rows(counts, self.kinds, rows as u64))
     }
 }
 
 /// Adds nothing, and returns false, if a label is out of range.
 #[inline(always)]
-fn add<S: Simd, N: Number>(
-    simd: S,
-    truth: &[N],
-    predicted: &[N],
-    matrix: &mut [i64; LABELS * LABELS],
-) -> bool {
+fn add<S: Simd, N: Number>(simd: S, truth: &[N], predicted: &[N], tally: &mut Tally) -> bool {
     let line = CACHE_LINE / size_of::<N>();
     let fetch = |row: usize| {
         for column in [truth, predicted] {
             prefetch(column.as_ptr().wrapping_add(row).wrapping_byte_add(FETCH_DISTANCE));
         }
     };
-    let (lanes, len) = (S::u8s::LEN, truth.len().min(BLOCK));
-    let (mut hits, mut bits, mut narrow_bits) = ([S::u8s::splat(simd, 0); LABELS], 0, 0);
-    let (mut others, mut found) = ([0u8; BLOCK + WIDEST_VECTOR], 0);
-    let mut pack = |truth: &[N], predicted: &[N], cells: &mut [u8]| {
+    let (lanes, len, zeros) = (S::u8s::LEN, truth.len().min(BLOCK), S::u8s::splat(simd, 0));
+    let (mut truths, mut packer) = ([zeros; LABELS], Packer::default());
+    let (mut wrong, mut found) = ([0u8; BLOCK + WIDEST_VECTOR], 0);
+    let rest = len / lanes * lanes..len;
+    for round in blocks(0..rest.start, ROUND * lanes) {
+        let mut halves = [zeros; LABELS / 2];
+        for first in round.step_by(lanes) {
+            (0..lanes).step_by(line).for_each(|lane| fetch(first + lane));
+            let mut cells = zeros;
+            packer.pack(
+                &truth[first..][..lanes],
+                &predicted[first..][..lanes],
+                cells.as_mut_slice(),
+            );
+            for (halves, ones) in halves.iter_mut().zip(&ONES) {
+                let ones = S::u8s::from_slice(simd, &ones[..lanes]);
+                *halves += ones.swizzle_dyn_within_blocks(cells >> 4);
+            }
+            let is_wrong = (cells >> 4).simd_ne(cells & 15);
+            cells.compress(is_wrong).store_slice(&mut wrong[found..found + lanes]);
+            found += is_wrong.to_bitmask().count_ones() as usize;
+        }
+        for (pair, &halves) in truths.as_chunks_mut::<2>().0.iter_mut().zip(&halves) {
+            *pair = [pair[0] + (halves & 15), pair[1] + (halves >> 4)];
+        }
+    }
+    let last = &mut wrong[found..found + rest.len()];
+    packer.pack(&truth[rest.clone()], &predicted[rest.clone()], last);
+    if !packer.all_fit() {
+        return false;
+    }
+    last.iter().for_each(|&cell| tally.truths[usize::from(cell >> 4)] += 1);
+    for (total, counters) in tally.truths.iter_mut().zip(truths) {
+        *total += i64::from(counters.as_slice().iter().map(|&rows| u16::from(rows)).sum::<u16>());
+    }
+    let (fours, odd) = wrong[..found + rest.len()].as_chunks::<4>();
+    for (index, four) in fours.iter().enumerate() {
+        // Memory would otherwise be idle during this loop.
+        fetch(len + BLOCK.min(index * line));
+        four.iter().for_each(|&cell| tally.mistakes[usize::from(cell)] += 1);
+    }
+    odd.iter().for_each(|&cell| tally.mistakes[usize::from(cell)] += 1);
+    true
+}
+
+/// For each two labels, a table from a label to a one in the low half, the high half or neither.
+static ONES: [[u8; WIDEST_VECTOR]; LABELS / 2] = {
+    let (mut tables, mut lane) = ([[0; _]; _], 0);
+    while lane < WIDEST_VECTOR {
+        tables[lane % LABELS / 2][lane] = 1 << (lane % 2 * 4);
+        lane += 1;
+    }
+    tables
+};
+
+/// Packs pairs of labels into bytes, and gathers their bits for one check at the end.
+#[derive(Default)]
+struct Packer {
+    bits: i64,
+    /// Narrow integers keep to narrow lanes.
+    narrow_bits: u16,
+}
+
+impl Packer {
+    #[inline(always)]
+    fn pack<N: Number>(&mut self, truth: &[N], predicted: &[N], cells: &mut [u8]) {
         for ((cell, truth), predicted) in cells.iter_mut().zip(truth).zip(predicted) {
             let (truth, predicted) = (truth.to_small_whole(), predicted.to_small_whole());
-            // Narrow integers keep to narrow lanes.
             if size_of::<N>() <= 2 {
-                narrow_bits |= (truth | predicted) as u16;
+                self.narrow_bits |= (truth | predicted) as u16;
             } else {
-                bits |= truth | predicted;
+                self.bits |= truth | predicted;
             }
             *cell = (truth << 4 | predicted) as u8;
         }
-    };
-    for (index, (truth, predicted)) in
-        truth.chunks_exact(lanes).zip(predicted.chunks_exact(lanes)).enumerate()
-    {
-        (0..lanes).step_by(line).for_each(|lane| fetch(index * lanes + lane));
-        let mut cells = S::u8s::splat(simd, 0);
-        pack(truth, predicted, cells.as_mut_slice());
-        for (label, hits) in (0u8..).zip(&mut hits) {
-            *hits = cells.simd_eq(label << 4 | label).select(*hits + 1, *hits);
-        }
-        let is_wrong = (cells >> 4).simd_ne(cells & 15);
-        cells.compress(is_wrong).store_slice(&mut others[found..found + lanes]);
-        found += is_wrong.to_bitmask().count_ones() as usize;
     }
-    let rest = len / lanes * lanes..len;
-    pack(&truth[rest.clone()], &predicted[rest.clone()], &mut others[found..]);
-    if bits as u64 | u64::from(narrow_bits) >= LABELS as u64 {
-        return false;
+
+    #[inline(always)]
+    fn all_fit(&self) -> bool {
+        (self.bits as u64 | u64::from(self.narrow_bits)) < LABELS as u64
     }
-    let (pairs, odd) = others[..found + rest.len()].as_chunks::<2>();
-    for (index, pair) in pairs.iter().enumerate() {
-        // Memory would otherwise be idle during this loop.
-        fetch(len + BLOCK.min(index * line));
-        pair.iter().for_each(|&cell| matrix[usize::from(cell)] += 1);
-    }
-    odd.iter().for_each(|&cell| matrix[usize::from(cell)] += 1);
-    for (label, hits) in hits.iter().enumerate() {
-        matrix[label * (LABELS + 1)] +=
-            i64::from(hits.as_slice().iter().map(|&hits| u16::from(hits)).sum::<u16>());
-    }
-    true
 }

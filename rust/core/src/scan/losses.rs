@@ -65,6 +65,8 @@ pub fn sum_losses(job: &LossJob<'_>, threads: Threads) -> Result<LossSums> {
     Ok(worker.sums)
 }
 
+const BLOCK: usize = 256;
+
 struct LossWorker<'c> {
     job: &'c LossJob<'c>,
     classes: ClassReader<'c>,
@@ -81,16 +83,16 @@ impl LossWorker<'_> {
     fn add_block(&mut self, rows: Range<usize>) -> Result<()> {
         self.classes.read(rows.clone(), Missing::Raise)?;
         self.losses.resize(rows.len(), 0.0);
-        let mut block = Block {
-            job: self.job,
-            first_row: rows.start,
-            classes: &self.classes.positions,
-            losses: &mut self.losses,
-            scratch: &mut self.kernel_scratch,
-            sums: &mut self.sums,
-        };
-        let slice = self.job.scores.read(rows.clone(), &mut self.scratch);
-        with_entries!(slice, self.widened, scores => block.score(scores))?;
+        // The scores are read twice, so no more are taken at once than stay in the nearest cache.
+        let step = (2560 / self.job.scores.width()).clamp(2, BLOCK);
+        let stretches = self.classes.positions.chunks(step).zip(self.losses.chunks_mut(step));
+        for (rows, (classes, losses)) in blocks(rows.clone(), step).zip(stretches) {
+            let (scratch, sums) = (&mut self.kernel_scratch, &mut self.sums);
+            let mut block =
+                Block { job: self.job, first_row: rows.start, classes, losses, scratch, sums };
+            let slice = self.job.scores.read(rows, &mut self.scratch);
+            with_entries!(slice, self.widened, scores => block.score(scores))?;
+        }
         let (mut weight, mut added) = (rows.len() as f64, Magnitude::whole(rows.len() as u128));
         if let Some(column) = self.job.weights {
             added = self.weights.read(column, rows, Missing::Raise)?;
@@ -110,8 +112,7 @@ impl LossWorker<'_> {
 
 impl Worker for LossWorker<'_> {
     fn scan(&mut self, rows: Range<usize>) -> Result<()> {
-        blocks(rows, (2560 / self.job.scores.width()).clamp(2, 256))
-            .try_for_each(|block| self.add_block(block))
+        blocks(rows, BLOCK).try_for_each(|block| self.add_block(block))
     }
 
     fn absorb(&mut self, later: Self) -> Result<()> {
@@ -140,11 +141,9 @@ impl Block<'_> {
         let LossJob { loss, tolerance, positive, .. } = *self.job;
         let (name, width) = (self.job.scores.name(), self.job.scores.width());
         let holds = |test: fn(T) -> bool| scores.iter().position(|&score| !test(score));
-        if self.sums.outside_unit
-            || !vectorized!(_ => scores.iter().fold(true, |all, score| all & score.is_in_unit()))
-        {
+        if self.sums.outside_unit || !T::all_in_unit(scores) {
             self.sums.outside_unit = true;
-            if !vectorized!(_ => scores.iter().fold(true, |all, score| all & score.is_finite()))
+            if !T::all_finite(scores)
                 && let Some(at) = holds(T::is_finite)
             {
                 return Err(not_finite(

@@ -3,10 +3,15 @@
 //! A row is taken 64 bytes at a time on every CPU, so that sums round alike on all. Its last,
 //! partial vector reads on into the next row and masks that off, which needs no loop of its own.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdMask, f32x16, f64x8, i64x8, u64x8};
+use std::ops::BitAnd;
+
+use bytemuck::{Pod, Zeroable, cast, cast_slice};
+use fearless_simd::{
+    Select, Simd, SimdBase, SimdInt, SimdMask, f32x16, f64x8, i64x8, u32x16, u64x8,
+};
 
 use super::order::Score;
-use super::prefetch::prefetch;
+use super::prefetch::{FETCH_DISTANCE, prefetch};
 use crate::column::Number;
 
 pub trait Entry: Score + Number + PartialOrd {
@@ -15,10 +20,16 @@ pub trait Entry: Score + Number + PartialOrd {
     const LOWEST: Self;
 
     fn is_in_unit(self) -> bool;
+
+    fn all_in_unit(scores: &[Self]) -> bool;
+
+    fn all_finite(scores: &[Self]) -> bool;
 }
 
+/// From zero up, entries have the order of their bits. `$size` masks the bits that can make one
+/// infinite or NaN.
 macro_rules! entries {
-    ($($entry:ident $vector:ident),*) => {$(
+    ($($entry:ident $vector:ident $bits:ident $bit_vector:ident $size:expr;)*) => {$(
         impl Entry for $entry {
             type Vector<S: Simd> = $vector<S>;
 
@@ -28,10 +39,47 @@ macro_rules! entries {
             fn is_in_unit(self) -> bool {
                 (self >= Self::default()) & (self <= 1 as Self)
             }
+
+            fn all_in_unit(scores: &[Self]) -> bool {
+                let all = cast_slice(scores);
+                let top = vectorized!(simd => highest::<_, $bit_vector<_>>(simd, all, $bits::MAX));
+                // Only -0.0 is in the range without having such bits.
+                top <= cast(1 as Self)
+                    || vectorized!(_ => scores.iter().fold(true, |all, one| all & one.is_in_unit()))
+            }
+
+            fn all_finite(scores: &[Self]) -> bool {
+                let all = cast_slice(scores);
+                vectorized!(simd => highest::<_, $bit_vector<_>>(simd, all, $size)) <= cast(Self::MAX)
+            }
         }
     )*};
 }
-entries!(f32 f32x16, f64 f64x8, i64 i64x8, u64 u64x8);
+entries! {
+    f32 f32x16 u32 u32x16 u32::MAX >> 1;
+    f64 f64x8 u64 u64x8 u64::MAX >> 1;
+    i64 i64x8 u64 u64x8 0;
+    u64 u64x8 u64 u64x8 0;
+}
+
+/// The highest of the masked bits. It is the first to read a block, so it keeps memory busy.
+#[inline(always)]
+fn highest<S: Simd, V: SimdInt<S, Element: Pod + Ord + BitAnd<Output = V::Element>>>(
+    simd: S,
+    bits: &[V::Element],
+    mask: V::Element,
+) -> V::Element {
+    let (mut tops, masks) = ([V::splat(simd, Zeroable::zeroed()); 2], V::splat(simd, mask));
+    let pairs = bits.chunks_exact(2 * V::LEN);
+    let rest = pairs.remainder().iter().map(|&bits| bits & mask);
+    for pair in pairs {
+        for (top, line) in tops.iter_mut().zip(pair.chunks_exact(V::LEN)) {
+            prefetch(line.as_ptr().wrapping_byte_add(FETCH_DISTANCE));
+            *top = top.max(V::from_slice(simd, line) & masks);
+        }
+    }
+    rest.fold(tops[0].max(tops[1]).reduce_max(), Ord::max)
+}
 
 /// Evaluates `$body` with a slice of an [`Entry`] type. Narrow integers are widened first.
 macro_rules! with_entries {
@@ -62,7 +110,7 @@ pub struct MatrixRows<'s, T> {
 
 impl<T: Entry> MatrixRows<'_, T> {
     /// Visits each vector of a row, after the column that it starts at. Lanes past the end of the
-    /// row hold `filler`. Meanwhile the next block is fetched.
+    /// row hold `filler`. Meanwhile memory is fetched from where [`highest`] left off.
     #[inline(always)]
     fn each_vector<S: Simd>(
         self,
@@ -73,7 +121,8 @@ impl<T: Entry> MatrixRows<'_, T> {
     ) {
         let (lanes, rest) = (T::Vector::<S>::LEN, &self.scores[row * self.width..]);
         let last = (self.width - 1) / lanes * lanes;
-        let fetch = |first: usize| prefetch(rest.as_ptr().wrapping_add(self.scores.len() + first));
+        let ahead = rest.as_ptr().wrapping_add(self.scores.len()).wrapping_byte_add(FETCH_DISTANCE);
+        let fetch = |first: usize| prefetch(ahead.wrapping_add(first));
         for (index, entries) in rest[..last].chunks_exact(lanes).enumerate() {
             fetch(index * lanes);
             visit(index * lanes, T::Vector::<S>::from_slice(simd, entries));
@@ -126,6 +175,20 @@ impl<T: Entry> MatrixRows<'_, T> {
         vectorized!(simd => run(simd, self, out));
     }
 
+    /// At least the number of a row's entries from `least` up.
+    #[inline(always)]
+    fn count_reaching<S: Simd>(self, simd: S, row: usize, least: T) -> usize {
+        let mut count = 0;
+        self.each_vector(
+            simd,
+            row,
+            T::LOWEST,
+            #[inline(always)]
+            |_, entries| count += entries.simd_ge(least).to_bitmask().count_ones() as usize,
+        );
+        count
+    }
+
     /// One for each row in which fewer than `k` columns rank above its class. The scores are
     /// finite.
     pub fn are_in_top(self, k: usize, classes: &[u32], out: &mut [f64]) {
@@ -139,6 +202,11 @@ impl<T: Entry> MatrixRows<'_, T> {
         ) {
             for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
                 let (own, mut ahead) = (rows.scores[row * rows.width + class as usize], 0);
+                // Most long rows are in the top even if they lose every tie, which is quick to see.
+                if rows.width > 64 && rows.count_reaching(simd, row, own) <= k {
+                    *out = 1.0;
+                    continue;
+                }
                 let below = |column: usize, first: usize| {
                     (1u64 << column.saturating_sub(first).min(16)) - 1
                 };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -196,30 +196,36 @@ impl Deal {
             return worker.scan(0..self.rows).map(|()| worker);
         }
         let parts = self.rows.div_ceil(step);
-        let next_part = AtomicUsize::new(0);
+        let taken: Vec<_> = (0..parts).map(|_| AtomicBool::new(false)).collect();
+        let (started, end) = (AtomicUsize::new(0), AtomicUsize::new(parts));
         let sum =
             Mutex::new(Sum { total: None, next_turn: 0, early: BTreeMap::new(), error: None });
         let work = |part: &mut usize| {
+            // A thread that starts in its own stretch reads one long stream, and then helps others.
+            let home =
+                if self.in_order { 0 } else { started.fetch_add(1, Relaxed) * parts / threads.0 };
             let mut kept = None;
-            loop {
-                *part = next_part.fetch_add(1, Relaxed);
-                if *part >= parts {
-                    return kept.map_or(Ok(()), |worker| lock(&sum).add(worker));
+            for next in (home..parts).chain(0..home) {
+                if next >= end.load(Relaxed) || taken[next].swap(true, Relaxed) {
+                    continue;
                 }
+                *part = next;
                 let mut worker = kept.take().map_or_else(hire, Ok)?;
-                worker.scan(*part * step..self.rows.min((*part + 1) * step))?;
+                worker.scan(next * step..self.rows.min((next + 1) * step))?;
                 if self.in_order {
-                    lock(&sum).add_in_turn(*part, worker)?;
+                    lock(&sum).add_in_turn(next, worker)?;
                 } else {
                     kept = Some(worker);
                 }
             }
+            *part = parts;
+            kept.map_or(Ok(()), |worker| lock(&sum).add(worker))
         };
         threads.run(&|| {
             let mut part = 0;
             if let Err(error) = work(&mut part) {
-                // Every earlier part has been dealt already, so an earlier error is still found.
-                next_part.store(parts, Relaxed);
+                // The first thread goes through the parts in order, so it finds any earlier error.
+                end.fetch_min(part, Relaxed);
                 let first = &mut lock(&sum).error;
                 if first.as_ref().is_none_or(|first| part < first.0) {
                     *first = Some((part, error));

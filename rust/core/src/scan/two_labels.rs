@@ -7,14 +7,14 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, cast_slice};
-use fearless_simd::{Simd, SimdBase, SimdMask};
+use bytemuck::{Pod, bytes_of_mut, cast_slice};
+use fearless_simd::{Select, Simd, SimdInt, SimdMask, u8x64, u16x32, u32x16, u64x8};
 
 use super::prefetch::{FETCH_DISTANCE, prefetch};
 use super::settle::Settled;
 use super::threads::take_blocks;
 use crate::column::{Column, Scratch, Slice};
-use crate::counts::{Magnitude, Profile, Snapshot};
+use crate::counts::Snapshot;
 use crate::labels::{Kinds, Label, Labels};
 
 const WORD: usize = 64;
@@ -92,9 +92,7 @@ impl TwoLabels {
 
     pub fn snapshot<S: Settled>(&self) -> Option<Snapshot<S>> {
         let (counts, kinds) = (self.rows > 0).then(|| self.counts::<S>())?;
-        let profile =
-            Profile { kinds, magnitude: Magnitude::whole(self.rows.into()), ..Profile::default() };
-        Some(Snapshot { counts: counts.into(), profile })
+        Some(Snapshot::of_plain_rows(counts, kinds, self.rows))
     }
 }
 
@@ -122,17 +120,17 @@ impl Side {
                 #[inline(always)]
                 fn run<S: Simd>(simd: S, bytes: &[u8], two: [u64; 2], words: &mut [u64]) -> bool {
                     let two = two.map(|bits| bits as _);
-                    mark_second::<S, S::$vector>(simd, cast_slice(bytes), two, words)
+                    mark_second::<S, $vector<S>>(simd, cast_slice(bytes), two, words)
                 }
                 let mark = |two, out: &mut [u64]| vectorized!(simd => run(simd, bytes, two, out));
                 learn_and_mark(values, slice, bytes, size, words, mark)
             }};
         }
         match size {
-            1 => mark_as!(u8s),
-            2 => mark_as!(u16s),
-            4 => mark_as!(u32s),
-            _ => mark_as!(u64s),
+            1 => mark_as!(u8x64),
+            2 => mark_as!(u16x32),
+            4 => mark_as!(u32x16),
+            _ => mark_as!(u64x8),
         }
     }
 }
@@ -174,31 +172,33 @@ fn learn_and_mark(
     mark([first, values[1].as_ref()?.stored], words).then_some(())
 }
 
-/// Returns whether every value is one of the two.
+/// Returns whether every value is one of the two. A vector is a cache line on every CPU, so its
+/// marks are whole bytes, which are stored as they come.
 #[inline(always)]
-fn mark_second<S: Simd, V: SimdBase<S, Element: Pod + PartialEq>>(
+fn mark_second<S: Simd, V: SimdInt<S, Element: Pod + PartialEq>>(
     simd: S,
     values: &[V::Element],
     [first, second]: [V::Element; 2],
     words: &mut [u64],
 ) -> bool {
     let (firsts, seconds) = (V::splat(simd, first), V::splat(simd, second));
+    let zeros = V::splat(simd, bytemuck::Zeroable::zeroed());
     let (full, rest) = values.as_chunks::<WORD>();
     let mut padded = [first; WORD];
     padded[..rest.len()].copy_from_slice(rest);
     for (values, word) in full.iter().chain((!rest.is_empty()).then_some(&padded)).zip(words) {
-        let (mut bits, mut known) = (0, V::Mask::splat(simd, true));
-        for (index, lanes) in values.chunks_exact(V::LEN).enumerate() {
+        let mut strays = zeros;
+        let marks = bytes_of_mut(word).chunks_exact_mut(V::LEN / 8);
+        for (lanes, marks) in values.chunks_exact(V::LEN).zip(marks) {
             prefetch(lanes.as_ptr().wrapping_byte_add(FETCH_DISTANCE));
             let lanes = V::from_slice(simd, lanes);
             let is_second = lanes.simd_eq(seconds);
-            known &= is_second | lanes.simd_eq(firsts);
-            bits |= is_second.to_bitmask() << (index * V::LEN);
+            strays |= lanes ^ is_second.select(seconds, firsts);
+            marks.copy_from_slice(&is_second.to_bitmask().to_le_bytes()[..V::LEN / 8]);
         }
-        if !known.all_true() {
+        if !strays.simd_eq(zeros).all_true() {
             return false;
         }
-        *word = bits;
     }
     true
 }

@@ -1,4 +1,4 @@
-"""The quick forms of benchmarks/stress.py, each in its own process so that an abort shows."""
+"""Checks on benchmarks/. Each quick stress run has its own process, so that an abort shows."""
 
 import sys
 from pathlib import Path
@@ -23,3 +23,10 @@ def test_quick_stress_run(run):
         print("passed")
     """)
     assert printed == "passed"
+
+
+def test_the_sweep_has_a_case_for_every_public_call(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT)
+    from benchmarks.sweep.subjects import untimed
+
+    assert untimed() == []
