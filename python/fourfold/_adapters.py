@@ -4,15 +4,14 @@ A form is a tuple that starts with its name. Data stays where it lies wherever i
 No library is imported here: one that the program has not loaded cannot have made the input.
 """
 
-import numbers
 import sys
 from collections.abc import Iterator, KeysView, Mapping, Set
-from datetime import date
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from ._errors import ArgumentError
+from ._scalars import to_numbers
 from ._types import Array, Data
 
 Form: TypeAlias = tuple[Any, ...]
@@ -157,31 +156,6 @@ def plain_form(array: Array, name: str) -> Form:
     return "array", array
 
 
-def to_numbers(array: Array, name: str) -> Array:
-    """Python objects as the one numeric dtype that holds them exactly, with missing ones masked."""
-    values: list[Any] = [
-        value if type(value) in (int, float) else simplify(value)[0] for value in array.flat
-    ]
-    missing = np.array([value is None for value in values], bool).reshape(array.shape)
-    values = [0 if value is None else value for value in values]
-    for index, value in enumerate(values):
-        if not isinstance(value, int | float):
-            row = np.unravel_index(index, array.shape)[0]
-            raise ValueError(f"{name} has {array.flat[index]!r:.60} at row {row}, not a number.")
-    dtype: type = np.float64
-    if all(isinstance(value, int) for value in values):
-        low, high = min(values, default=0), max(values, default=0)
-        fitting = [
-            t for t in (np.int64, np.uint64) if np.iinfo(t).min <= low <= high <= np.iinfo(t).max
-        ]
-        dtype = fitting[0] if fitting else dtype
-    converted: Array = np.array(values, dtype)
-    if any(a != b and a == a for a, b in zip(values, converted.tolist(), strict=True)):
-        raise ValueError(f"{name} has integers that no one numeric type holds exactly.")
-    converted = converted.reshape(array.shape)
-    return np.ma.array(converted, mask=missing) if missing.any() else converted
-
-
 def _from_pandas(array: Any, name: str, numeric: bool) -> Form:
     if is_instance(array, "pandas", "Categorical"):
         entries = _from_pandas(array.categories.array, name, numeric)
@@ -241,53 +215,3 @@ def column_order(name: str, names: list[Any], other_name: str, other_names: list
         )
     places = {column: place for place, column in enumerate(other_names)}
     return [places[column] for column in names]
-
-
-def simplify(value: Any) -> tuple[object, bool]:
-    """A scalar as a built-in type and True, or else a description of it and False."""
-    if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
-        return None, True
-    is_time = isinstance(value, np.datetime64 | np.timedelta64)
-    if getattr(value, "ndim", None) == 0 and hasattr(value, "item") and not is_time:
-        value = value.item()
-    elif hasattr(value, "as_py"):
-        value = value.as_py()
-    if isinstance(value, int):
-        value = value if isinstance(value, bool) else int(value)
-        return (value, True) if -(2**63) <= value < 2**64 else ("an integer past 64 bits", False)
-    if (
-        isinstance(value, str)
-        and not value.isascii()
-        and value.encode(errors="ignore").decode() != value
-    ):
-        return "text that is not valid Unicode", False
-    if value is None or isinstance(value, float | str | bytes):
-        return value, True
-    if isinstance(value, numbers.Number) and not isinstance(value, complex) and not is_time:
-        exact: Any = value
-        return simplify(
-            int(exact) if exact == exact and abs(exact) < 2**64 and exact % 1 == 0 else float(exact)
-        )
-    return f"a value of type {type(value).__name__}", False
-
-
-def dates_as_text(key: Data) -> Data:
-    """A key column of dates or times in ISO 8601, such as "2027-01-31". Others are unchanged."""
-    if is_instance(key, "polars", "Series"):
-        return key.cast(str) if key.dtype.is_temporal() else key
-    if is_instance(key, "pyarrow", "Array", "ChunkedArray"):
-        return key.cast("string") if sys.modules["pyarrow"].types.is_temporal(key.type) else key
-    if is_instance(key, "pandas", "Series", "Index"):
-        first = key.array[0] if len(key) else None
-        if (
-            key.dtype.kind == "M"
-            or isinstance(first, date)
-            or is_instance(first, "pandas", "Period")
-        ):
-            codes, distinct = key.factorize()
-            return sys.modules["pandas"].Categorical.from_codes(codes, distinct.astype(str))
-    elif isinstance(key, np.ndarray) and key.dtype.kind == "M":
-        return np.ma.array(key.astype(str), mask=np.isnat(key))
-    elif isinstance(key, list | tuple) and key and isinstance(key[0], date):
-        return [str(value) if isinstance(value, date) else value for value in key]
-    return key

@@ -5,17 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters import (
-    Adapted,
-    adapt,
-    column_order,
-    is_instance,
-    plain_form,
-    simplify,
-    to_numbers,
-    to_numpy,
-)
+from ._adapters import Adapted, adapt, column_order, is_instance, plain_form, to_numpy
 from ._errors import ArgumentError
+from ._scalars import simplify, to_numbers
 from ._types import Array, Data
 
 _ROW_TYPES = (list, tuple, set, frozenset, np.ndarray)

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from . import _saved
-from ._adapters import dates_as_text, is_instance
-from ._errors import ArgumentError
+from ._keys import key_columns
 from ._types import Array, Data, ReportFormat, Table
 
 AnyState = TypeVar("AnyState", bound="State")
@@ -145,26 +144,7 @@ class State:
         return True
 
     def _key_columns(self, by: Data) -> tuple[list[str], list[Data]]:
-        """The names and data of the key columns, in the order that these counts have them."""
-        if by is None:
-            return [], []
-        if is_instance(by, "polars", "DataFrame"):
-            by = by.to_dict()
-        elif is_instance(by, "pyarrow", "Table", "RecordBatch"):
-            by = dict(zip(by.column_names, by.columns, strict=True))
-        elif is_instance(by, "dask.dataframe", "DataFrame"):
-            by = {name: by[name] for name in by.columns}
-        elif isinstance(by, str):
-            raise ArgumentError('by has to hold the keys, as in by={"country": column}.')
-        elif not isinstance(by, Mapping) and not is_instance(by, "pandas", "DataFrame"):
-            name = getattr(by, "name", None)
-            by = {name if isinstance(name, str) and name else "group": by}
-        columns = {str(name): column for name, column in by.items()}
-        if len(columns) < len(list(by.keys())):
-            raise ValueError("Two key columns in by have the same name.")
-        known = self._counts.key_names()
-        names = known if known and set(known) == set(columns) else list(columns)
-        return names, [dates_as_text(columns[name]) for name in names]
+        return ([], []) if by is None else key_columns(by, self._counts.key_names())
 
     def _table(self, metrics: tuple[str, ...], *options: Any) -> Table:
         (keys, rows, _), classes, columns = self._counts.table(metrics, *options)

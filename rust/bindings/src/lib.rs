@@ -4,11 +4,13 @@
 extern crate fourfold_core;
 
 mod area_functions;
+mod class_functions;
 mod curve_functions;
 mod error;
 mod input;
 mod label_functions;
 mod loss_functions;
+mod matrix_functions;
 mod options;
 mod output;
 mod predictions;
@@ -23,10 +25,13 @@ mod _core {
     use super::*;
 
     #[pymodule_export]
+    use class_functions::{class_metric, precision_recall_fscore_support, report};
+    #[pymodule_export]
     use label_functions::{
-        balanced_accuracy, class_metric, cohen_kappa, confusion_matrix, hamming_loss,
-        likelihood_ratios, matthews, precision_recall_fscore_support, report, tables, verdict,
+        balanced_accuracy, cohen_kappa, hamming_loss, likelihood_ratios, matthews, verdict,
     };
+    #[pymodule_export]
+    use matrix_functions::{confusion_matrix, tables};
 
     #[pymodule_export]
     use area_functions::{average_precision, roc_auc, trapezoids};

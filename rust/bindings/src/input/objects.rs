@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use fourfold_core::column::{Objects, Value};
 use numpy::PyArrayDescrMethods;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
@@ -131,6 +132,7 @@ unsafe fn usual<'v>(item: &Bound<'_, PyAny>) -> Option<Value<'v>> {
 
 /// The value of anything, and the object that must be kept for as long as the value is.
 fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bound<'py, PyAny>>) {
+    static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     const UNREADABLE: Value<'static> = Value::Unsupported("a value that cannot be read");
     let Ok(item) = item else { return (UNREADABLE, None) };
     // SAFETY: in each case, the object that owns the text is returned beside the value.
@@ -150,8 +152,9 @@ fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bou
         {
             return (Value::Int(whole), None);
         }
-        let simplified =
-            super::adapters(item.py()).and_then(|module| module.call_method1("simplify", (item,)));
+        let simplified = SIMPLIFY
+            .import(item.py(), "fourfold._scalars", "simplify")
+            .and_then(|simplify| simplify.call1((item,)));
         let Ok((plain, is_label)) =
             simplified.and_then(|pair| pair.extract::<(Bound<'py, PyAny>, bool)>())
         else {

@@ -16,7 +16,7 @@ use super::summary::Summary;
 use super::{Keyed, check_group, group_columns, lock, saved, table};
 use crate::error::{Outcome, or_warn, warn};
 use crate::input::Input;
-use crate::label_functions::{matrix, normalization};
+use crate::matrix_functions::{matrix, normalization};
 use crate::options::{self, Given};
 use crate::output::{self, Object, object};
 use crate::running::{run, run_sized};

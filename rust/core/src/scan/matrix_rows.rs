@@ -50,7 +50,8 @@ macro_rules! entries {
 
             fn all_finite(scores: &[Self]) -> bool {
                 let all = cast_slice(scores);
-                vectorized!(simd => highest::<_, $bit_vector<_>>(simd, all, $size)) <= cast(Self::MAX)
+                let top = vectorized!(simd => highest::<_, $bit_vector<_>>(simd, all, $size));
+                top <= cast(Self::MAX)
             }
         }
     )*};
