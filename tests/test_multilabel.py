@@ -133,7 +133,7 @@ def test_a_row_of_weight_zero_stays_out_of_the_samples_average():
 
 
 @pytest.mark.parametrize("form", ["csr", "csc", "coo"])
-def test_sparse_input_is_never_densified(form):
+def test_wide_sparse_input_is_not_made_dense(form):
     # Dense, these would take 160 GB each.
     y_true = sparse.eye_array(400_000, dtype=np.int8, format=form)
     y_pred = (y_true + sparse.eye_array(400_000, k=1, dtype=np.int8)).asformat(form)
