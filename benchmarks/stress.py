@@ -224,7 +224,7 @@ def hungry_calls(rows):
     table, tags = scores.reshape(-1, 4), [[label] for label in distinct[: rows // 4].tolist()]
     labels, groups = ff.Confusion(distinct, distinct), ff.Confusion(binary, binary, by=distinct)
     curve, curves = ff.Curve(binary, scores), ff.Curve(binary, scores, by=distinct)
-    saved = labels.to_json()
+    saved, flags = labels.to_json(), random.integers(8, size=(rows, 32), dtype=np.uint8) == 0
     return {
         "confusion_matrix": lambda: ff.confusion_matrix(few, few[::-1], normalize="true"),
         "f1_score": lambda: ff.f1_score(distinct, distinct[::-1], average=None),
@@ -237,6 +237,9 @@ def hungry_calls(rows):
         "Confusion": lambda: ff.Confusion(distinct, distinct[::-1]),
         "Confusion by": lambda: ff.Confusion(binary, binary, by=text),
         "Confusion of tags": lambda: ff.Confusion(tags, tags, multilabel=True),
+        "Confusion of indicators by": lambda: ff.Confusion(
+            flags, flags, multilabel=True, by=distinct % (rows // 2)
+        ),
         "Confusion +": lambda: labels + labels,
         "Confusion.score": lambda: labels.score("f1_macro"),
         "Confusion.per_class": labels.per_class,

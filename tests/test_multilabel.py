@@ -190,6 +190,16 @@ def test_zero_and_minus_one_in_one_matrix_are_refused():
         ff.hamming_loss([[1, 0], [-1, 1]], [[1, 0], [0, 1]])
 
 
+@pytest.mark.parametrize("form", ["int8", "csr"])
+def test_the_first_minus_one_is_named_whichever_thread_meets_it(form, threads):
+    y_true = np.zeros((400_000, 32), np.int8)
+    y_true[[195_000, 399_999], 0] = -1
+    y_true, y_pred = FORMS[form](y_true), np.zeros_like(y_true)
+    for _ in range(20):
+        with raises_naming("y_true", row=195_000):
+            ff.hamming_loss(y_true, y_pred)
+
+
 @pytest.mark.parametrize("y_pred", [np.ones((3, 2)), np.ones((2, 3)), np.ones(3)])
 def test_shapes_must_agree(y_pred):
     with raises_naming("y_true", "y_pred"):

@@ -112,3 +112,9 @@ def test_a_class_named_like_a_summary_line_is_not_lost(name):
 @pytest.mark.parametrize("y_pred", [[0.0, 1.0], [False, True]])
 def test_mixed_kinds_of_number_are_shown_as_integers(y_pred):
     assert list(ff.classification_report([0, 1], y_pred, output_dict=True))[:2] == ["0", "1"]
+
+
+def test_zero_has_no_sign():
+    options = {"sample_weight": [1, -1, 1, 1.0], "zero_division": 0}
+    text = ff.classification_report([0, 1, 2, 3], [1, 0, 3, 2], **options)
+    assert "-0.00" not in text

@@ -295,6 +295,14 @@ def test_the_first_bad_score_is_named_whichever_thread_meets_it(bad, cpu_level, 
         ff.roc_auc_score(np.arange(THREADED) % 2, y_score)
 
 
+def test_the_first_bad_score_is_named_after_a_stretch_of_ties(threads):
+    y_score = np.linspace(0, 1, THREADED, dtype=np.float32)
+    y_score[:10_000] = y_score[THREADED // 2 :] = 0.5
+    y_score[[290_001, 310_000]] = np.nan
+    with raises_naming("y_score", row=290_001):
+        ff.roc_auc_score(np.arange(THREADED) % 2, y_score)
+
+
 def test_our_metrics_are_swept_over_many_thresholds():
     # A call for each of these thresholds would not finish.
     y_score = scores_of("smooth", THREADED, "float64")

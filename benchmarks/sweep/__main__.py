@@ -49,12 +49,8 @@ def print_cases(cases, show):
         times = f"{duration(case.fourfold):>11}{duration(case.sklearn):>14}"
         print(f"{number(case.lead):>7}×{times}  {case.name}")
         if case.floor:
-            verdict = "which explains it" if case.is_excused else "MISSED"
-            print(f"{duration(case.floor[1]):>19}{'':16}is {case.floor[0]}, {verdict}")
-    print(
-        f"\n{len(slow)} of {len(raced)} cases are under {LEAD} times as fast as scikit-learn. "
-        f"{sum(case.is_excused for case in slow)} of them are so through work that none can save."
-    )
+            print(f"{duration(case.floor[1]):>19}{'':16}for {case.floor[0]}")
+    print(f"\n{len(slow)} of {len(raced)} cases are under {LEAD} times as fast as scikit-learn.")
 
     refused = [case for case in cases if case.has_equivalent and case.sklearn is None]
     accepted = [case for case in refused if case.fourfold]

@@ -121,5 +121,7 @@ BASE_CASE = [
     at_thresholds("f1_score", pos_label=0),
     at_thresholds("cohen_kappa_score", weights="linear"),
     at_thresholds("confusion_matrix"),
-    at_thresholds("share_right", {"floor": ("the callable", plain(_call_for_each_threshold))}),
+    at_thresholds(
+        "share_right", {"floor": ("the calls to the metric alone", plain(_call_for_each_threshold))}
+    ),
 ]

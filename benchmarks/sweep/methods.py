@@ -138,7 +138,7 @@ def plot(class_name, display):
         drawn = with_sklearn(from_rows)(*columns, **options)()
         return lambda: drawn.plot(ax=_axes())
 
-    floor = "matplotlib's drawing", drawing_alone
+    floor = "scikit-learn's drawing of a ready result", drawing_alone
     draw = lambda state: state.plot(ax=_axes())  # noqa: E731
     return unlike(class_name, "plot()", draw, with_sklearn(from_rows), floor=floor)
 

@@ -41,17 +41,12 @@ class Case:
     sklearn: float | None
     has_equivalent: bool
     failure: str | None
-    # For a case that misses the lead: what no library can save, and its time.
+    # For a case that misses the lead: work that both libraries have to do, and its time.
     floor: tuple[str, float] | None = None
 
     @property
     def lead(self):
         return self.sklearn / self.fourfold
-
-    @property
-    def is_excused(self):
-        """Whether the rest of the time has the lead."""
-        return self.sklearn >= LEAD * (self.fourfold - self.floor[1])
 
 
 def plan(filters, max_rows):
@@ -117,8 +112,10 @@ def _floor(subject, inputs, answer):
 
 
 def _fill(answer):
-    """Fresh memory of the answer's size, written once."""
-    if isinstance(answer, dict | tuple):
-        return list(map(_fill, answer.values() if isinstance(answer, dict) else answer))
-    size = len(answer) if isinstance(answer, str) else getattr(answer, "nbytes", 0)
-    return np.ones(size, np.uint8)
+    """Fresh memory the size of the answer's arrays and text, written once."""
+    parts = answer.values() if isinstance(answer, dict) else answer
+    return [
+        np.ones(len(part) if isinstance(part, str) else part.nbytes, np.uint8)
+        for part in (parts if isinstance(answer, dict | tuple) else [answer])
+        if isinstance(part, str | np.ndarray)
+    ]

@@ -23,7 +23,7 @@ class Subject:
     max_rows: float = math.inf
     max_classes: float = math.inf
     sorts_scores: bool = False
-    # Work that no library can save, by name, if that is more than writing the result's bytes.
+    # Work that both libraries have to do, by name, if that is more than writing the result's bytes.
     floor: tuple[str, Prepare] | None = None
 
     def call(self, prepare, inputs):

@@ -120,7 +120,7 @@ def _as_text(
     width = max(len("weighted avg"), digits, *widths)
 
     def written(figures: Figures, blanks: int = 0) -> str:
-        *ratios, size = figures
+        *ratios, size = (figure + 0 for figure in figures)  # Turns -0.0 into 0.0.
         layout = " " * (1 + 10 * blanks) + f" %9.{digits}f" * (3 - blanks) + " %9s\n"
         return layout % (*ratios[blanks:], amount(size, digits))
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core, _statistics
+from ._cells import merged_cells
 from ._confusion import Confusion
 from ._errors import NoIntervalError
-from ._intervals import check_class_sizes, check_score_metric, merged
+from ._intervals import check_class_sizes, check_score_metric
 from ._state import pairs_of
 from ._types import Array, Data, Floats, Label, Missing
 
@@ -141,7 +142,7 @@ def compare_counted(
     own = np.arange(len(labels))
     other = np.roll(own, 1)
     prior = np.concatenate([np.stack([own, other, own], 1), np.stack([own, own, other], 1)])
-    cells, shapes = merged(
+    cells, shapes = merged_cells(
         np.concatenate([cells, prior]), np.append(counts, np.full(len(prior), 1 / len(labels)))
     )
     test = _redrawn(shapes, [of_model(cells, 1), of_model(cells, 2)], settings)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _core, _statistics
+from ._cells import merged_cells
 from ._errors import NoIntervalError
 from ._state import pairs_of
 from ._types import Array, Floats
@@ -127,7 +128,7 @@ class LabelIntervals:
     @cached_property
     def _all_cells(self) -> tuple[Array, Floats]:
         saved = self._confusion._counts.save()["counts"]
-        return merged(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
+        return merged_cells(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
 
     def _cells_of(self, positive: Any) -> tuple[Array, Floats]:
         if positive is None:
@@ -143,15 +144,7 @@ def _with_prior(cells: Array, counts: Floats) -> tuple[Array, Floats]:
     classes = np.arange(max(2, cells.max() + 1))
     prior = np.stack([np.tile(classes, 2), np.append(classes, np.roll(classes, 1))], 1)
     shares = np.full(len(prior), 1 / len(classes))
-    return merged(np.concatenate([cells, prior]).astype(np.uint32), np.append(counts, shares))
-
-
-def merged(cells: Array, counts: Array) -> tuple[Array, Floats]:
-    """The distinct rows of `cells`, each with the sum of its counts."""
-    order = np.lexsort(cells.T)
-    cells, counts = cells[order], counts[order]
-    firsts = np.flatnonzero(np.append(True, (cells[1:] != cells[:-1]).any(axis=1)))
-    return cells[firsts], np.add.reduceat(counts, firsts).astype(np.float64)
+    return merged_cells(np.concatenate([cells, prior]).astype(np.uint32), np.append(counts, shares))
 
 
 def check_score_metric(metric: str) -> None:

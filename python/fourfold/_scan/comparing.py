@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from .. import _compare, _core
+from .._cells import merged_cells, sorted_with_places
 from .._types import Missing
 from .arrow_columns import as_number, in_one_piece, recoded
 from .batch import Batch
-from .cells import merged_cells, sorted_with_places
 from .labels import in_case, settle
 from .request import Request
 
@@ -68,11 +68,9 @@ class LabelComparison(_Comparing):
             raise ValueError("There are no rows to compare the models on.")
         typed = self._typing([set(column) for column in zip(*self.cells, strict=True)])
         labels, places = sorted_with_places([typed(label) for cell in self.cells for label in cell])
-        sides, counts = merged_cells(
-            list(places.reshape(-1, 3).T), np.array(list(self.cells.values()))
-        )
+        cells, counts = merged_cells(places.reshape(-1, 3), np.array(list(self.cells.values())))
         return _compare.compare_counted(
-            labels, np.stack(sides, 1), counts, self.dropped, typed(self.pos_label), self.settings
+            labels, cells, counts, self.dropped, typed(self.pos_label), self.settings
         )
 
 

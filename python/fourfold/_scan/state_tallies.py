@@ -9,11 +9,11 @@ from typing import Any, Generic, Self
 
 import numpy as np
 
+from .._cells import merged_cells, sorted_with_places
 from .._confusion import Confusion
 from .._curve import Curve
 from .._state import AnyState
 from .batch import Batch
-from .cells import merged_cells, sorted_with_places
 from .labels import in_case, settle, tidy_label, value_of
 from .request import Request
 from .tallies import Tally
@@ -128,8 +128,10 @@ class ConfusionTally(_StateTally[Confusion]):
         typed = settle(columns, named, self.request.case)
         labels, places = sorted_with_places(list(map(typed, written)))
         sides = [cells["group"], places[cells["true"]], places[cells["predicted"]]]
-        sides, amounts = merged_cells(sides, cells["amount"])
-        cells = dict(zip(("group", "true", "predicted", "amount"), [*sides, amounts], strict=True))
+        joined, amounts = merged_cells(np.stack(sides, 1), cells["amount"])
+        cells = dict(
+            zip(("group", "true", "predicted", "amount"), [*joined.T, amounts], strict=True)
+        )
         return self._restored(saved | {"labels": labels, "counts": cells}, typed)
 
 

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
+use std::hash::Hash;
 
 use bytemuck::Zeroable;
+use hashbrown::HashMap;
 use sysinfo::{MemoryRefreshKind, System};
 
 use crate::{Error, Result};
@@ -114,6 +116,16 @@ pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
         return Err(exhausted(purpose));
     }
     Ok(with_huge_pages(values, 4 << 20))
+}
+
+/// Makes room in a map for `more` entries.
+#[inline]
+pub fn reserve<K: Eq + Hash, V>(map: &mut HashMap<K, V>, more: usize, purpose: &str) -> Result<()> {
+    let len = map.len() + more;
+    // A table that grows can end up less than half full.
+    let fits =
+        len <= map.capacity() || is_available::<(K, V)>(3 * len) && map.try_reserve(more).is_ok();
+    if fits { Ok(()) } else { Err(exhausted(purpose)) }
 }
 
 /// Touching fresh memory for the first time costs as much as sorting it, unless pages are large.

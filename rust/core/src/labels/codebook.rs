@@ -40,6 +40,8 @@ pub enum Refusal {
     Failed(Error),
 }
 
+pub(super) const PURPOSE: &str = "so many distinct labels";
+
 /// Windows stay this close to zero, so that no arithmetic on their labels can overflow.
 const FARTHEST: i64 = 1 << 30;
 /// A window this wide costs little even if it is nearly empty.
@@ -159,7 +161,7 @@ impl Codebook {
 
     /// The code of a label in a listing, which takes any.
     pub fn listed_code(&mut self, label: &Label) -> Result<u32> {
-        self.code(label.value()).map_err(|_| memory::exhausted("so many distinct labels"))
+        self.code(label.value()).map_err(|_| memory::exhausted(PURPOSE))
     }
 
     /// Sorts codes by their labels.
@@ -229,24 +231,24 @@ fn is_varied(wholes: &mut [i64]) -> bool {
 
 impl Listing {
     fn add(&mut self, label: Label) -> Result<u32> {
-        let full = || memory::exhausted("so many distinct labels");
+        let full = || memory::exhausted(PURPOSE);
         let code = i32::try_from(self.labels.len()).map_err(|_| full())? as u32;
         let before = self.footprint;
         self.footprint += label.footprint();
         if self.footprint.leading_zeros() < before.leading_zeros() {
             // The labels up to the next doubling, each stored up to three times, and the maps'
             // growth.
-            memory::check_room(8 * self.footprint, "so many distinct labels")?;
+            memory::check_room(8 * self.footprint, PURPOSE)?;
         }
         self.labels.try_reserve(1).map_err(|_| full())?;
         match &label {
             Label::Text(text) => self.texts.insert(text.as_bytes(), code)?,
             Label::Int(whole) => {
-                self.ints.try_reserve(1).map_err(|_| full())?;
+                memory::reserve(&mut self.ints, 1, PURPOSE)?;
                 self.ints.insert(*whole, code);
             }
             Label::Large(_) | Label::Null => {
-                self.others.try_reserve(1).map_err(|_| full())?;
+                memory::reserve(&mut self.others, 1, PURPOSE)?;
                 self.others.insert(label.clone(), code);
             }
         }

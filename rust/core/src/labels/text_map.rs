@@ -5,6 +5,7 @@
 
 use hashbrown::HashMap;
 
+use super::codebook::PURPOSE;
 use crate::{Result, memory};
 
 #[derive(Debug, Clone, Default)]
@@ -62,11 +63,14 @@ impl TextMap {
     }
 
     pub fn insert(&mut self, text: &[u8], code: u32) -> Result<()> {
-        let reserved = match Short::new(text) {
-            Some(short) => self.short.try_reserve(1).map(|()| self.short.insert(short, code)),
-            None => self.long.try_reserve(1).map(|()| self.long.insert(text.into(), code)),
-        };
-        reserved.map(drop).map_err(|_| memory::exhausted("so many distinct labels"))
+        if let Some(short) = Short::new(text) {
+            memory::reserve(&mut self.short, 1, PURPOSE)?;
+            self.short.insert(short, code);
+        } else {
+            memory::reserve(&mut self.long, 1, PURPOSE)?;
+            self.long.insert(text.into(), code);
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::recall::Recall;
+use super::known_bits::KnownBits;
 use crate::Result;
 use crate::column::{Chunk, Column, Number, Piece, Scratch, Slice, Text, Value, Values};
 use crate::labels::{Codebook, Kinds, Label, Refusal, TextMap, not_a_label};
@@ -30,7 +30,7 @@ struct Shortcuts {
     chunk: usize,
     by_position: Vec<u32>,
     by_padded_text: TextMap,
-    by_bits: Recall,
+    by_bits: KnownBits,
     /// Of the categories that have been looked up.
     kinds: Kinds,
 }
@@ -110,9 +110,9 @@ impl<'c> Encoder<'c> {
         let first = rows.start;
         let mut block = Block { chunk, first, nulls, book, out };
         if let Some(slice) = chunk.slice(rows.clone(), &mut self.scratch) {
-            let recall = &mut Shortcuts::of(&mut self.shortcuts, chunk).by_bits;
+            let known = &mut Shortcuts::of(&mut self.shortcuts, chunk).by_bits;
             let look_up = |block: &mut Block<'_>| each_slice!(slice, all => block.numbers(all));
-            return block.recalling(recall, slice, Kinds::of(slice.value(0)), look_up);
+            return block.by_bits(known, slice, Kinds::of(slice.value(0)), look_up);
         }
         match &chunk.values {
             Values::Objects(objects) => block.by_value(|at| objects.value(first + at)),
@@ -121,7 +121,7 @@ impl<'c> Encoder<'c> {
                     Shortcuts::of(&mut self.shortcuts, chunk);
                 let mut look_up = |block: &mut Block<'_>| block.padded_text(text, by_padded_text);
                 match text.as_words() {
-                    Some(words) => block.recalling(
+                    Some(words) => block.by_bits(
                         by_bits,
                         words.read(rows, &mut self.scratch),
                         Kinds::TEXT,
@@ -223,20 +223,20 @@ impl Block<'_> {
         Ok(kinds)
     }
 
-    /// Leaves to `look_up` only the blocks with an item that `recall` has not met.
-    fn recalling(
+    /// Leaves to `look_up` only the blocks with an item that `known` has not met.
+    fn by_bits(
         &mut self,
-        recall: &mut Recall,
+        known: &mut KnownBits,
         items: Slice<'_>,
         kinds: Kinds,
         look_up: impl FnOnce(&mut Self) -> Encoded,
     ) -> Encoded {
-        if !self.nulls && recall.translate(items, self.out) {
+        if !self.nulls && known.translate(items, self.out) {
             return Ok(kinds);
         }
         let found = look_up(self)?;
         if !self.nulls && !found.has(Kinds::MISSING) {
-            recall.learn(items, self.out);
+            known.learn(items, self.out);
         }
         Ok(found)
     }

@@ -173,7 +173,7 @@ impl KeyColumn {
     }
 
     fn cross(&mut self, codes: &mut [u32], own: &[u32]) -> Result<()> {
-        let room = self.crossed.try_reserve(codes.len()).is_ok()
+        let room = memory::reserve(&mut self.crossed, codes.len(), "so many groups").is_ok()
             && self.crossings.try_reserve(codes.len()).is_ok();
         if !room || self.crossings.len() > i32::MAX as usize {
             return Err(memory::exhausted("so many groups"));

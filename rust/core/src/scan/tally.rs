@@ -190,9 +190,7 @@ impl<C: Cell> Tally<C> {
             vectorized!(simd => self.add_dense(simd, codes, weights));
             return Ok(());
         }
-        self.hashed
-            .try_reserve(weights.len())
-            .map_err(|_| memory::exhausted("so many pairs of classes"))?;
+        memory::reserve(&mut self.hashed, weights.len(), "so many pairs of classes")?;
         for (at, &weight) in weights.iter().enumerate() {
             let group = if self.demand.group_bits == 0 { 0 } else { codes.groups[at] };
             self.hashed

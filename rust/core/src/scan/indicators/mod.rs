@@ -138,7 +138,8 @@ impl<'c> IndicatorReader<'c> {
             self.read_columns(grid, rows.clone())
         };
         self.has_zero |= found & ZERO != 0;
-        if found & OTHER != 0 || (found & MINUS_ONE != 0 && self.first_minus_one.is_none()) {
+        let is_earlier = self.first_minus_one.is_none_or(|first| rows.start < first);
+        if found & OTHER != 0 || (found & MINUS_ONE != 0 && is_earlier) {
             self.check_each(grid, rows)?;
         }
         Ok(())
@@ -167,7 +168,7 @@ impl<'c> IndicatorReader<'c> {
         for at in 0..rows.len() * width {
             let row = rows.start + at / width;
             match each_slice!(slice, numbers => classify(numbers[at])) {
-                MINUS_ONE => _ = self.first_minus_one.get_or_insert(row),
+                MINUS_ONE => self.first_minus_one = earlier(self.first_minus_one, Some(row)),
                 OTHER if slice.value(at) == Value::Missing && self.missing == Missing::Drop => {
                     self.incomplete.push(at / width)
                 }
@@ -180,7 +181,7 @@ impl<'c> IndicatorReader<'c> {
 
     pub fn absorb(&mut self, other: &Self) {
         self.has_zero |= other.has_zero;
-        self.first_minus_one = self.first_minus_one.into_iter().chain(other.first_minus_one).min();
+        self.first_minus_one = earlier(self.first_minus_one, other.first_minus_one);
     }
 
     /// Beside zeros, -1 could mean absent or unknown.
@@ -193,6 +194,11 @@ impl<'c> IndicatorReader<'c> {
             None => Ok(()),
         }
     }
+}
+
+/// Blocks do not come in order.
+fn earlier(row: Option<usize>, other: Option<usize>) -> Option<usize> {
+    row.into_iter().chain(other).min()
 }
 
 #[inline(always)]

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::{IndicatorReader, MINUS_ONE, ONE, ZERO, classify, not_an_indicator, to_flags};
+use super::{IndicatorReader, MINUS_ONE, ONE, ZERO, classify, earlier, not_an_indicator, to_flags};
 use crate::column::{Dtype, Number, Numbers, Scratch, Sparse, Value};
 use crate::scan::Missing;
 use crate::scan::numbers::Reading;
@@ -100,7 +100,7 @@ impl IndicatorReader<'_> {
                 {
                     ONE => self.tags.push(position as u32),
                     ZERO => self.has_zero = true,
-                    MINUS_ONE => _ = self.first_minus_one.get_or_insert(row),
+                    MINUS_ONE => self.first_minus_one = earlier(self.first_minus_one, Some(row)),
                     _ if sum.is_nan() && self.missing == Missing::Drop => {
                         self.incomplete.push(place)
                     }

@@ -22,7 +22,7 @@ pub struct ShapeTally<A> {
 impl<A: Amount> ShapeTally<A> {
     /// Makes room for a block of rows.
     pub fn reserve(&mut self, rows: usize) -> Result<()> {
-        self.hashed.try_reserve(rows).map_err(|_| memory::exhausted("the counts of so many groups"))
+        memory::reserve(&mut self.hashed, rows, "the counts of so many groups")
     }
 
     #[inline(always)]
@@ -57,10 +57,12 @@ impl<A: Amount> ShapeTally<A> {
         }
     }
 
-    pub fn absorb(&mut self, other: Self) {
-        other
-            .into_entries()
-            .for_each(|(key, amount)| *self.hashed.entry(key).or_default() += amount);
+    pub fn absorb(&mut self, other: Self) -> Result<()> {
+        self.reserve(other.most_entries())?;
+        for (key, amount) in other.into_entries()? {
+            *self.hashed.entry(key).or_default() += amount;
+        }
+        Ok(())
     }
 
     /// At least the number of entries.
@@ -69,13 +71,14 @@ impl<A: Amount> ShapeTally<A> {
     }
 
     /// Each `[group, tp, fp, fn]` that some row has, once, in no order.
-    pub fn into_entries(mut self) -> impl Iterator<Item = ([u32; 4], A)> {
+    pub fn into_entries(mut self) -> Result<impl Iterator<Item = ([u32; 4], A)>> {
+        self.reserve(self.small.iter().filter(|shape| shape.0).count())?;
         let low = |bits: u32| bits & ((1 << BITS) - 1);
         for (place, (is_seen, weight)) in (0..).zip(std::mem::take(&mut self.small)) {
             if is_seen {
                 self.add(0, [place >> (2 * BITS), low(place >> BITS), low(place)], weight);
             }
         }
-        self.hashed.into_iter()
+        Ok(self.hashed.into_iter())
     }
 }

@@ -20,6 +20,8 @@ use crate::scan::threads::{Worker, blocks};
 use crate::scan::weights::Weight;
 use crate::{Result, memory};
 
+const PURPOSE: &str = "the counts of so many groups";
+
 /// While counting, a table's TN holds the number of weighted rows that are in its other corners.
 pub struct MultilabelWorker<'c, W> {
     readers: Readers<'c, W>,
@@ -59,8 +61,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
     fn add_by_tags(&mut self, rows: Range<usize>) -> Result<()> {
         if self.job.groups.is_some() {
             let most = self.readers.sides.iter().map(IndicatorReader::count_tags).sum();
-            let reserved = self.grouped_tables.try_reserve(most);
-            reserved.map_err(|_| memory::exhausted("the counts of so many groups"))?;
+            memory::reserve(&mut self.grouped_tables, most, PURPOSE)?;
         }
         let mut dropped = vec![false; rows.len()];
         self.readers.incomplete().for_each(|&place| dropped[place] = true);
@@ -123,7 +124,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
         let mut tables: Vec<_> =
             (0..).map(|label| [0, label]).zip(self.tables).chain(self.grouped_tables).collect();
         tables.sort_unstable_by_key(|&([group, label], _)| (group, &labels.values[label as usize]));
-        let mut shapes: Vec<_> = self.shapes.into_entries().collect();
+        let mut shapes: Vec<_> = self.shapes.into_entries()?.collect();
         shapes.sort_unstable_by_key(|entry| entry.0);
 
         let (mut tables, mut shapes) = (&tables[..], &shapes[..]);
@@ -192,11 +193,12 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
             (0..4).for_each(|corner| ours[corner] += theirs[corner])
         };
         self.tables.iter_mut().zip(other.tables).for_each(|(ours, theirs)| add(ours, theirs));
+        memory::reserve(&mut self.grouped_tables, other.grouped_tables.len(), PURPOSE)?;
         other
             .grouped_tables
             .into_iter()
             .for_each(|(key, theirs)| add(self.grouped_tables.entry(key).or_default(), theirs));
-        self.shapes.absorb(other.shapes);
+        self.shapes.absorb(other.shapes)?;
         for (ours, theirs) in self.sizes.iter_mut().zip(other.sizes) {
             ours.rows += theirs.rows;
             ours.dropped += theirs.dropped;

@@ -38,7 +38,9 @@ fn count_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Option<Sc
         return Ok(None);
     }
     let deal = Deal { rows: scored.rows(), row_cost: 32, in_order: false };
-    Ok(deal.run(scored.readers(threads), hire)?.counts.map(|counts| {
+    // A thread that has given up skips rows, so it is left to the sort to name the first bad one.
+    let counts = deal.run(scored.readers(threads), hire).ok().and_then(|tally| tally.counts);
+    Ok(counts.map(|counts| {
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_unstable_by_key(|entry| entry.0);
         let (keys, amounts) =

@@ -12,7 +12,7 @@ const MOST: usize = 24;
 const UNKNOWN: u32 = u32::MAX;
 
 #[derive(Default)]
-pub(super) struct Recall {
+pub(super) struct KnownBits {
     /// Stored bits, and their code. One too many means that it has given up.
     known: Vec<(u64, u32)>,
 }
@@ -33,7 +33,7 @@ macro_rules! with_bits {
     };
 }
 
-impl Recall {
+impl KnownBits {
     /// Writes the codes of some items, and returns whether it knew them all.
     pub fn translate(&self, items: Slice<'_>, out: &mut [u32]) -> bool {
         let known = &self.known[..];
