@@ -25,7 +25,10 @@ class Adapted(tuple[Any, ...]):
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
     loaded = sys.modules.get(module)
-    return loaded is not None and any(isinstance(value, getattr(loaded, c, ())) for c in classes)
+    for name in () if loaded is None else classes:  # A generator would take three times as long.
+        if isinstance(value, getattr(loaded, name, ())):
+            return True
+    return False
 
 
 def adapt(data: Data, name: str, numeric: bool) -> Form:
@@ -34,6 +37,8 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
         return _from_numpy(data, name, numeric)
     if isinstance(data, Adapted):
         return data
+    if is_instance(data, "torch", "Tensor"):
+        return _from_numpy(_from_torch(data), name, numeric)
     if is_instance(data, "pandas", "Series", "Index"):
         return _from_pandas(data.array, name, numeric)
     if is_instance(data, "pandas", "DataFrame"):
@@ -86,17 +91,18 @@ BFLOAT16 = np.dtype([("bfloat16", np.int16)])
 
 
 def _from_torch(tensor: Any) -> Array:
-    tensor = tensor.detach().cpu().resolve_neg()
     torch = sys.modules["torch"]
     if tensor.layout != torch.strided:
         raise ArgumentError(
             "A sparse tensor cannot be read. Pass a scipy matrix or a dense tensor."
         )
     if tensor.dtype == torch.bfloat16:
-        return np.asarray(tensor.view(torch.int16).numpy().view(BFLOAT16))
+        return np.asarray(
+            tensor.detach().resolve_neg().view(torch.int16).numpy(force=True).view(BFLOAT16)
+        )
     if tensor.is_floating_point() and tensor.element_size() == 1:
-        tensor = tensor.float()
-    return np.asarray(tensor.numpy())
+        tensor = tensor.detach().cpu().float()
+    return np.asarray(tensor.numpy(force=True))
 
 
 def _from_sequence(items: list[Any] | tuple[Any, ...], name: str, numeric: bool) -> Array:

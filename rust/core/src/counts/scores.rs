@@ -6,6 +6,7 @@ use super::{Amount, Amounts, Counts};
 use crate::Result;
 use crate::column::{Dtype, Value};
 use crate::labels::Union;
+use crate::scan::in_vectors;
 
 /// How scores map to *keys*: integers that rise as scores fall, and are equal just when they are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -190,7 +191,10 @@ impl ScoreCounts {
 }
 
 fn sum_pairs<A: Amount>(pairs: &[[A; 2]]) -> [A; 2] {
-    pairs.iter().fold([A::default(); 2], |sum, pair| [sum[0] + pair[0], sum[1] + pair[1]])
+    in_vectors(
+        #[inline(always)]
+        || pairs.iter().fold([A::default(); 2], |sum, pair| [sum[0] + pair[0], sum[1] + pair[1]]),
+    )
 }
 
 impl Counts for ScoreCounts {
