@@ -4,6 +4,7 @@ import csv
 import io
 
 import fourfold as ff
+import numpy as np
 import pytest
 from fourfold._scan import blocks
 from hypothesis import given
@@ -227,3 +228,18 @@ def test_whatever_a_csv_writer_quotes_is_read_back(write, rows):
     csv.writer(text).writerows([("note", "y", "p"), *rows, ("", "xx", "xx")])
     _, truth, predicted = zip(*rows, ("", "xx", "xx"), strict=True)
     assert scan(write(text.getvalue())) == ff.Confusion(truth, predicted)
+
+
+def test_whole_labels_in_scientific_form(tmp_path):
+    rows = [[0, 0, 0.25], [1, 0, 0.75], [1, 1, 0.5]]
+    np.savetxt(tmp_path / "a.csv", rows, delimiter=",", header="y,p,s", comments="")
+    assert scan(tmp_path / "a.csv") == ff.Confusion([0, 1, 1], [0, 0, 1])
+    assert ff.Curve.scan(tmp_path / "a.csv", true="y", score="s").score("roc_auc") == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "label"),
+    [("-1.2E+01", -12), ("1E5", "1E5"), ("1.5e+00", "1.5e+00"), ("1e+19", "1e+19")],
+)
+def test_only_an_exact_whole_number_with_a_signed_exponent_is_one(written, label, write):
+    assert scan(write(f"y,p\n{written},{written}\n")).labels == [label]

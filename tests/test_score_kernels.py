@@ -193,7 +193,7 @@ def test_neighbours_at_the_ends_of_a_dtype_are_not_merged(dtype, cpu_level):
         values = [low, low + 1, high // 2, high // 2 + 1, high - 1, high]
     else:
         high, tiny = np.finfo(dtype).max, np.finfo(dtype).smallest_subnormal
-        values = [-high, -tiny, 0, tiny, np.nextafter(high, 0), high]
+        values = [-high, -tiny, 0, tiny, np.nextafter(high, tiny), high]
     y_true, y_score = [0, 1] * 3, np.array(values, dtype)
     for copies in (1, 50_000):
         columns = np.tile(y_true, copies), np.tile(y_score, copies)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
+from fractions import Fraction
 from typing import Any
 
 from .._errors import warn
@@ -11,6 +12,8 @@ from .._types import Case
 from .request import listed
 
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,19})(?:\.0+)?")
+# As numpy.savetxt writes them. Without its sign, 1E5 could be a code.
+_SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]{1,30})?[eE]\+[0-9]{2}")
 _BOOLEANS = {"true": True, "false": False}
 _MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
 
@@ -38,6 +41,9 @@ def value_of(label: Any) -> Any:
         return label
     if (whole := _WHOLE.fullmatch(label)) and -(2**63) <= int(whole[1]) < 2**63:
         return int(whole[1])
+    # Past 2^53, the float that was written may have been rounded.
+    if _SCIENTIFIC.fullmatch(label) and abs(exact := Fraction(label)) < 2**53 and exact % 1 == 0:
+        return int(exact)
     return _BOOLEANS.get(label.lower(), label)
 
 
