@@ -74,9 +74,8 @@ def of_both_classes(class_name):
     def with_json(state):
         return type(state).from_json, state.to_json()
 
-    def update(*columns, **options):
-        state = _count(class_name, *columns, **options)
-        return partial(state.update, *columns[:2], sample_weight=(*columns, None)[2])
+    def update(y_true, y_output, **options):
+        return partial(_count(class_name, y_true, y_output, **options).update, y_true, y_output)
 
     # Text of millions of distinct scores takes seconds in any JSON library.
     as_text = {"max_rows": 1_000_000}

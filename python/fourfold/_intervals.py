@@ -126,11 +126,11 @@ class LabelIntervals:
         return self._found
 
     @cached_property
-    def _all_cells(self) -> tuple[Array, Floats]:
+    def _all_cells(self) -> tuple[Array, Array]:
         saved = self._confusion._counts.save()["counts"]
         return merged_cells(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
 
-    def _cells_of(self, positive: Any) -> tuple[Array, Floats]:
+    def _cells_of(self, positive: Any) -> tuple[Array, Array]:
         if positive is None:
             return self._all_cells
         labels, (tp, fp, fn, tn), _ = self._confusion._counts.per_class([], 0.0)
@@ -139,7 +139,7 @@ class LabelIntervals:
         return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), counts
 
 
-def _with_prior(cells: Array, counts: Floats) -> tuple[Array, Floats]:
+def _with_prior(cells: Array, counts: Array) -> tuple[Array, Floats]:
     """Two rows' worth of prior, half of it on mistakes, gives a perfect score a width."""
     classes = np.arange(max(2, cells.max() + 1))
     prior = np.stack([np.tile(classes, 2), np.append(classes, np.roll(classes, 1))], 1)

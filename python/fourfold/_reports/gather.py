@@ -70,7 +70,7 @@ def gather(
     if confusion is not None:
         classes = class_listing(confusion, sort, limit)
         mistakes = _mistakes(confusion, MOST_REDRAWN_CELLS)
-        # A class has one cell on the diagonal, and an interval adds two more as its prior.
+        # A class has one cell on the diagonal, and an interval adds at most two as its prior.
         cells = len(mistakes) + 3 * classes.total
         is_quick = cells <= MOST_REDRAWN_CELLS and groups.total <= MOST_REDRAWN_GROUPS
         intervals = LabelIntervals(confusion, positive, model.CONFIDENCE)

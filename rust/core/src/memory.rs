@@ -61,17 +61,20 @@ fn is_within_share(bytes: usize) -> Option<bool> {
     Some(bytes <= room_under_cap()? / (2 * crew))
 }
 
-/// Linux grants more than it has and kills the process on first use, so ask before allocating.
 fn is_available<T>(len: usize) -> bool {
     let bytes = len.saturating_mul(size_of::<T>());
-    is_within_share(bytes).unwrap_or(true) && (bytes < WORTH_ASKING || bytes as u64 <= free_bytes())
+    is_within_share(bytes).unwrap_or(true) && is_free(bytes)
 }
 
-fn free_bytes() -> u64 {
+/// Linux grants more than it has and kills the process on first use, so ask before allocating.
+fn is_free(bytes: usize) -> bool {
+    if bytes < WORTH_ASKING {
+        return true;
+    }
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    system.available_memory().min(limit)
+    bytes as u64 <= system.available_memory().min(limit)
 }
 
 /// Refuses a step that needs about this many bytes in many allocations, unless they are free.
@@ -86,7 +89,7 @@ pub fn check_room(bytes: usize, purpose: impl Display) -> Result<()> {
         is_granted
     };
     // A trial would for a moment take the room that another thread has been promised.
-    let has_room = || is_available::<u8>(bytes) && is_within_share(bytes).unwrap_or_else(try_out);
+    let has_room = || is_free(bytes) && is_within_share(bytes).unwrap_or_else(try_out);
     if bytes <= NEGLIGIBLE || has_room() { Ok(()) } else { Err(exhausted(purpose)) }
 }
 

@@ -48,3 +48,9 @@ macro_rules! vectorized {
         fearless_simd::dispatch!($crate::scan::cpu::level(), $simd => $body)
     };
 }
+
+/// Runs a loop with this CPU's vector instructions. It has to be an `#[inline(always)]` closure.
+#[inline(always)]
+pub fn in_vectors<T>(work: impl FnOnce() -> T) -> T {
+    vectorized!(_ => work())
+}

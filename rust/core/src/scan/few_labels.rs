@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
-use super::prefetch::{CACHE_LINE, FETCH_DISTANCE, prefetch};
+use super::prefetch::{CACHE_LINE, prefetch_beyond};
 use super::settle::Settled;
 use super::threads::{blocks, take_blocks};
 use crate::column::{Column, Number, Scratch, Slice};
@@ -93,7 +93,7 @@ fn add<S: Simd, N: Number>(simd: S, truth: &[N], predicted: &[N], tally: &mut Ta
     let line = CACHE_LINE / size_of::<N>();
     let fetch = |row: usize| {
         for column in [truth, predicted] {
-            prefetch(column.as_ptr().wrapping_add(row).wrapping_byte_add(FETCH_DISTANCE));
+            prefetch_beyond(column.as_ptr().wrapping_add(row));
         }
     };
     let (lanes, len, zeros) = (S::u8s::LEN, truth.len().min(BLOCK), S::u8s::splat(simd, 0));

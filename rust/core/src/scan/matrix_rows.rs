@@ -11,7 +11,7 @@ use fearless_simd::{
 };
 
 use super::order::Score;
-use super::prefetch::{FETCH_DISTANCE, prefetch};
+use super::prefetch::prefetch_beyond;
 use crate::column::Number;
 
 pub trait Entry: Score + Number + PartialOrd {
@@ -75,7 +75,7 @@ fn highest<S: Simd, V: SimdInt<S, Element: Pod + Ord + BitAnd<Output = V::Elemen
     let rest = pairs.remainder().iter().map(|&bits| bits & mask);
     for pair in pairs {
         for (top, line) in tops.iter_mut().zip(pair.chunks_exact(V::LEN)) {
-            prefetch(line.as_ptr().wrapping_byte_add(FETCH_DISTANCE));
+            prefetch_beyond(line.as_ptr());
             *top = top.max(V::from_slice(simd, line) & masks);
         }
     }
@@ -122,8 +122,8 @@ impl<T: Entry> MatrixRows<'_, T> {
     ) {
         let (lanes, rest) = (T::Vector::<S>::LEN, &self.scores[row * self.width..]);
         let last = (self.width - 1) / lanes * lanes;
-        let ahead = rest.as_ptr().wrapping_add(self.scores.len()).wrapping_byte_add(FETCH_DISTANCE);
-        let fetch = |first: usize| prefetch(ahead.wrapping_add(first));
+        let ahead = rest.as_ptr().wrapping_add(self.scores.len());
+        let fetch = |first: usize| prefetch_beyond(ahead.wrapping_add(first));
         for (index, entries) in rest[..last].chunks_exact(lanes).enumerate() {
             fetch(index * lanes);
             visit(index * lanes, T::Vector::<S>::from_slice(simd, entries));

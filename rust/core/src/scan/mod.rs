@@ -34,7 +34,7 @@ mod weights;
 pub(crate) use argmax::argmax;
 pub use batches::{TagLists, count_indicator_batch, count_score_batch, count_tag_batch};
 pub use classes::Truth;
-pub use cpu::{cpu_levels, set_cpu_level};
+pub use cpu::{cpu_levels, in_vectors, set_cpu_level};
 pub use indicators::one_hot_classes;
 pub use joint::{Joint, count_joint};
 pub use losses::{LossJob, LossSums, sum_losses};
@@ -49,7 +49,6 @@ pub(crate) use row_kernels::surprise;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
 pub use stream::PairStream;
 pub use threads::Threads;
-pub use thresholds::in_vectors;
 pub(crate) use thresholds::{keep_marked, tabulate};
 
 /// What to do with a row whose label, score or weight is missing.

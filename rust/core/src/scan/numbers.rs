@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
+
 use crate::column::{Column, Number, Piece, Scratch, Value};
 use crate::counts::Steps;
 
@@ -99,6 +101,12 @@ fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
     for (item, &number) in out.iter_mut().zip(numbers) {
         *item = T::of(number);
     }
+}
+
+/// A bit for each of the first 64 flags, which are 0 or 1.
+#[inline(always)]
+pub(super) fn flags_as_bits<S: Simd>(simd: S, flags: &[u8]) -> u64 {
+    u8x64::from_slice(simd, &flags[..64]).simd_eq(1).to_bitmask()
 }
 
 /// Float sums use this many partial sums on every CPU, so they round alike on all.

@@ -1,7 +1,7 @@
 //! The area under a curve that the caller gives as points.
 
 use super::numbers::{LANES, read_numbers, sum_lanes};
-use super::prefetch::{FETCH_DISTANCE, prefetch};
+use super::prefetch::prefetch_beyond;
 use super::threads::{Threads, blocks};
 use crate::Result;
 use crate::column::{Column, Number, Scratch, Slice};
@@ -59,8 +59,8 @@ impl Lines {
         while first + LANES <= len {
             let (xs, ys) = (&xs[first..][..=LANES], &ys[first..][..=LANES]);
             for lane in [0, LANES / 2] {
-                prefetch(xs[lane..].as_ptr().wrapping_byte_add(FETCH_DISTANCE));
-                prefetch(ys[lane..].as_ptr().wrapping_byte_add(FETCH_DISTANCE));
+                prefetch_beyond(xs[lane..].as_ptr());
+                prefetch_beyond(ys[lane..].as_ptr());
             }
             for lane in 0..LANES {
                 add(lane, ends(xs, lane), ends(ys, lane));

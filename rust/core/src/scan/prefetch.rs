@@ -4,7 +4,7 @@ use crate::column::{Column, Values};
 
 pub(super) const CACHE_LINE: usize = 64;
 /// How many bytes ahead a loop that reads straight from memory does best to fetch.
-pub(super) const FETCH_DISTANCE: usize = 4096;
+const FETCH_DISTANCE: usize = 4096;
 
 /// Starts to fetch the memory at `address`, which need not be valid.
 #[inline(always)]
@@ -17,6 +17,12 @@ pub(super) fn prefetch<T>(address: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// For a loop that reads straight from memory, and has got to `address`.
+#[inline(always)]
+pub(super) fn prefetch_beyond<T>(address: *const T) {
+    prefetch(address.wrapping_byte_add(FETCH_DISTANCE));
 }
 
 /// Starts to fetch the block after next, so that memory stays busy while this one is counted.

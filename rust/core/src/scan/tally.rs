@@ -11,9 +11,10 @@
 //!   class if that is all that is needed, and otherwise the pairs go in a hash map.
 
 use bytemuck::Zeroable;
-use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
+use fearless_simd::{Simd, SimdBase, SimdMask};
 use hashbrown::HashMap;
 
+use super::numbers::flags_as_bits;
 use super::prefetch::{CACHE_LINE, Upcoming};
 use crate::counts::Amount;
 use crate::{Result, memory};
@@ -300,7 +301,7 @@ fn occupied_cells<S: Simd, C: Cell>(simd: S, cells: &[C]) -> u64 {
         Some(all) => mark(all),
         None => mark(cells),
     }
-    u8x64::from_slice(simd, &flags).simd_eq(1).to_bitmask()
+    flags_as_bits(simd, &flags)
 }
 
 #[inline(always)]

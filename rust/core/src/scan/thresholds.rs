@@ -4,14 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
 use super::Threads;
+use super::numbers::flags_as_bits;
 use crate::counts::{Ranking, Steps};
 use crate::{Result, memory};
-
-/// Runs a loop with this CPU's vector instructions. It has to be an `#[inline(always)]` closure.
-#[inline(always)]
-pub fn in_vectors<T>(work: impl FnOnce() -> T) -> T {
-    vectorized!(_ => work())
-}
 
 /// Columns with an entry for each threshold, after `blanks` zeros. `write` gets some steps and
 /// their stretch of each column. `keys` becomes one more such column. The pieces are counted
@@ -68,7 +63,7 @@ pub fn keep_marked<T: Pod>(values: &mut Vec<T>, marks: &[bool]) {
         let (lanes, mut kept) = (S::u64s::LEN, 0);
         let (strips, rest) = bytemuck::cast_slice::<_, u8>(marks).as_chunks::<64>();
         for (strip, marks) in strips.iter().enumerate() {
-            let marks = fearless_simd::u8x64::from_slice(simd, marks).simd_eq(1).to_bitmask();
+            let marks = flags_as_bits(simd, marks);
             for first in (0..64).step_by(lanes) {
                 let bits = marks >> first & ((1 << lanes) - 1);
                 let vector = S::u64s::from_slice(simd, &values[64 * strip + first..][..lanes]);

@@ -10,7 +10,7 @@ use std::ops::Range;
 use bytemuck::{Pod, bytes_of_mut, cast_slice};
 use fearless_simd::{Select, Simd, SimdInt, SimdMask, u8x64, u16x32, u32x16, u64x8};
 
-use super::prefetch::{FETCH_DISTANCE, prefetch};
+use super::prefetch::prefetch_beyond;
 use super::settle::Settled;
 use super::threads::take_blocks;
 use crate::column::{Column, Scratch, Slice};
@@ -190,7 +190,7 @@ fn mark_second<S: Simd, V: SimdInt<S, Element: Pod + PartialEq>>(
         let mut strays = zeros;
         let marks = bytes_of_mut(word).chunks_exact_mut(V::LEN / 8);
         for (lanes, marks) in values.chunks_exact(V::LEN).zip(marks) {
-            prefetch(lanes.as_ptr().wrapping_byte_add(FETCH_DISTANCE));
+            prefetch_beyond(lanes.as_ptr());
             let lanes = V::from_slice(simd, lanes);
             let is_second = lanes.simd_eq(seconds);
             strays |= lanes ^ is_second.select(seconds, firsts);

@@ -3,10 +3,11 @@
 //! A matrix is lines of `len` bytes, each 0 or 1, followed by [`STRIP`] zeros. Whether a line is a
 //! row or a label, one direction gives each label's table and the other each row's shape.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, u8x64};
+use fearless_simd::Simd;
 
 use crate::counts::{Amount, FN, FP, TN, TP};
 use crate::scan::indicators::STRIP;
+use crate::scan::numbers::flags_as_bits;
 
 #[derive(Clone, Copy)]
 pub struct Flags<'f> {
@@ -92,10 +93,8 @@ impl Sums {
 
 #[inline(always)]
 fn count_strip<S: Simd>(simd: S, flags: Flags<'_>, start: usize, inside: u64) -> [u32; 3] {
-    let truth = u8x64::from_slice(simd, &flags.truth[start..][..STRIP]);
-    let predicted = u8x64::from_slice(simd, &flags.predicted[start..][..STRIP]);
-    let (truth, predicted) =
-        (truth.simd_eq(1).to_bitmask() & inside, predicted.simd_eq(1).to_bitmask() & inside);
+    let truth = flags_as_bits(simd, &flags.truth[start..]) & inside;
+    let predicted = flags_as_bits(simd, &flags.predicted[start..]) & inside;
     [truth.count_ones(), predicted.count_ones(), (truth & predicted).count_ones()]
 }
 
