@@ -31,6 +31,8 @@ def label_metric(name, y_true, y_pred, *, pos_label=1, zero_division=0.0, by=ref
         options = {"average": average} if average else {"average": "micro", "labels": [pos_label]}
         function = getattr(by, f"{stem}_score")
         return function(y_true, y_pred, zero_division=zero_division, **options, **weights)
+    if name == "answer_rate":
+        return answer_rate(y_pred, {*y_true, *y_pred}, **weights)
     if name in RATIOS:
         [[[tn, fp], [fn, tp]]] = by.multilabel_confusion_matrix(
             y_true, y_pred, labels=[pos_label], **weights
@@ -39,6 +41,12 @@ def label_metric(name, y_true, y_pred, *, pos_label=1, zero_division=0.0, by=ref
         ratios = reference.class_likelihood_ratios([0, 0, 1, 1], [0, 1, 0, 1], **cells)
         return ratios[RATIOS.index(name)]
     return getattr(by, FUNCTION_NAMES.get(name, name))(y_true, y_pred, **weights)
+
+
+def answer_rate(y_pred, classes, sample_weight=None):
+    weights = exact_weights(sample_weight, len(y_pred))
+    answered = (weight for label, weight in zip(y_pred, weights, strict=True) if label in classes)
+    return divide(sum(answered), sum(weights))
 
 
 def score_metric(name, y_true, y_score, *, by=reference_scores, **weights):

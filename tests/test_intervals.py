@@ -14,11 +14,13 @@ from reference_named import label_metric, score_metric
 pytestmark = pytest.mark.filterwarnings("ignore::fourfold.UndefinedMetricWarning")
 
 Z = scipy.stats.norm.ppf(0.975)
-ANSWERED = [name for name in _core.metric_names() if not name.endswith(("_samples", "_error"))]
+ANSWERED = [
+    name for name in _core.metric_names() if not name.endswith(("_samples", "_error", "_rate"))
+]
 
 
 def is_of_scores(metric):
-    return _core.metric_facts(metric)[0] == "scores"
+    return _core.Metric(metric).is_of_scores
 
 
 def sample(rows=400, seed=0):
@@ -96,7 +98,10 @@ def test_redrawn_cells_agree_with_a_bootstrap_of_the_rows(metric):
 @pytest.mark.parametrize("metric", [name for name in ANSWERED if name != "ks"])
 def test_an_interval_holds_its_value_and_repeats_with_its_seed(metric):
     state = counted(metric, *columns_for(metric)[:2])
-    _, (least, most), higher_is_better, _ = _core.metric_facts(metric)
+    (least, most), higher_is_better = (
+        _core.Metric(metric).range,
+        _core.Metric(metric).higher_is_better,
+    )
     value, low, high, method = interval = state.interval(metric, resamples=200)
     assert least <= low < value == state.score(metric) < high <= most
     narrower = state.interval(metric, resamples=200, confidence=0.8)
@@ -232,7 +237,7 @@ def test_compare_finds_the_better_model_and_no_gap_between_equal_ones(metric):
     assert_close(result[:2], tuple(counted(metric, truth, m).score(metric) for m in (a, b)))
     assert result.low <= result.difference == result.b - result.a <= result.high
     assert result.p_value < 0.05
-    assert (result.low > 0) if _core.metric_facts(metric)[2] else (result.high < 0)
+    assert (result.low > 0) if _core.Metric(metric).higher_is_better else (result.high < 0)
     same = ff.compare(truth, a, a, metric=metric, resamples=100)
     assert same.low <= same.difference == 0 <= same.high
     assert same.p_value > 0.5

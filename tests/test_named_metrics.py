@@ -16,19 +16,17 @@ from strategies import LABEL_SETS, MAX_ROWS, column, covering, indicators, some_
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-SCORE_METRICS = [name for name in _core.metric_names() if _core.metric_facts(name)[0] == "scores"]
+SCORE_METRICS = [name for name in _core.metric_names() if _core.Metric(name).is_of_scores]
 LABEL_METRICS = [name for name in _core.metric_names() if name not in SCORE_METRICS]
-SINGLE_LABEL_ONLY = ["balanced_accuracy", "matthews_corrcoef", "cohen_kappa"]
+SINGLE_LABEL_ONLY = ["balanced_accuracy", "matthews_corrcoef", "cohen_kappa", "answer_rate"]
 ZERO_DIVISIONS = st.sampled_from([0.0, 1.0, math.nan])
 PROBABILITIES = st.integers(0, 20).map(lambda n: n / 20) | st.floats(0, 1)
 
 
 def assert_is_consistent(state, name, **options):
     """The table has the same value, which lies in the metric's range and has a `neg_` form."""
-    value, (_, (low, high), higher_is_better, _) = (
-        state.score(name, **options),
-        _core.metric_facts(name),
-    )
+    value, facts = state.score(name, **options), _core.Metric(name)
+    (low, high), higher_is_better = facts.range, facts.higher_is_better
     assert_close(state.table(name, **options)[name], [value])
     assert math.isnan(value) or low <= value <= high
     if not higher_is_better:

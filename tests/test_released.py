@@ -15,6 +15,7 @@ KNOWN = {
     f"{release.name}/{name}": (release / name, known)
     for release in RELEASES
     for name, known in json.loads((release / "known.json").read_text()).items()
+    if "kind" in known
 }
 
 

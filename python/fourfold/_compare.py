@@ -9,10 +9,18 @@ import numpy as np
 from . import _core, _statistics
 from ._cells import merged_cells
 from ._confusion import Confusion
-from ._errors import NoIntervalError
-from ._intervals import check_class_sizes, check_score_metric
+from ._errors import ArgumentError, NoIntervalError
+from ._intervals import (
+    NO_ANSWER,
+    OF_ALL_ROWS,
+    check_averaged,
+    check_class_sizes,
+    check_score_metric,
+    positions,
+    statistic_of,
+)
 from ._state import pairs_of
-from ._types import Array, Data, Floats, Label, Missing
+from ._types import Array, Data, Floats, Label, Missing, Unknown
 
 _DROPPED = 2
 """The class that the native module gives a row with something missing."""
@@ -43,6 +51,7 @@ class Settings(NamedTuple):
     confidence: float
     resamples: int
     seed: int | None
+    labels: Data = None
 
 
 def compare(
@@ -52,6 +61,10 @@ def compare(
     *,
     metric: str = "accuracy",
     pos_label: Label | None = None,
+    labels: Data = None,
+    classes: Data = None,
+    ignore: Label | None = None,
+    unknown: Unknown = "raise",
     missing: Missing = "raise",
     confidence: float = 0.95,
     resamples: int = 2000,
@@ -59,8 +72,8 @@ def compare(
 ) -> Comparison:
     """Compare two models on the same rows, which have to be an independent sample.
 
-    Accuracy gets the exact McNemar test, ROC AUC gets DeLong's, and any other metric is redrawn
-    for both models together.
+    Accuracy, under any of its names, gets the exact McNemar test. ROC AUC gets DeLong's, and any
+    other metric is redrawn for both models together.
 
     Args:
         y_true: The true labels.
@@ -68,16 +81,22 @@ def compare(
         b: The second model's.
         metric: The metric's name.
         pos_label: The positive class, for metrics that have one, if it is not 1.
-        missing: "drop" leaves out the rows in which any of the three has a missing value.
+        labels: The classes that an average is taken over, if not all.
+        classes: As for `Confusion`, like `ignore` and `unknown`. They are for metrics of labels.
+        missing: "drop" leaves out the rows in which any of the three has a missing value. "wrong"
+            takes a missing predicted label for no answer.
         confidence: Of the interval for the difference.
         resamples: How many times to redraw. No p-value is below 2 / (resamples + 1).
         seed: Of the draws.
     """
     _statistics.check_settings(confidence, resamples)
-    settings = Settings(metric, confidence, resamples, seed)
-    if _core.metric_facts(metric)[0] == "scores":
+    check_averaged(labels, metric)
+    settings = Settings(metric, confidence, resamples, seed, labels)
+    if _core.Metric(metric).is_of_scores:
+        if classes is not None or ignore is not None or unknown != "raise":
+            raise ArgumentError(f"classes, ignore and unknown are for labels, not for {metric}.")
         return compare_scores(y_true, a, b, pos_label, missing, settings)
-    joint = _core.count_together(y_true, a, b, missing)
+    joint = _core.count_together(y_true, a, b, missing, classes, ignore, unknown)
     return compare_counted(*joint, pos_label, settings)
 
 
@@ -119,25 +138,32 @@ def compare_counted(
     pos_label: Any,
     settings: Settings,
 ) -> Comparison:
-    """`cells` has the positions of a true label, a's and b's in each row."""
+    """`cells` has the positions of a true label, a's and b's in each row, or `NO_ANSWER`."""
     metric, rows = settings.metric, int(counts.sum())
     if rows == 0:
         raise ValueError("y_true has no rows to compare the models on.")
-    # Counts with these classes say which is positive, or why none is.
-    positive = Confusion(classes=labels)._counts.score(metric, pos_label, 0.0)[2]
+    # Counts of these labels say which is positive, or why none is, and check the listed ones.
+    asked = pos_label, settings.labels, 0.0
+    positive = Confusion(labels, labels)._counts.score(metric, asked)[2]
     position = labels.index(positive) if positive in labels else -1
+    chosen = positions(labels, settings.labels)
 
     def of_model(cells: Array, model: int) -> Callable[[Floats], Floats]:
-        pairs = np.ascontiguousarray(cells[:, [0, model]], np.uint32)
-        return lambda draws: _core.label_draws([metric], position, pairs, draws)[:, 0]
+        pairs = np.ascontiguousarray(cells[:, [0, model]].astype(np.uint32))
+        return lambda draws: _core.label_draws([metric], position, chosen, pairs, draws)[:, 0]
 
     values = [float(of_model(cells, model)(counts[None].astype(np.float64))[0]) for model in (1, 2)]
     _check_defined(metric, values)
-    if metric == "accuracy":
-        a_right, b_right = (cells[:, model] == cells[:, 0] for model in (1, 2))
-        gains, losses = int(counts[b_right & ~a_right].sum()), int(counts[a_right & ~b_right].sum())
+    statistic = statistic_of(metric, len(labels), cells, chosen)
+    if statistic in OF_ALL_ROWS:
+        counted = (
+            cells[:, 1:] != NO_ANSWER if statistic == "Answered" else cells[:, 1:] == cells[:, :1]
+        )
+        # More rows of the kind that was counted raise the metric just if more of it is better.
+        in_a, in_b = counted.T if _core.Metric(metric).higher_is_better else ~counted.T
+        gains, losses = int(counts[in_b & ~in_a].sum()), int(counts[in_a & ~in_b].sum())
         return _result(values, *_mcnemar(gains, losses, rows, settings.confidence), rows, dropped)
-    check_class_sizes(metric, np.bincount(cells[:, 0], counts, len(labels)))
+    check_class_sizes(metric, statistic, np.bincount(cells[:, 0], counts, len(labels)), chosen)
     # One row's worth of prior, on each model erring alone, keeps a few lucky rows from deciding.
     own = np.arange(len(labels))
     other = np.roll(own, 1)
@@ -167,13 +193,19 @@ class _Ranked:
     def __init__(self, scores: Array, is_positive: Array, metric: str) -> None:
         self.scores, self.amounts, self.cells = _core.score_cells(is_positive, scores)
         self.metric = metric
+        self.precision = (
+            "float32" if scores.dtype.kind == "f" and scores.itemsize < 8 else "float64"
+        )
+
+    def _values(self, draws: Floats) -> Floats:
+        return _core.score_draws(self.metric, self.scores, self.precision, draws)
 
     def value(self) -> float:
-        return float(_core.score_draws(self.metric, self.scores, self.amounts[None] * 1.0)[0])
+        return float(self._values(self.amounts[None] * 1.0)[0])
 
     def __call__(self, draws: Floats) -> Floats:
         amounts = [np.bincount(self.cells, draw, len(self.amounts)) for draw in draws]
-        return _core.score_draws(self.metric, self.scores, np.array(amounts))
+        return self._values(np.array(amounts))
 
     def placements(self) -> Floats:
         return np.stack(_statistics.placements(*pairs_of(self.amounts)), 1).ravel()[self.cells]
@@ -194,7 +226,7 @@ def compare_scores(
         raise NoIntervalError("Comparing scores needs at least two rows of each class.")
     models = [_Ranked(scores[kept], is_positive, settings.metric) for _, scores, _ in read]
     values = [model.value() for model in models]
-    if settings.metric != "roc_auc":
+    if _core.Metric(settings.metric).statistic() != "Pairs":
         return _result(values, *_redrawn(np.ones(rows), list(models), settings), rows, dropped)
     gains = models[1].placements() - models[0].placements()
     variance = sum(

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from . import _batches, _core
 from ._errors import ArgumentError
-from ._intervals import RESAMPLES, Interval, LabelIntervals
+from ._intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
 from ._state import State
-from ._types import Array, Case, Data, Label, Missing, Normalize, Table, ZeroDivision
+from ._types import Array, Case, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,10 +27,13 @@ class Confusion(State):
         by: Key columns to break the counts down by, as a dict from name to column.
         classes: All the classes, in order. Any other label is then an error. They also name the
             columns of `scores` and of indicators.
-        ignore: Rows with this true label are left out.
+        ignore: Rows with this true label are left out. As a prediction, it is no answer.
+        unknown: "wrong" takes a prediction outside `classes` for no answer: a miss for its true
+            class, and a false alarm for none.
         pos_label: The class that metrics such as "f1" score, if that is not 1.
         multilabel: Each row has any number of labels: a row of indicators, or a list of tags.
         missing: "drop" leaves out rows with a missing label or weight, and counts them.
+            "wrong" takes a missing prediction for no answer.
     """
 
     KIND = "Confusion"
@@ -49,14 +52,16 @@ class Confusion(State):
         ignore: Label | None = None,
         pos_label: Label | None = None,
         multilabel: bool = False,
+        unknown: Unknown = "raise",
         missing: Missing = "raise",
     ) -> None:
-        self._counts = _core.ConfusionCounts(classes, ignore, missing, multilabel)
+        self._counts = _core.ConfusionCounts(classes, ignore, unknown, missing, multilabel)
         self._options = {
             "classes": self._counts.classes(),
             "ignore": _core.plain_label("ignore", ignore),
             "pos_label": _core.plain_label("pos_label", pos_label),
             "multilabel": bool(multilabel),
+            "unknown": unknown,
             "missing": missing,
         }
         if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by)):
@@ -91,20 +96,23 @@ class Confusion(State):
         given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
         if self._update_on_dask(given | {"scores": scores}, by, class_axis=class_axis):
             return
-        names, keys = self._key_columns(by)
-        if self.multilabel:
-            if scores is not None:
-                raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
+        if self.multilabel and scores is not None:
+            raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
+
+        def count_multilabel(counts: Any, names: list[str], keys: list[Data]) -> None:
             if tags := _batches.tag_lists(y_true, y_pred):
-                self._counts.update_tags(tags, sample_weight, names, keys)
+                counts.update_tags(tags, sample_weight, names, keys)
             else:
-                self._counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
-            return
-        columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
-        (y_true, y_pred, sample_weight, *keys), shape = _batches.flatten(columns)
-        if scores is not None:
-            y_pred = _batches.argmax(scores, class_axis, shape, self._options["classes"])
-        self._counts.update(y_true, y_pred, sample_weight, names, keys, scores is not None)
+                counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
+
+        def count(counts: Any, names: list[str], keys: list[Data]) -> None:
+            columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
+            (truth, predicted, weights, *keys), shape = _batches.flatten(columns)
+            if scores is not None:
+                predicted = _batches.argmax(scores, class_axis, shape, self._options["classes"])
+            counts.update(truth, predicted, weights, names, keys, scores is not None)
+
+        self._count(by, count_multilabel if self.multilabel else count)
 
     @classmethod
     def scan(
@@ -123,6 +131,7 @@ class Confusion(State):
         ignore: Label | None = None,
         pos_label: Label | None = None,
         multilabel: bool = False,
+        unknown: Unknown = "raise",
         missing: Missing = "raise",
     ) -> Self:
         """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
@@ -149,6 +158,7 @@ class Confusion(State):
             ignore=ignore,
             pos_label=pos_label,
             multilabel=multilabel,
+            unknown=unknown,
             missing=missing,
         )
         reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
@@ -193,8 +203,13 @@ class Confusion(State):
         """Each class's true negatives."""
         return self._corner(3)
 
+    @property
+    def unanswered(self) -> Array:
+        """Each class's rows whose prediction is no class. They are among its false negatives."""
+        return self._counts.unanswered()
+
     def _corner(self, index: int) -> Array:
-        return self._counts.per_class([], 0.0)[1][index]
+        return self._counts.per_class([], None, 0.0)[1][index]
 
     def matrix(self, *, labels: Data = None, normalize: Normalize | None = None) -> Array:
         """The confusion matrix, with true labels as rows. See `confusion_matrix`."""
@@ -207,13 +222,15 @@ class Confusion(State):
         columns = self._counts.top_confusions(min(n, 2**62))
         return dict(zip(("true", "predicted", "count"), columns, strict=True))
 
-    def per_class(self, *metrics: str, zero_division: ZeroDivision = "warn") -> Table:
+    def per_class(
+        self, *metrics: str, labels: Data = None, zero_division: ZeroDivision = "warn"
+    ) -> Table:
         """A row for each class: "label", the metrics, "support", "tp", "fp", "fn" and "tn".
 
         The metrics are by default "precision", "recall" and "f1".
         """
         metrics = metrics or ("precision", "recall", "f1")
-        labels, (tp, fp, fn, tn), columns = self._counts.per_class(metrics, zero_division)
+        labels, (tp, fp, fn, tn), columns = self._counts.per_class(metrics, labels, zero_division)
         counts = {"support": tp + fn, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {"label": labels} | dict(zip(metrics, columns, strict=True)) | counts
 
@@ -221,24 +238,36 @@ class Confusion(State):
         return self.pos_label if pos_label is None else pos_label
 
     def score(
-        self, metric: str, *, pos_label: Label | None = None, zero_division: ZeroDivision = "warn"
+        self,
+        metric: str,
+        *,
+        pos_label: Label | None = None,
+        labels: Data = None,
+        zero_division: ZeroDivision = "warn",
     ) -> float:
         """A metric by name, such as "accuracy" or "f1_macro", over all groups together.
 
         A name without an average, such as "recall", scores `pos_label` against all other classes.
-        Without rows, every metric is NaN.
+        An average is taken over `labels`, if they are given. Without rows, every metric is NaN.
         """
-        return self._counts.score(metric, self._positive(pos_label), zero_division)[0]
+        check_averaged(labels, metric)
+        return self._counts.score(metric, (self._positive(pos_label), labels, zero_division))[0]
 
     def table(
-        self, *metrics: str, pos_label: Label | None = None, zero_division: ZeroDivision = "warn"
+        self,
+        *metrics: str,
+        pos_label: Label | None = None,
+        labels: Data = None,
+        zero_division: ZeroDivision = "warn",
     ) -> Table:
         """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
 
-        The metrics are by default "accuracy" and "f1_macro".
+        The metrics are by default "accuracy" and "f1_macro". An undefined one is NaN, unless
+        `zero_division` gives it a value.
         """
         metrics = metrics or ("accuracy", "f1_macro")
-        return self._table(metrics, self._positive(pos_label), zero_division)
+        check_averaged(labels, *metrics)
+        return self._table(metrics, (self._positive(pos_label), labels, zero_division))
 
     def interval(
         self,
@@ -246,6 +275,7 @@ class Confusion(State):
         *,
         confidence: float = 0.95,
         pos_label: Label | None = None,
+        labels: Data = None,
         resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> Interval:
@@ -253,7 +283,9 @@ class Confusion(State):
 
         Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
         """
-        intervals = LabelIntervals(self, self._positive(pos_label), confidence, resamples, seed)
+        check_averaged(labels, metric)
+        positive = self._positive(pos_label)
+        intervals = LabelIntervals(self, positive, labels, confidence, resamples, seed)
         intervals.ask(metric)
         return intervals.answers()[metric]
 

@@ -11,7 +11,7 @@ from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
 from ._intervals import RESAMPLES, Interval, curve_interval
 from ._state import State, pairs_of
-from ._types import Case, Data, Label, Missing, Table
+from ._types import Case, Data, Label, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +56,7 @@ class Curve(State):
         by: Data = None,
         pos_label: Label | None = None,
         score_digits: int | None = None,
-        missing: Missing = "raise",
+        missing: Literal["raise", "drop"] = "raise",
     ) -> None:
         self._counts = _core.CurveCounts(pos_label, score_digits, missing, MOST_SCORES)
         self._options = {
@@ -73,7 +73,7 @@ class Curve(State):
         """Count more rows. If any is refused, none is counted."""
         columns = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
         if not self._update_on_dask(columns, by):
-            self._counts.update(y_true, y_score, sample_weight, *self._key_columns(by))
+            self._count(by, lambda counts, *keys: counts.update(*columns.values(), *keys))
 
     @classmethod
     def scan(
@@ -90,7 +90,7 @@ class Curve(State):
         case: Case | None = None,
         pos_label: Label | None = None,
         score_digits: int | None = None,
-        missing: Missing = "raise",
+        missing: Literal["raise", "drop"] = "raise",
     ) -> Self:
         """Count the columns `true` and `score` of files, a table or a cluster's dataframe.
 
@@ -136,7 +136,7 @@ class Curve(State):
 
         The metrics are by default "roc_auc" and "average_precision".
         """
-        return self._table(metrics or ("roc_auc", "average_precision"))
+        return self._table(metrics or ("roc_auc", "average_precision"), True)
 
     def interval(
         self,
@@ -153,11 +153,18 @@ class Curve(State):
         return curve_interval(self, metric, confidence, resamples, seed)
 
     def at(self, threshold: float) -> Confusion:
-        """The counts of predicting the positive class where `score >= threshold`, by group too."""
+        """The counts of predicting the positive class where `score >= threshold`, by group too.
+
+        As in numpy, a Python number is first rounded to the type that the scores came in.
+        """
+        return self._at(threshold, is_exact=isinstance(threshold, np.generic | np.ndarray))
+
+    def _at(self, threshold: float, *, is_exact: bool) -> Confusion:
         labels = self.labels
         missing = self._options["missing"]
         confusion = Confusion(classes=labels, pos_label=labels[1], missing=missing)
-        self._counts.at(threshold, confusion._counts)
+        self._counts.at(threshold, is_exact, confusion._counts)
+        confusion._styles = self._styles
         return confusion
 
     def best(
@@ -174,14 +181,15 @@ class Curve(State):
 
         The metric "cost" is `fp_cost` times the false positives plus `fn_cost` times the false
         negatives. Flagging nothing is a candidate, with the threshold infinity. Of equally good
-        thresholds the highest wins. If none meets the bounds, the error says what is reachable.
+        thresholds the highest wins, unless a lower one finds more positives with no more false
+        alarms. If none meets the bounds, the error says what is reachable.
         """
         if [cost is not None for cost in (fp_cost, fn_cost)] != [metric == "cost"] * 2:
             raise ArgumentError('The metric "cost" needs fp_cost and fn_cost, and no other does.')
         costs = (fp_cost, fn_cost) if metric == "cost" else None
         fixed = self._frozen()
         threshold, value = fixed._counts.best(metric, costs, (min_precision, min_recall, max_fpr))
-        return Best(threshold, value, fixed.at(threshold))
+        return Best(threshold, value, fixed._at(threshold, is_exact=True))
 
     def thresholds(self, *metrics: str) -> Table:
         """A row for each distinct score, falling: "threshold", "tp", "fp", "fn", "tn" and metrics.

@@ -9,15 +9,18 @@ import numpy as np
 
 from . import _core, _statistics
 from ._cells import merged_cells
-from ._errors import NoIntervalError
+from ._errors import ArgumentError, NoIntervalError
 from ._state import pairs_of
-from ._types import Array, Floats
+from ._types import Array, Data, Floats, Statistic
 
 if TYPE_CHECKING:
     from ._confusion import Confusion
     from ._curve import Curve
 
 RESAMPLES = 1000
+NO_ANSWER = -1
+"""Stands in a cell for a prediction that is no class."""
+OF_ALL_ROWS = ("Right", "Wrong", "Answered")
 
 
 class Interval(NamedTuple):
@@ -32,7 +35,9 @@ class Interval(NamedTuple):
         return f"{self.value:.4f} [{self.low:.4f}, {self.high:.4f}]"
 
 
-def around(value: float, ends: tuple[float, float], limits: list[float], method: str) -> Interval:
+def around(
+    value: float, ends: tuple[float, float], limits: tuple[float, float], method: str
+) -> Interval:
     """An interval that holds its value and stays within the metric's range."""
     low, high = sorted(ends)
     return Interval(
@@ -50,18 +55,45 @@ def _check_rows(state: "Confusion | Curve", metric: str, value: float) -> None:
         raise NoIntervalError(f"{metric} is undefined on these rows, so it has no interval.")
 
 
-def check_class_sizes(metric: str, support: Array) -> None:
+def check_averaged(labels: Data, *metrics: str) -> None:
+    if labels is not None and not any(_core.Metric(metric).is_average for metric in metrics):
+        raise ArgumentError(
+            f"labels picks the classes of an average such as f1_micro, and {metrics[0]} is none."
+        )
+
+
+def positions(found: list[Any], labels: Data) -> list[int] | None:
+    """Where the listed labels are among those found. One that is absent gets a place beyond."""
+    if labels is None:
+        return None
+    places = {label: place for place, label in enumerate(found)}
+    listed = _core.plain_labels(labels)
+    return [places.get(label, len(found) + 2 + at) for at, label in enumerate(listed)]
+
+
+def statistic_of(metric: str, classes: int, cells: Array, chosen: list[int] | None) -> Statistic:
+    """Of single-label rows, which lie in `cells`."""
+    return _core.Metric(metric).statistic(
+        classes=classes,
+        over_all_classes=chosen is None or set(chosen) >= set(range(classes)),
+        all_answered=not (cells == NO_ANSWER).any(),
+    )
+
+
+def check_class_sizes(
+    metric: str, statistic: Statistic, support: Array, chosen: list[int] | None
+) -> None:
     """A mean over classes is biased by about 1/m for each class of m rows. Redrawing the cells
     doubles that bias, which has to stay small beside the interval's width. A mean of recalls has
     no bias, but redrawing understates each one's variance by about 2/m."""
-    scope = _core.metric_facts(metric)[0]
-    if scope == "weighted":
+    if chosen is not None:
+        support = np.append(support, 0)[np.minimum(chosen, len(support))]
+    if statistic == "Weighted":
         is_thin = len(support) ** 2 > support.sum()
-    elif scope == "macro":
+    elif statistic == "Macro":
         is_thin = support.min() < 5 or (1 / support).sum() > 0.5
     else:
-        fewest = 5 if len(support) <= 2 else 15
-        is_thin = metric == "balanced_accuracy" and support.min() < fewest
+        is_thin = statistic == "Recalls" and support.min() < (5 if len(support) <= 2 else 15)
     if is_thin:
         raise NoIntervalError(
             f"{metric} averages over {len(support):,} classes with too few rows (the smallest has "
@@ -77,12 +109,14 @@ class LabelIntervals:
         self,
         confusion: "Confusion",
         pos_label: Any,
+        labels: Data,
         confidence: float,
         resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> None:
         _statistics.check_settings(confidence, resamples)
         self._confusion, self._pos_label = confusion.__copy__(), pos_label
+        self._labels = labels
         self._confidence, self._resamples, self._seed = confidence, resamples, seed
         self._found: dict[str, Interval] = {}
         # Values by metric, under the class that they set against the rest, or None.
@@ -90,50 +124,60 @@ class LabelIntervals:
 
     def ask(self, metric: str) -> None:
         """Raises `NoIntervalError` if no method holds."""
-        confusion = self._confusion
-        scope, limits, _, is_proportion = _core.metric_facts(metric)
-        is_one_class = scope == "one class"
-        stand_in = math.nan if is_one_class else 0.0
-        value, denominator, positive = confusion._counts.score(metric, self._pos_label, stand_in)
+        confusion, facts = self._confusion, _core.Metric(metric)
+        asked = self._pos_label, self._labels, None
+        value, denominator, positive = confusion._counts.score(metric, asked)
         _check_rows(confusion, metric, value)
-        is_by_row = is_one_class or metric.removeprefix("neg_") in ("accuracy", "zero_one_loss")
-        if confusion.multilabel and not is_by_row:
+        if confusion.multilabel or facts.is_of_one_class:
+            statistic = facts.statistic(multilabel=confusion.multilabel)
+        else:
+            statistic = statistic_of(metric, len(self._found_labels), self._cells[0], self._chosen)
+        if statistic == "Dependent":
             raise NoIntervalError(
                 f"{metric} has no interval for multilabel data: the labels of one row are not "
                 "independent, and the counts do not keep which came together."
             )
-        if is_proportion:
-            z, sign = _statistics.normal_quantile(self._confidence), -1 if limits[0] < 0 else 1
-            low, high = _statistics.wilson(abs(value), denominator, z)
-            self._found[metric] = around(value, (sign * low, sign * high), limits, "wilson")
+        if statistic == "Share" or statistic in OF_ALL_ROWS:
+            z = _statistics.normal_quantile(self._confidence)
+            rows = denominator if statistic == "Share" else confusion.rows
+            low, high = (facts.sign * end for end in _statistics.wilson(abs(value), rows, z))
+            self._found[metric] = around(value, (low, high), facts.range, "wilson")
             return
-        if not is_one_class:
-            cells, counts = self._all_cells
-            check_class_sizes(metric, np.bincount(cells[:, 0], counts, cells.max() + 1))
-        self._to_redraw[positive if is_one_class else None][metric] = value
+        if not facts.is_of_one_class:
+            cells, counts = self._cells
+            support = np.bincount(cells[:, 0], counts, len(self._found_labels))
+            check_class_sizes(
+                metric, statistic, support, self._chosen if facts.is_average else None
+            )
+        self._to_redraw[positive if facts.is_of_one_class else None][metric] = value
 
     def answers(self) -> dict[str, Interval]:
         for positive, values in self._to_redraw.items():
             cells, counts = _with_prior(*self._cells_of(positive))
-            statistics = partial(_core.label_draws, list(values), 1, cells)
+            chosen = self._chosen if positive is None else None
+            statistics = partial(_core.label_draws, list(values), 1, chosen, cells)
             draws = _statistics.redraw(counts, statistics, self._resamples, self._seed)
             for (metric, value), own in zip(values.items(), draws.T, strict=True):
-                ends, limits = (
-                    _statistics.middle(own, self._confidence),
-                    _core.metric_facts(metric)[1],
-                )
-                self._found[metric] = around(value, ends, limits, "dirichlet")
+                ends = _statistics.middle(own, self._confidence)
+                self._found[metric] = around(value, ends, _core.Metric(metric).range, "dirichlet")
         return self._found
 
     @cached_property
-    def _all_cells(self) -> tuple[Array, Array]:
-        saved = self._confusion._counts.save()["counts"]
-        return merged_cells(np.stack([saved["true"], saved["predicted"]], 1), saved["amount"])
+    def _found_labels(self) -> list[Any]:
+        return self._confusion._counts.found_labels()
+
+    @cached_property
+    def _chosen(self) -> list[int] | None:
+        return positions(self._found_labels, self._labels)
+
+    @cached_property
+    def _cells(self) -> tuple[Array, Array]:
+        return self._confusion._counts.cells()
 
     def _cells_of(self, positive: Any) -> tuple[Array, Array]:
         if positive is None:
-            return self._all_cells
-        labels, (tp, fp, fn, tn), _ = self._confusion._counts.per_class([], 0.0)
+            return merged_cells(*self._cells)
+        labels, (tp, fp, fn, tn), _ = self._confusion._counts.per_class([], None, 0.0)
         at = labels.index(positive)
         counts = np.array([tn[at], fp[at], fn[at], tp[at]], float)
         return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), counts
@@ -148,7 +192,7 @@ def _with_prior(cells: Array, counts: Array) -> tuple[Array, Floats]:
 
 
 def check_score_metric(metric: str) -> None:
-    if metric.removeprefix("neg_") == "calibration_error":
+    if _core.Metric(metric).statistic() == "Gaps":
         raise NoIntervalError(
             "Calibration error has no interval: noise alone raises it, so the rows of a "
             "calibrated model would put it above the truth."
@@ -163,14 +207,15 @@ def curve_interval(
     value = curve._counts.score(metric)
     _check_rows(curve, metric, value)
     check_score_metric(metric)
-    if metric == "ks":
+    facts = _core.Metric(metric)
+    if facts.statistic() == "Maximum":
         raise NoIntervalError(
             "KS has no interval: noise raises a maximum, so redrawn rows would put it above the "
             "truth too often. Use roc_auc."
         )
     scores, amounts = curve._counts.scores()
-    limits = _core.metric_facts(metric)[1]
-    if metric == "roc_auc":
+    limits, precision = facts.range, curve._counts.precision()
+    if facts.statistic() == "Pairs":
         (low, high), method = _auc_ends(value, *pairs_of(amounts), confidence)
         return around(
             value, (low - curve.auc_error_bound, high + curve.auc_error_bound), limits, method
@@ -179,7 +224,7 @@ def curve_interval(
     counts = amounts.astype(np.float64)
     counts[[1, -2]] += 0.5
     draws = _statistics.redraw(
-        counts, lambda d: _core.score_draws(metric, scores, d), resamples, seed
+        counts, lambda d: _core.score_draws(metric, scores, precision, d), resamples, seed
     )
     return around(value, _statistics.middle(draws, confidence), limits, "dirichlet")
 

@@ -4,12 +4,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from ._key_values import SPELLINGS
+
 if TYPE_CHECKING:
     from ._state import State
 
 AnyState = TypeVar("AnyState", bound="State")
 
-VERSION = 1
+VERSION = 2
 
 
 def document(kind: str, options: dict[str, Any], counts: dict[str, Any]) -> dict[str, Any]:
@@ -39,19 +41,42 @@ def _holds_dicts(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def to_json(saved: dict[str, Any]) -> str:
+def _text(saved: dict[str, Any]) -> str:
     import json
 
-    return json.dumps(plain(saved), separators=(",", ":"), allow_nan=False)
+    return json.dumps(saved, separators=(",", ":"), allow_nan=False)
+
+
+def _checksum(text: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def to_json(saved: dict[str, Any]) -> str:
+    """Counts that vouch for their origin, as the command's do, end with a checksum."""
+    text = _text(plain(saved))
+    return f'{text[:-1]},"checksum":"{_checksum(text)}"}}' if "origin" in saved else text
 
 
 def from_json(text: str | bytes) -> Any:
     import json
 
     try:
-        return json.loads(text)
+        saved = json.loads(text)
+        is_altered = isinstance(saved, dict) and _fails_its_checksum(saved)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"The saved counts are damaged: they are not JSON ({error}).") from None
+    if is_altered:
+        kind_of(saved)  # A later version may work it out another way.
+        raise ValueError("The saved counts are damaged: they were changed after they were saved.")
+    return saved
+
+
+def _fails_its_checksum(saved: dict[str, Any]) -> bool:
+    if saved.keys().isdisjoint({"origin", "checksum"}):
+        return False
+    return bool(saved.pop("checksum", None) != _checksum(_text(saved)))
 
 
 def kind_of(saved: Any) -> Any:
@@ -74,14 +99,38 @@ def restore(cls: type[AnyState], saved: Any) -> AnyState:
     if (kind := kind_of(saved)) != cls.KIND:
         raise ValueError(f"These are the saved counts of a {kind!r:.40}, not of a {cls.KIND!r}.")
     try:
+        saved = _from_version_1(saved) if saved["version"] == 1 else saved
         if saved["options"].keys() != cls()._options.keys():
             raise ValueError(f"their options are {list(saved['options'])!r:.200}")
         state = cls(**saved["options"])
         state._counts.restore(saved)
         if len(set(state.by)) < len(state.by):
             raise ValueError("two key columns have the same name")
+        styles = zip(state.by, saved["key_styles"], strict=True)
+        state._styles = {name: _checked(style) for name, style in styles if style is not None}
     except KeyError as error:
         raise ValueError(f"The saved counts are damaged: they lack {error}.") from None
     except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
         raise ValueError(f"The saved counts are damaged: {str(error).rstrip('.')}.") from None
     return state
+
+
+def _checked(style: Any) -> Any:
+    is_order = isinstance(style, list) and all(
+        type(key) in (str, int, float, bool) for key in style
+    )
+    if not is_order and style not in SPELLINGS:
+        raise ValueError(f"a key's style is {style!r:.60}")
+    return style
+
+
+def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
+    added: dict[str, Any] = {"key_styles": [None] * len(saved["by"] or ())}
+    if saved["kind"] == "Confusion":
+        return saved | added | {"options": saved["options"] | {"unknown": "raise"}}
+    # Scores that may have come as float32 take the precision of whatever is added to them.
+    scores = [np.asarray(part["scores"], np.float64) for part in saved["counts"]]
+    with np.errstate(over="ignore"):
+        may_be_narrow = all((part.astype(np.float32) == part).all() for part in scores)
+    is_open = may_be_narrow or saved["options"]["score_digits"] is not None
+    return saved | added | {"precision": None if is_open else "float64"}

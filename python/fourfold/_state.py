@@ -1,14 +1,29 @@
 """What `Confusion` and `Curve` have in common: adding, groups, saving and reports."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Generic, Self, TypeVar
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from . import _saved
-from ._keys import key_columns
+from ._key_values import Style, group_order, joined_style, key_of
+from ._keys import key_column, named_columns
 from ._types import Array, Data, ReportFormat, Table
 
 AnyState = TypeVar("AnyState", bound="State")
+
+_RESTYLING = threading.Lock()
+
+
+class GroupLines(NamedTuple):
+    """A list or array for each column, with an entry for each group, in the order of their keys."""
+
+    keys: list[list[Any]]
+    rows: Array
+    dropped: Array
+    classes: Array
+    true_classes: Array
+    figures: list[Array]
 
 
 class State:
@@ -17,13 +32,60 @@ class State:
     _counts: Any
     _options: dict[str, Any]
     """The constructor's keywords, as built-in values. States add only if theirs are equal."""
+    _styles: dict[str, Style] = {}  # noqa: RUF012 (it is replaced, and never changed)
+    """For each key column that has one."""
 
     KIND: ClassVar[str]
 
     def _with(self, counts: Any, **options: Any) -> Self:
         state = object.__new__(type(self))
         state._counts, state._options = counts, self._options | options
+        state._styles = self._styles
         return state
+
+    def _blank(self) -> Self:
+        blank = self._with(self._counts.blank())
+        blank._styles = {}
+        return blank
+
+    def _add(self, other: Self) -> None:
+        """Adds in place. Text keys that meet dates or decimals are read as those."""
+        if other._styles == self._styles:
+            self._counts.add(other._counts)
+            return
+        with _RESTYLING:
+            styles = self._styles_with(other._styles)
+            own = self._keyed_in(styles)
+            own.add(other._keyed_in(styles))
+            self._counts, self._styles = own, styles
+
+    def _styles_with(self, others: dict[str, Style]) -> dict[str, Style]:
+        own = self._styles
+        return own | {name: joined_style(own.get(name), it, name) for name, it in others.items()}
+
+    def _keyed_in(self, styles: dict[str, Style]) -> Any:
+        """The counts, with their keys spelled as these styles have them."""
+        if _spellings(styles) == _spellings(self._styles) or not self.by:
+            return self._counts
+        fixed, counts = self._counts.frozen(), self._counts.blank()
+        columns = zip(self.by, fixed.groups()[0], strict=True)
+        keys = [[key_of(key, styles.get(name)) for key in column] for name, column in columns]
+        counts.add_renamed(fixed, keys=keys)
+        return counts
+
+    def _count(self, by: Data, count: Callable[[Any, list[str], list[Data]], None]) -> None:
+        """`count` adds a batch to some native counts, given the names and data of its keys."""
+        columns = {name: key_column(data) for name, data in self._key_columns(by).items()}
+        styles: dict[str, Style]
+        styles = {name: own.style for name, own in columns.items() if own.style is not None}
+        keys = [column.data for column in columns.values()]
+        if styles == self._styles:
+            count(self._counts, list(columns), keys)
+            return
+        part = self._blank()
+        count(part._counts, list(columns), keys)
+        part._styles = styles if part.by else {}
+        self._add(part)
 
     @property
     def rows(self) -> int:
@@ -65,7 +127,7 @@ class State:
                     f"{other._options[name]!r:.200} in the other."
                 )
         total = self.__copy__()
-        total._counts.add(other._counts)
+        total._add(other)
         return total
 
     def __radd__(self, other: int) -> Self:
@@ -83,7 +145,9 @@ class State:
         return _saved.are_equal(self._save(), other._save())
 
     def _save(self) -> dict[str, Any]:
-        return _saved.document(self.KIND, self._options, self._counts.save())
+        saved = self._counts.save()
+        saved["key_styles"] = [self._styles.get(name) for name in saved["by"] or ()]
+        return _saved.document(self.KIND, self._options, saved)
 
     def to_json(self) -> str:
         """The counts and options as versioned JSON, which `from_json` restores exactly."""
@@ -101,6 +165,7 @@ class State:
         self,
         format: ReportFormat = "text",
         *,
+        labels: Data = None,
         sort: str | None = None,
         limit: int | None = None,
         digits: int = 4,
@@ -109,6 +174,7 @@ class State:
 
         Args:
             format: "text", "markdown", "json", "csv" or "html".
+            labels: The classes to list and to average over, if not all.
             sort: The column to order the classes and groups by, such as "f1" or "support". A
                 metric puts the worst first, and a count the largest.
             limit: The most classes, and the most groups, to list.
@@ -116,7 +182,7 @@ class State:
         """
         from ._reports import report_of
 
-        return report_of(self, format, sort=sort, limit=limit, digits=digits)
+        return report_of(self, format, labels=labels, sort=sort, limit=limit, digits=digits)
 
     def __repr__(self) -> str:
         from ._reports import summary_line
@@ -132,26 +198,41 @@ class State:
         """Counts the rows where they lie, if any argument is a Dask collection."""
         if "dask" not in sys.modules:
             return False
-        keys = dict(zip(*self._key_columns(by), strict=True))
+        keys = self._key_columns(by)
         columns = {name: data for name, data in columns.items() if data is not None}
         given = [*columns.values(), *keys.values()]
         if not any(hasattr(type(data), "__dask_graph__") for data in given):
             return False
         from ._scan.on_dask import count_collections
 
-        blank = self._with(self._counts.blank())
-        self._counts.add(count_collections(blank, columns, keys, options)._counts)
+        self._add(count_collections(self._blank(), columns, keys, options))
         return True
 
-    def _key_columns(self, by: Data) -> tuple[list[str], list[Data]]:
-        return ([], []) if by is None else key_columns(by, self._counts.key_names())
+    def _key_columns(self, by: Data) -> dict[str, Data]:
+        return {} if by is None else named_columns(by, self._counts.key_names())
 
-    def _table(self, metrics: tuple[str, ...], *options: Any) -> Table:
-        (keys, rows, _), classes, columns = self._counts.table(metrics, *options)
-        figures = {"rows": rows, "classes": classes} | dict(zip(metrics, columns, strict=True))
+    def _group_order(self, keys: list[list[Any]]) -> list[int] | None:
+        return group_order(keys, [self._styles.get(name) for name in self.by])
+
+    def _lines(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
+        (keys, *sizes), classes, true_classes, figures = self._counts.table(metrics, options)
+        counts = [*sizes, classes, true_classes]
+        if (order := self._group_order(keys)) is not None:
+            keys = [[column[place] for place in order] for column in keys]
+            counts, figures = ([column[order] for column in part] for part in (counts, figures))
+        return GroupLines(keys, counts[0], counts[1], counts[2], counts[3], figures)
+
+    def _table(self, metrics: tuple[str, ...], options: Any) -> Table:
+        lines = self._lines(metrics, options)
+        figures = {"rows": lines.rows, "classes": lines.classes}
+        figures |= zip(metrics, lines.figures, strict=True)
         if taken := set(self.by) & set(figures):
             raise ValueError(f"The table has its own column {taken.pop()!r}. Rename that key.")
-        return dict(zip(self.by, keys, strict=False)) | figures
+        return dict(zip(self.by, lines.keys, strict=False)) | figures
+
+
+def _spellings(styles: dict[str, Style]) -> dict[str, Style]:
+    return {name: style for name, style in styles.items() if isinstance(style, str)}
 
 
 class Groups(Mapping[Any, AnyState], Generic[AnyState]):
@@ -159,15 +240,25 @@ class Groups(Mapping[Any, AnyState], Generic[AnyState]):
 
     def __init__(self, whole: AnyState) -> None:
         columns: list[list[Any]] = whole._counts.groups()[0]
-        keys = columns[0] if len(columns) == 1 else zip(*columns, strict=True)
+        keys = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
         self._whole = whole
-        self._places = {key: place for place, key in enumerate(keys)}
+        order = whole._group_order(columns) or range(len(keys))
+        self._places = {keys[place]: place for place in order}
+
+    def _key(self, value: Any) -> Any:
+        """So that a group is found by the date, decimal or bin itself, too."""
+        styles = [self._whole._styles.get(name) for name in self._whole.by]
+        if isinstance(value, tuple) and len(value) == len(styles) > 1:
+            return tuple(map(key_of, value, styles))
+        return key_of(value, *styles[:1])
 
     def __getitem__(self, key: Any) -> AnyState:
-        return self._whole._with(self._whole._counts.part(self._places[key]))
+        group = self._whole._with(self._whole._counts.part(self._places[self._key(key)]))
+        group._styles = {}
+        return group
 
     def __contains__(self, key: object) -> bool:
-        return key in self._places
+        return self._key(key) in self._places
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._places)

@@ -7,7 +7,7 @@ from .._confusion import Confusion
 from .._curve import Curve
 from .._errors import ArgumentError
 from .._state import State
-from .._types import ReportFormat
+from .._types import Data, ReportFormat
 from .as_csv import as_csv
 from .as_html import as_html
 from .as_json import as_json
@@ -32,6 +32,7 @@ def render(
     curve: Curve | None,
     format: ReportFormat,
     *,
+    labels: Data = None,
     sort: str | None = None,
     limit: int | None = None,
     digits: int = 4,
@@ -40,16 +41,22 @@ def render(
     """One report on the predicted labels of some rows, on their scores, or on both."""
     _check(format, sort, limit, digits)
     if format in _FOR_PROGRAMS:
-        return _FOR_PROGRAMS[format](gather(confusion, curve, sort, limit, gates))
+        return _FOR_PROGRAMS[format](gather(confusion, curve, labels, sort, limit, gates))
     limit = READABLE_LIMIT if limit is None else int(limit)
-    report = gather(confusion, curve, sort, limit, gates, with_traces=format == "html")
+    report = gather(confusion, curve, labels, sort, limit, gates, with_traces=format == "html")
     return _FOR_PEOPLE[format](report, int(digits))
 
 
 def report_of(
-    state: State, format: ReportFormat, *, sort: str | None, limit: int | None, digits: int
+    state: State,
+    format: ReportFormat,
+    *,
+    labels: Data,
+    sort: str | None,
+    limit: int | None,
+    digits: int,
 ) -> str:
-    return render(*split(state), format, sort=sort, limit=limit, digits=digits)
+    return render(*split(state), format, labels=labels, sort=sort, limit=limit, digits=digits)
 
 
 def _check(format: str, sort: str | None, limit: int | None, digits: int) -> None:

@@ -3,13 +3,15 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._text import printable
 from .model import Report, defined
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠'")
+# A spreadsheet that splits on semicolons starts a cell after each, and may drop a quote there.
+_FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠'])""")
 _encode_readably = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -36,6 +38,7 @@ def as_csv(report: Report) -> str:
 def _lines(report: Report) -> Iterator[Line]:
     yield Line("summary", "rows", report.rows)
     yield Line("summary", "dropped", report.dropped)
+    yield Line("summary", "unanswered", report.unanswered)
     yield Line("summary", "weighted", int(report.weighted))
     yield Line("summary", "multilabel", int(report.multilabel))
     yield Line("summary", "pos_label", None, label=_inert(report.pos_label))
@@ -59,7 +62,7 @@ def _lines(report: Report) -> Iterator[Line]:
     for record in report.groups.records():
         group = _group(report.by, record.pop("key"))
         yield from (Line("groups", *figure, group=group) for figure in record.items())
-    for requirement, key, found, status in report.gates:
+    for requirement, key, found, status, _ in report.gates:
         where = None if key is None else _group(report.by, key)
         yield Line("gates", _inert(requirement), defined(found), group=where, note=status)
 
@@ -68,12 +71,11 @@ def _inert(label: Any) -> Any:
     """Text that a spreadsheet would run gets an apostrophe, as does text that starts with one."""
     if not isinstance(label, str):
         return label
-    text = printable(label)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return _FORMULA_START.sub("'", printable(label))
 
 
 def _group(by: Sequence[str], key: Sequence[Any]) -> str:
     """A JSON object, so that one column holds any number of keys, with their types."""
     keys = dict(zip(by, key, strict=False))
     text = _encode_readably(keys)
-    return text if text.isprintable() else json.dumps(keys)
+    return (text if text.isprintable() else json.dumps(keys)).replace(";", r"\u003b")

@@ -31,7 +31,10 @@ def as_html(report: Report, digits: int) -> str:
         _headline(report, digits),
         tag(
             "div",
-            *(_matrix(section, report.matrix.counts) for section in layout.matrix(report.matrix)),
+            *(
+                _matrix(section, layout.with_unanswered(report.matrix))
+                for section in layout.matrix(report.matrix)
+            ),
             *(_section(section, "confusions") for section in layout.mistakes(report)),
             *(_section(section, "classes") for section in layout.classes(report.classes, digits)),
             class_="beside",

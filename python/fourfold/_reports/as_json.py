@@ -17,9 +17,11 @@ def as_json(report: Report) -> str:
         "version": VERSION,
         "rows": report.rows,
         "dropped": report.dropped,
+        "unanswered": report.unanswered,
         "weighted": report.weighted,
         "multilabel": report.multilabel,
         "pos_label": report.pos_label,
+        "labels": report.labels,
         "class_count": report.classes.total,
         "by": report.by,
         "group_count": report.groups.total,
@@ -32,14 +34,17 @@ def as_json(report: Report) -> str:
     blank_group = dict.fromkeys(GROUP_COLUMNS)
     tables = {
         "metrics": _object(figures, depth=1),
-        "matrix": _encode(report.matrix._asdict()),
+        "matrix": _encode({"labels": report.matrix.labels, "counts": report.matrix.counts}),
         "top_confusions": _array(
             {"true": true, "predicted": predicted, "count": count}
             for true, predicted, count in report.mistakes
         ),
         "classes": _array(report.classes.records()),
         "groups": _array(blank_group | group for group in report.groups.records()),
-        "gates": _array(gate._asdict() | {"value": defined(gate.value)} for gate in report.gates),
+        "gates": _array(
+            {"requirement": text, "group": key, "value": defined(value), "status": status}
+            for text, key, value, status, _ in report.gates
+        ),
     }
     return _object({field: _encode(fact) for field, fact in facts.items()} | tables, depth=0) + "\n"
 

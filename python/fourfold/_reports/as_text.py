@@ -44,8 +44,10 @@ def _table(section: Section) -> list[str]:
 
 def _numbered(matrix: Section) -> Section:
     """The matrix with numbers in place of its columns' names, which are too wide."""
-    if all(len(name) <= 3 for name in matrix.header[1:]):
+    if all(len(name) <= 3 for name in matrix.header[1 : len(matrix.rows) + 1]):
         return matrix
     numbers = [f"#{place + 1}" for place in range(len(matrix.rows))]
     rows = [[f"{n:<3} {row[0]}", *row[1:]] for n, row in zip(numbers, matrix.rows, strict=True)]
-    return matrix._replace(header=[layout.CORNER, *numbers], rows=rows)
+    return matrix._replace(
+        header=[layout.CORNER, *numbers, *matrix.header[len(numbers) + 1 :]], rows=rows
+    )

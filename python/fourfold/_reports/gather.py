@@ -3,18 +3,18 @@
 import contextlib
 import copy
 import math
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from .._confusion import Confusion
-from .._core import metric_facts
+from .._core import Metric, plain_labels
 from .._curve import Curve
-from .._errors import ArgumentError, NoIntervalError, UndefinedMetricWarning
-from .._intervals import LabelIntervals
+from .._errors import ArgumentError, NoIntervalError
+from .._intervals import OF_ALL_ROWS, LabelIntervals, positions
 from .._state import State
-from .._types import Table
+from .._types import Data, Table
 from . import model, traces
 from .listing import listing
 from .model import Figure, Gate, Listing, Matrix, Mistake, Report, Scores, defined
@@ -25,8 +25,6 @@ MOST_REDRAWN_CELLS = 2_000
 """Redrawn intervals draw every cell, or every distinct score, a thousand times."""
 MOST_REDRAWN_GROUPS = 20_000
 """Before that, it adds up the cells of all groups."""
-
-_WARNING_FILTERS = threading.Lock()
 
 
 def split(state: State) -> tuple[Confusion | None, Curve | None]:
@@ -39,6 +37,7 @@ def split(state: State) -> tuple[Confusion | None, Curve | None]:
 def gather(
     confusion: Confusion | None,
     curve: Curve | None,
+    labels: Data,
     sort: str | None,
     limit: int | None,
     gates: Sequence[Gate],
@@ -50,15 +49,18 @@ def gather(
     main = confusion or curve
     if main is None:
         raise ArgumentError("A report needs a Confusion, a Curve or both.")
+    if labels is not None and confusion is None:
+        raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
+    labels = None if labels is None else plain_labels(labels)
     positive = positive_label(confusion, curve)
-    groups = _groups(confusion, curve, positive, sort, limit) if main.by else Listing({})
+    groups = _groups(confusion, curve, positive, labels, sort, limit) if main.by else Listing({})
     figures: dict[str, Figure] = {}
     slow: list[str] = []
 
     def add(values: dict[str, float], ask: Callable[[str], None], is_quick: bool) -> None:
         for metric, value in values.items():
             figures[metric] = Figure(defined(value))
-            if main.weighted or math.isnan(value) or metric == "calibration_error":
+            if main.weighted or math.isnan(value) or Metric(metric).statistic() == "Gaps":
                 continue
             if not (is_quick or _needs_few_draws(metric)):
                 slow.append(metric)
@@ -68,13 +70,17 @@ def gather(
 
     classes, mistakes, scores = Listing({}), [], None
     if confusion is not None:
-        classes = class_listing(confusion, sort, limit)
+        classes = class_listing(confusion, labels, sort, limit)
         mistakes = _mistakes(confusion, MOST_REDRAWN_CELLS)
         # A class has one cell on the diagonal, and an interval adds at most two as its prior.
-        cells = len(mistakes) + 3 * classes.total
+        cells = len(mistakes) + 3 * len(confusion.labels)
         is_quick = cells <= MOST_REDRAWN_CELLS and groups.total <= MOST_REDRAWN_GROUPS
-        intervals = LabelIntervals(confusion, positive, model.CONFIDENCE)
-        add(label_values(confusion, positive), intervals.ask, is_quick or confusion.multilabel)
+        intervals = LabelIntervals(confusion, positive, labels, model.CONFIDENCE)
+        add(
+            label_values(confusion, positive, labels),
+            intervals.ask,
+            is_quick or confusion.multilabel,
+        )
         figures.update((metric, Figure(*found)) for metric, found in intervals.answers().items())
     if curve is not None:
 
@@ -86,9 +92,11 @@ def gather(
     return Report(
         rows=main.rows,
         dropped=main.dropped,
+        unanswered=0 if confusion is None else confusion.unanswered.sum().item(),
         weighted=main.weighted,
         multilabel=confusion is not None and confusion.multilabel,
         pos_label=positive,
+        labels=labels,
         scores=scores,
         figures=figures,
         slow_intervals=slow,
@@ -110,20 +118,21 @@ def positive_label(confusion: Confusion | None, curve: Curve | None) -> Any:
         return of_scores
     named = of_scores if confusion.pos_label is None else confusion.pos_label
     try:
-        _, _, positive = confusion._counts.score("f1", named, math.nan)
+        _, _, positive = confusion._counts.score("f1", (named, None, None))
     except ValueError:
         return None
     # The label as the data has it: True rather than 1.
     return labels[labels.index(positive)] if positive in labels else positive
 
 
-def label_values(confusion: Confusion, positive: Any) -> dict[str, float]:
+def label_values(confusion: Confusion, positive: Any, labels: Data = None) -> dict[str, float]:
     accuracy, *averages = model.MULTILABEL_METRICS if confusion.multilabel else model.LABEL_METRICS
-    metrics = (accuracy, *_positive_metrics(positive), *averages)
-    return {
-        metric: confusion.score(metric, pos_label=positive, zero_division=_stand_in(metric))
-        for metric in metrics
-    }
+    if labels is not None:
+        # Over some classes, the pooled F1 is no longer the accuracy, and whole rows do not apply.
+        averages = [metric for metric in ("f1_micro", *averages) if metric != "f1_samples"]
+    metrics = (accuracy, *_answer_metrics(confusion), *_positive_metrics(positive), *averages)
+    asked = positive, labels, None
+    return {metric: confusion._counts.score(metric, asked)[0] for metric in metrics}
 
 
 def score_values(curve: Curve) -> dict[str, float]:
@@ -135,30 +144,35 @@ def score_values(curve: Curve) -> dict[str, float]:
     return values
 
 
-def class_listing(confusion: Confusion, sort: str | None, limit: int | None) -> Listing:
-    table = confusion.per_class(*model.POSITIVE_METRICS, zero_division=math.nan)
-    return listing(table, sort, limit, "f1")
+def class_listing(
+    confusion: Confusion, labels: Data, sort: str | None, limit: int | None
+) -> Listing:
+    table = confusion.per_class(*model.POSITIVE_METRICS, labels=labels, zero_division=math.nan)
+    unanswered = confusion.unanswered
+    if labels is not None:
+        unanswered = np.append(unanswered, 0)[
+            np.minimum(positions(confusion.labels, labels) or [], len(unanswered))
+        ]
+    return listing(table | {"unanswered": unanswered}, sort, limit, "f1")
 
 
 def small_matrix(confusion: Confusion | None) -> Matrix:
     if confusion is None or confusion.multilabel or len(confusion.labels) > MOST_MATRIX_CLASSES:
-        return Matrix([], [])
-    return Matrix(confusion.labels, confusion.matrix().tolist())
+        return Matrix([], [], [])
+    return Matrix(confusion.labels, confusion.matrix().tolist(), confusion.unanswered.tolist())
 
 
 def _positive_metrics(positive: Any) -> tuple[str, ...]:
     return () if positive is None else model.POSITIVE_METRICS
 
 
-def _stand_in(metric: str) -> float:
-    """One class's 0/0 is shown as undefined. Within an average it is 0, as `score` has it."""
-    return math.nan if metric_facts(metric)[0] == "one class" else 0.0
+def _answer_metrics(confusion: Confusion) -> tuple[str, ...]:
+    return (model.ANSWER_RATE,) if confusion.unanswered.any() else ()
 
 
 def _needs_few_draws(metric: str) -> bool:
     """Whether the interval has a closed form, or redraws only the four cells of one class."""
-    scope, _, _, is_proportion = metric_facts(metric)
-    return is_proportion or scope == "one class" or metric == "roc_auc"
+    return Metric(metric).statistic() in (*OF_ALL_ROWS, "Share", "OneClass", "Pairs")
 
 
 def _mistakes(confusion: Confusion, most: int) -> list[Mistake]:
@@ -188,32 +202,27 @@ def _groups(
     confusion: Confusion | None,
     curve: Curve | None,
     positive: Any,
+    labels: Data,
     sort: str | None,
     limit: int | None,
 ) -> Listing:
     # The public `table` has no dropped rows, and refuses a key that is named like a column.
-    questions: list[tuple[State, tuple[str, ...], tuple[Any, ...]]] = []
+    questions: list[tuple[State, tuple[str, ...], Any]] = []
     if confusion is not None:
-        for metrics in filter(None, (model.GROUP_LABEL_METRICS, _positive_metrics(positive))):
-            questions.append((confusion, metrics, (positive, _stand_in(metrics[0]))))
+        metrics = (
+            model.GROUP_LABEL_METRICS + _answer_metrics(confusion) + _positive_metrics(positive)
+        )
+        questions.append((confusion, metrics, (positive, labels, None)))
     if curve is not None:
-        questions.append((curve, model.GROUP_SCORE_METRICS, ()))
+        questions.append((curve, model.GROUP_SCORE_METRICS, False))
     table: Table = {}
     keys: list[list[Any]] = []
     for state, metrics, options in questions:
-        with _undefined_unannounced():
-            (own_keys, rows, dropped), classes, columns = state._counts.table(metrics, *options)
+        lines = state._lines(metrics, options)
         if not table:
-            keys, table = own_keys, {"rows": rows, "dropped": dropped, "classes": classes}
-        elif own_keys != keys:
+            keys = lines.keys
+            table = {"rows": lines.rows, "dropped": lines.dropped, "classes": lines.classes}
+        elif lines.keys != keys:
             raise ValueError("The labels and the scores of one report need the same groups.")
-        table |= zip(metrics, columns, strict=True)
+        table |= zip(metrics, lines.figures, strict=True)
     return listing(table, sort, limit, "rows", keys)
-
-
-@contextlib.contextmanager
-def _undefined_unannounced() -> Iterator[None]:
-    # Two threads in `catch_warnings` at once would leave the filter behind.
-    with _WARNING_FILTERS, warnings.catch_warnings():
-        warnings.simplefilter("ignore", UndefinedMetricWarning)
-        yield

@@ -56,6 +56,6 @@ def _details(confusion: Confusion | None) -> list[layout.Section]:
         return []
     if matrix := layout.matrix(small_matrix(confusion)):
         return matrix
-    listed = class_listing(confusion, None, MOST_CLASSES)
+    listed = class_listing(confusion, None, None, MOST_CLASSES)
     notes = [f"report() lists more of the {listed.total:,}."] if listed.total > MOST_CLASSES else []
     return [section._replace(notes=notes) for section in layout.classes(listed, DIGITS)]

@@ -27,8 +27,11 @@ class Section(NamedTuple):
 def overview(report: Report) -> list[str]:
     """The sentences that say what was counted."""
     facts = [wording.extent(report.rows, report.dropped, report.weighted)]
+    if report.unanswered:
+        facts.append(f"{'a weight of ' * report.weighted}{quantity(report.unanswered)} unanswered")
     if report.classes.total:
-        facts.append(wording.class_count(report.classes.total, report.multilabel))
+        count = wording.class_count(report.classes.total, report.multilabel)
+        facts.append(count if report.labels is None else f"averages over {count}")
     if report.pos_label is not None:
         facts.append(f"positive class {name(report.pos_label)}")
     if report.by:
@@ -103,14 +106,23 @@ def _rounded_up(bound: float) -> str:
 
 def matrix(cells: Matrix) -> list[Section]:
     names = wording.short_names(cells.labels)
-    rows = [[true, *map(quantity, row)] for true, row in zip(names, cells.counts, strict=True)]
-    return [Section("Confusion matrix", [CORNER, *names], rows)] if rows else []
+    amounts = with_unanswered(cells)
+    rows = [[true, *map(quantity, row)] for true, row in zip(names, amounts, strict=True)]
+    header = [CORNER, *names, *[wording.NO_ANSWER] * any(cells.unanswered)]
+    return [Section("Confusion matrix", header, rows)] if rows else []
+
+
+def with_unanswered(cells: Matrix) -> list[list[float]]:
+    """The matrix, with a last column for the rows that have no answer, if there are any."""
+    if not any(cells.unanswered):
+        return cells.counts
+    return [[*row, own] for row, own in zip(cells.counts, cells.unanswered, strict=True)]
 
 
 def mistakes(report: Report) -> list[Section]:
     rows = [[name(true), name(guess), quantity(count)] for true, guess, count in report.mistakes]
     # The matrix of two classes says it all.
-    if not rows or report.classes.total <= 2:
+    if not rows or len(report.matrix.labels) in (1, 2):
         return []
     return [Section("Top confusions", ["true", "predicted", "count"], rows, 2)]
 
@@ -119,7 +131,8 @@ def classes(listed: Listing, digits: int) -> list[Section]:
     if not listed.total:
         return []
     names = [[name(label)] for label in listed.columns["label"]]
-    return [_listed("Classes", listed, ["class"], names, {"label", "tn"}, digits)]
+    hidden = {"label", "tn"} | (set() if any(listed.columns["unanswered"]) else {"unanswered"})
+    return [_listed("Classes", listed, ["class"], names, hidden, digits)]
 
 
 def groups(report: Report, digits: int) -> list[Section]:
@@ -182,5 +195,9 @@ def gates(report: Report, digits: int) -> list[Section]:
         for status, alike in shown.items()
         if len(alike) < totals[status]
     ]
+    reasons = (gate for gate in shown["failed"] if gate.reason)
+    notes += dict.fromkeys(
+        f"{name(gate.requirement)} fails where {gate.reason}." for gate in reasons
+    )
     header = ["status", "requirement", "on", "value"]
     return [Section(f"Gates: {verdict}", header, rows, 3, notes)]

@@ -12,11 +12,14 @@ POSITIVE_METRICS = ("precision", "recall", "f1")
 LABEL_METRICS = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "matthews_corrcoef")
 MULTILABEL_METRICS = ("accuracy", "f1_micro", "f1_macro", "f1_samples", "hamming_loss")
 SCORE_METRICS = ("roc_auc", "average_precision", "ks", "calibration_error")
+ANSWER_RATE = "answer_rate"
 METRICS = tuple(
-    dict.fromkeys(POSITIVE_METRICS + LABEL_METRICS + MULTILABEL_METRICS + SCORE_METRICS)
+    dict.fromkeys(
+        (*POSITIVE_METRICS, *LABEL_METRICS, *MULTILABEL_METRICS, *SCORE_METRICS, ANSWER_RATE)
+    )
 )
 
-CLASS_COUNTS = ("support", "tp", "fp", "fn", "tn")
+CLASS_COUNTS = ("support", "tp", "fp", "fn", "tn", "unanswered")
 CLASS_COLUMNS = ("label", *POSITIVE_METRICS, *CLASS_COUNTS)
 
 GROUP_LABEL_METRICS = ("accuracy", "f1_macro")
@@ -24,6 +27,7 @@ GROUP_SCORE_METRICS = ("roc_auc", "average_precision")
 GROUP_COLUMNS = (
     *("key", "rows", "dropped", "classes"),
     *(GROUP_LABEL_METRICS + POSITIVE_METRICS + GROUP_SCORE_METRICS),
+    ANSWER_RATE,
 )
 
 
@@ -34,6 +38,8 @@ class Gate(NamedTuple):
     group: tuple[Any, ...] | None
     value: float
     status: Literal["passed", "failed", "skipped"]
+    reason: str | None = None
+    """Why it failed, where its value does not show that."""
 
 
 class Figure(NamedTuple):
@@ -46,10 +52,12 @@ class Figure(NamedTuple):
 
 
 class Matrix(NamedTuple):
-    """True labels are the rows. Both lists are empty where a report has no matrix."""
+    """True labels are the rows. The lists are empty where a report has no matrix."""
 
     labels: list[Any]
     counts: list[list[float]]
+    unanswered: list[float]
+    """For each true label, what is in no column."""
 
 
 class Mistake(NamedTuple):
@@ -84,9 +92,12 @@ class Scores(NamedTuple):
 class Report(NamedTuple):
     rows: int
     dropped: int
+    unanswered: float
     weighted: bool
     multilabel: bool
     pos_label: Any
+    labels: list[Any] | None
+    """The classes that are listed and averaged over, if not all."""
     scores: Scores | None
     figures: dict[str, Figure]
     slow_intervals: list[str]

@@ -7,11 +7,13 @@ from .._core import display_width
 from .._text import printable
 
 UNDEFINED = "n/a"
+NO_ANSWER = "(no answer)"
 _NO_KEY = "(missing)"
 _WIDEST_EDGE = 28
 
 TITLES = {
     "accuracy": "Accuracy",
+    "answer_rate": "Answer rate",
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
@@ -34,7 +36,7 @@ def name(label: Any) -> str:
     if label is None:
         return _NO_KEY
     text = printable(str(label))
-    return f'"{text}"' if text in ("", _NO_KEY) or text != text.strip() else text
+    return f'"{text}"' if text in ("", _NO_KEY, NO_ANSWER) or text != text.strip() else text
 
 
 def group_name(by: Sequence[str], key: Sequence[Any]) -> str:

@@ -38,12 +38,6 @@ def repeated(value: object, rows: int) -> Any:
     return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), rows), [value])
 
 
-def as_key(column: Data) -> Data:
-    values = _value_type(column)
-    is_written_out = pa.types.is_temporal(values) or pa.types.is_decimal(values)
-    return column.cast(pa.string()) if is_written_out else column
-
-
 def as_number(column: Data) -> Data:
     """Decimals go through text, because Arrow's own cast can miss the nearest float."""
     is_decimal = pa.types.is_decimal(_value_type(column))

@@ -17,7 +17,7 @@ def typed_batch(columns: Mapping[str, Data], request: Request, source: str, star
     if request.case == "fold":
         labels = {argument: _folded(column) for argument, column in labels.items()}
     numbers = {argument: _as_number(columns[name]) for argument, name in request.numbers.items()}
-    keys = {name: _as_key(columns[name]) for name in request.keys}
+    keys = {name: columns[name] for name in request.keys}
     return Batch(labels, numbers, keys, source, lambda index: start + index + 1)
 
 
@@ -44,23 +44,6 @@ def _as_number(column: Data) -> Data:
         return as_number(column)
     is_decimal = is_instance(column, "polars", "Series") and column.dtype.is_decimal()
     return column.cast(float) if is_decimal else column
-
-
-def _as_key(column: Data) -> Data:
-    """Dates, times, decimals and bins, which are no labels, become text."""
-    if _is_arrow(column):
-        from .arrow_columns import as_key
-
-        return as_key(column)
-    if is_instance(column, "polars", "Series"):
-        is_written_out = column.dtype.is_temporal() or column.dtype.is_decimal()
-        return column.cast(str) if is_written_out else column
-    from pandas.api.types import infer_dtype
-
-    values = column.cat.categories if column.dtype == "category" else column
-    kinds = ("date", "datetime", "time", "decimal", "interval")
-    is_written_out = values.dtype.kind == "M" or infer_dtype(values) in kinds
-    return column.map(str, na_action="ignore") if is_written_out else column
 
 
 def pandas_batch(frame: Any, request: Request, source: str) -> Batch:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._key_values import key_of, spells_an_instant
+from .._keys import KeyColumn
 from .arrow_columns import recoded, repeated
 from .batch import Batch
 from .labels import tidy_key, tidy_label
@@ -30,9 +32,17 @@ def text_batch(
     if request.numbers.get("sample_weight") in numbers:
         by_argument["sample_weight"] = _whole_if_possible(by_argument["sample_weight"])
     labels = {argument: texts[name] for argument, name in request.labels.items()}
-    keys = {name: recoded(texts[name], tidy_key) for name in request.keys}
+    keys = {name: _keys(texts[name]) for name in request.keys}
     batch = Batch(labels, by_argument, keys, source, row_number)
     return replace(batch, tidy=cache(partial(_with_tidy_labels, batch, request)))
+
+
+def _keys(column: Any) -> KeyColumn:
+    """Writers spell one instant in many ways, and pandas in two, by what else its column holds."""
+    keys = recoded(column, tidy_key)
+    if any(map(spells_an_instant, keys.dictionary.to_pylist())):
+        return KeyColumn(recoded(keys, partial(key_of, style="time")), "time")
+    return KeyColumn(keys)
 
 
 def _with_tidy_labels(batch: Batch, request: Request) -> Batch:

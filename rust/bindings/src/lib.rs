@@ -11,6 +11,7 @@ mod input;
 mod label_functions;
 mod loss_functions;
 mod matrix_functions;
+mod metric;
 mod options;
 mod output;
 mod predictions;
@@ -42,9 +43,11 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ConfusionCounts, CurveCounts, count_together, label_draws, metric_facts, score_cells,
-        score_draws,
+        ConfusionCounts, CurveCounts, count_together, label_draws, score_cells, score_draws,
     };
+
+    #[pymodule_export]
+    use metric::Metric;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -57,6 +60,13 @@ mod _core {
     ) -> error::Outcome<output::Object<'py>> {
         let kinds = input::with_scalar(given, fourfold_core::labels::Kinds::of);
         output::value(given.py(), kinds.show(&options::label(name, given)?))
+    }
+
+    /// Listed labels, as built-in values.
+    #[pyfunction]
+    fn plain_labels<'py>(given: &output::Object<'py>) -> error::Outcome<output::Object<'py>> {
+        let labels = options::labels("labels", Some(given))?.unwrap_or_default();
+        output::object(given.py(), output::labels(given.py(), &labels)?)
     }
 
     #[pyfunction]

@@ -77,5 +77,5 @@ pub fn tables<'py>(
         ),
     };
     let shape = [tables.len(), 2, 2];
-    output::reshaped(output::amounts(y_true.py(), tables.0), &shape)
+    output::reshaped(output::amounts(y_true.py(), tables.amounts), &shape)
 }

@@ -1,9 +1,10 @@
 //! Options become enums here, and a bad one is refused before any row is read.
 
 use fourfold_core::Error;
+use fourfold_core::counts::Precision;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{Average, ZeroDivision};
-use fourfold_core::scan::Missing;
+use fourfold_core::scan::{Missing, Rules};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -91,4 +92,47 @@ pub fn labels(name: &'static str, given: Option<Given>) -> Outcome<Option<Labels
 
 pub fn missing(given: Given) -> Outcome<Missing> {
     choice("missing", given, &[("raise", Missing::Raise), ("drop", Missing::Drop)])
+}
+
+pub const PRECISIONS: [(&str, Option<Precision>); 5] = [
+    ("float16", Some(Precision::Float16)),
+    ("bfloat16", Some(Precision::BFloat16)),
+    ("float32", Some(Precision::Float32)),
+    ("float64", Some(Precision::Float64)),
+    ("None", None),
+];
+
+/// As [`zero_division`], for the objects, whose reports pass `None` to get no stand-in.
+pub fn zero_division_or_none(given: Given) -> Outcome<ZeroDivision> {
+    if given.is_none() { Ok(ZeroDivision::Undefined) } else { zero_division(given) }
+}
+
+/// The rules, and `classes=` in the caller's order.
+pub fn rules(
+    classes: Option<Given>,
+    ignore: Option<Given>,
+    unknown: Given,
+    missing: Given,
+) -> Outcome<(Rules, Option<Labels>)> {
+    let classes = labels("classes", classes)?;
+    let ignore = ignore.map(|given| label("ignore", given)).transpose()?;
+    if ignore == Some(Label::Null) {
+        refuse!("ignore has to be a label. To leave out missing values, pass missing=\"drop\".");
+    }
+    let unknown_is_wrong = choice("unknown", unknown, &[("raise", false), ("wrong", true)])?;
+    if unknown_is_wrong && classes.is_none() {
+        refuse!("unknown=\"wrong\" needs classes, to tell which predictions are unknown.");
+    }
+    let kinds = [
+        ("raise", (Missing::Raise, false)),
+        ("drop", (Missing::Drop, false)),
+        ("wrong", (Missing::Raise, true)),
+    ];
+    let (missing, missing_is_wrong) = choice("missing", missing, &kinds)?;
+    let sorted = classes.as_ref().map(Labels::sorted);
+    Ok((Rules { classes: sorted, ignore, missing, missing_is_wrong, unknown_is_wrong }, classes))
+}
+
+pub fn precision_name(precision: Option<Precision>) -> Option<&'static str> {
+    precision.and(PRECISIONS.iter().find(|known| known.1 == precision).map(|known| known.0))
 }

@@ -2,18 +2,21 @@
 
 use std::sync::{Arc, Mutex};
 
-use fourfold_core::counts::{FN, FP, Grouped, Ledger, Multilabel, TN, TP, Totals};
+use fourfold_core::Result;
+use fourfold_core::column::Column;
+use fourfold_core::counts::{
+    Amounts, FN, FP, Grouped, Ledger, Multilabel, NO_ANSWER, Pairs, TN, TP, Totals,
+};
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{
     ClassMetric, Metric, Question, Scorer, ZeroDivision, default_positive, positive_class,
 };
 use fourfold_core::scan::{self, PairStream, Rules, TagLists};
-use fourfold_core::{Result, Warning};
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::summary::Summary;
-use super::{Keyed, check_group, group_columns, lock, saved, table};
+use super::{Keyed, Line, check_group, group_columns, lock, saved, table};
 use crate::error::{Outcome, or_warn, warn};
 use crate::input::Input;
 use crate::matrix_functions::{matrix, normalization};
@@ -21,6 +24,9 @@ use crate::options::{self, Given};
 use crate::output::{self, Object, object};
 use crate::running::{run, run_sized};
 use crate::targets::{Counted, Targets};
+
+/// `pos_label`, `labels` and `zero_division`.
+type Asked<'py> = (Object<'py>, Object<'py>, Object<'py>);
 
 #[pyclass(frozen, module = "fourfold._core")]
 pub struct ConfusionCounts {
@@ -32,6 +38,8 @@ struct Settings {
     rules: Rules,
     /// `classes=`, in the caller's order.
     classes: Option<Labels>,
+    /// Those without the ignored label, which may be listed to name a column of scores.
+    shown: Option<Labels>,
     multilabel: bool,
 }
 
@@ -42,18 +50,27 @@ enum Stream {
 
 impl Settings {
     fn new(classes: Option<Labels>, rules: Rules, multilabel: bool) -> Arc<Self> {
-        Arc::new(Self {
-            rules: Rules { classes: classes.as_ref().map(Labels::sorted), ..rules },
-            classes,
-            multilabel,
-        })
+        let mut shown = classes.clone();
+        if let Some(shown) = &mut shown {
+            shown.values.retain(|label| Some(label) != rules.ignore.as_ref());
+        }
+        let rules = Rules { classes: classes.as_ref().map(Labels::sorted), ..rules };
+        Arc::new(Self { rules, classes, shown, multilabel })
     }
 
     fn shown<'a>(&'a self, summary: &'a Summary) -> &'a Labels {
-        self.classes.as_ref().unwrap_or(summary.labels())
+        self.shown.as_ref().unwrap_or(summary.labels())
+    }
+
+    /// The rules for a batch whose scores stand for just these classes.
+    fn rules_for_scores(&self, classes: &Column<'_>) -> Result<Rules> {
+        Ok(Rules { classes: Some(Labels::listed(classes)?.sorted()), ..self.rules.clone() })
     }
 
     fn check_labels(&self, labels: &Labels) -> Result<()> {
+        if self.rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
+            refuse!("rows with the ignored label were counted");
+        }
         let Some(classes) = &self.rules.classes else { return Ok(()) };
         match labels.values.iter().position(|label| classes.position(label).is_none()) {
             Some(at) => refuse!(
@@ -106,12 +123,12 @@ impl ConfusionCounts {
         &self,
         summary: &Summary,
         name: &str,
-        pos_label: Given,
-        zero_division: Given,
+        (pos_label, listed, zero_division): &Asked<'_>,
     ) -> Outcome<Question> {
         let (metric, mut positive) =
             (Metric::named(name)?, options::label("pos_label", pos_label)?);
-        let labels = self.settings.rules.classes.as_ref().unwrap_or(summary.labels());
+        let sorted = self.settings.shown.as_ref().map(Labels::sorted);
+        let labels = sorted.as_ref().unwrap_or(summary.labels());
         if metric.needs_positive_class() {
             if positive == Label::Null {
                 if labels.len() > 2 || self.settings.multilabel {
@@ -124,7 +141,32 @@ impl ConfusionCounts {
             }
             positive_class(labels, &positive)?;
         }
-        Ok(Question { metric, positive, zero_division: options::zero_division(zero_division)? })
+        let zero_division = options::zero_division_or_none(zero_division)?;
+        Ok(Question { metric, positive, labels: self.chosen(summary, listed)?, zero_division })
+    }
+
+    /// `labels=`, which has to name classes.
+    fn chosen(&self, summary: &Summary, listed: Given) -> Outcome<Option<Labels>> {
+        let Some(listed) = options::labels("labels", (!listed.is_none()).then_some(listed))? else {
+            return Ok(None);
+        };
+        let known = self.settings.shown(summary).sorted();
+        let found = known.positions(&listed, "labels")?;
+        let absent: Vec<_> = (0..listed.len()).filter(|&at| found[at].is_none()).collect();
+        let is_ignored =
+            |&at: &usize| self.settings.rules.ignore.as_ref() == Some(&listed.values[at]);
+        // Without classes, a label may just not have come up yet.
+        let is_wrong = !absent.is_empty() && self.settings.classes.is_some()
+            || absent.len() == listed.len() && !known.is_empty()
+            || absent.iter().any(is_ignored);
+        if is_wrong {
+            refuse!(
+                "labels has {}, but the classes are {}.",
+                listed.describe(absent.into_iter()),
+                known.describe_all()
+            );
+        }
+        Ok(Some(listed))
     }
 
     fn counted(&self, py: Python<'_>) -> Outcome<(Summary, Counted)> {
@@ -140,25 +182,19 @@ impl ConfusionCounts {
     fn new(
         classes: Option<Given>,
         ignore: Option<Given>,
+        unknown: Given,
         missing: Given,
         multilabel: Given,
     ) -> Outcome<Self> {
-        let (classes, multilabel) =
-            (options::labels("classes", classes)?, options::flag("multilabel", multilabel)?);
-        let ignore = ignore.map(|given| options::label("ignore", given)).transpose()?;
-        match (&ignore, &classes) {
-            (Some(Label::Null), _) => refuse!(
-                "ignore has to be a label. To leave out missing values, pass missing=\"drop\"."
-            ),
-            (Some(_), _) if multilabel => {
-                refuse!("ignore is for rows with one label, not for multilabel data.")
-            }
-            _ => Ok(Self::empty(Settings::new(
-                classes,
-                Rules { classes: None, ignore, missing: options::missing(missing)? },
-                multilabel,
-            ))),
+        let (rules, classes) = options::rules(classes, ignore, unknown, missing)?;
+        let multilabel = options::flag("multilabel", multilabel)?;
+        if multilabel && rules.allow_no_answer() {
+            refuse!(
+                "ignore, unknown=\"wrong\" and missing=\"wrong\" are for rows with one label, not \
+                 for multilabel data."
+            );
         }
+        Ok(Self::empty(Settings::new(classes, rules, multilabel)))
     }
 
     /// `classes=`, as built-in values.
@@ -211,7 +247,7 @@ impl ConfusionCounts {
         targets.keys = Input::keys(&names, &keys)?;
         match targets.truth.rows() {
             0 => targets.single_label(|batch, _| batch.check_lengths()),
-            1..=PairStream::SMALL_BATCH => {
+            1..=PairStream::SMALL_BATCH if !from_scores || rules.classes.is_some() => {
                 let state = &mut *lock(py, &self.state);
                 targets.single_label(|batch, _| {
                     state.change(&names, |counts| match counts {
@@ -220,14 +256,14 @@ impl ConfusionCounts {
                     })
                 })
             }
-            _ => self.include(
-                py,
-                &names,
-                Summary::Pairs(
-                    targets
-                        .single_label(|batch, threads| PairStream::count(batch, rules, threads))?,
-                ),
-            ),
+            _ => {
+                let part = targets.single_label(|batch, threads| {
+                    let scored = batch.predicted.scored_classes();
+                    let own = scored.map(|all| self.settings.rules_for_scores(all)).transpose()?;
+                    PairStream::count(batch, own.as_ref().unwrap_or(rules), threads)
+                })?;
+                self.include(py, &names, Summary::Pairs(part))
+            }
         }
     }
 
@@ -309,6 +345,56 @@ impl ConfusionCounts {
         names.map_or(Ok(()), |names| self.include(py, &names, summary))
     }
 
+    /// Adds `other` under a new label for each of its `found_labels`, or a new key for each group.
+    #[pyo3(signature = (other, *, labels=None, keys=None))]
+    fn add_renamed(
+        &self,
+        py: Python<'_>,
+        other: &Self,
+        labels: Option<Given>,
+        keys: Option<Given>,
+    ) -> Outcome<()> {
+        let (Some(names), mut summary) = other.named_summary(py)? else { return Ok(()) };
+        if let Some(labels) = labels {
+            summary = summary.with_labels(&saved::labels(labels)?, &self.settings.rules)?;
+        }
+        if let Some(keys) = keys {
+            summary = summary.with_keys(&saved::keys(keys, summary.groups().len())?)?;
+        }
+        self.include(py, &names, summary)
+    }
+
+    /// The labels that some row has, sorted.
+    fn found_labels<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        object(py, output::labels(py, self.summary(py)?.labels())?)
+    }
+
+    /// The labels that occur as true ones, and those that occur as predictions.
+    fn sides<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        let [truth, predicted] = self.summary(py)?.pairs()?.sides();
+        object(py, (output::labels(py, &truth)?, output::labels(py, &predicted)?))
+    }
+
+    /// The occupied cells of each group, with places among `found_labels`, and their amounts.
+    fn cells<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        let summary = self.summary(py)?;
+        let Pairs { cells, amounts, .. } = summary.pairs()?;
+        let places = cells.iter().flat_map(|cell| [cell[1] as i32, cell[2] as i32]).collect();
+        let places = output::reshaped(output::array(py, places), &[cells.len(), 2])?;
+        object(py, (places, output::amounts(py, amounts.clone())))
+    }
+
+    /// For each class, the weight of its rows whose prediction is no class.
+    fn unanswered<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        let summary = self.summary(py)?;
+        let shown = self.settings.shown(&summary);
+        let amounts = match &summary {
+            Summary::Pairs(pairs) => pairs.counts.unanswered(shown)?,
+            Summary::Multilabel(_) => Amounts::Whole(vec![0; shown.len()]),
+        };
+        Ok(output::amounts(py, amounts))
+    }
+
     /// Counts with the same settings and no rows.
     fn blank(&self) -> Self {
         Self::empty(self.settings.clone())
@@ -319,8 +405,8 @@ impl ConfusionCounts {
         let (names, summary) = self.named_summary(py)?;
         let summary = summary.checked()?;
         let Settings { rules, multilabel, .. } = &*self.settings;
-        let classes =
-            Some(self.settings.shown(&summary).clone()).filter(|labels| !labels.is_empty());
+        let classes = self.settings.classes.as_ref().unwrap_or(summary.labels());
+        let classes = Some(classes.clone()).filter(|labels| !labels.is_empty());
         let frozen = Self::empty(Settings::new(classes, rules.clone(), *multilabel));
         names.map(|names| frozen.include(py, &names, summary)).transpose()?;
         Ok(frozen)
@@ -359,11 +445,14 @@ impl ConfusionCounts {
         &self,
         py: Python<'py>,
         metrics: Vec<String>,
+        labels: Given,
         zero_division: Given,
     ) -> Outcome<Object<'py>> {
         let (summary, counted) = self.counted(py)?;
-        let totals = counted.totals.pick(self.settings.shown(&summary))?;
-        let mut scorer = Scorer::new(&totals, None, options::zero_division(zero_division)?);
+        let chosen = self.chosen(&summary, labels)?;
+        let totals =
+            counted.totals.pick(chosen.as_ref().unwrap_or(self.settings.shown(&summary)))?;
+        let mut scorer = Scorer::new(&totals, None, options::zero_division_or_none(zero_division)?);
         let mut columns = Vec::new();
         for name in metrics {
             let Some(metric) = ClassMetric::named(&name) else {
@@ -406,53 +495,46 @@ impl ConfusionCounts {
         object(py, (truth?, predicted?, output::amounts(py, amounts)))
     }
 
-    /// The metric, its denominator, and the positive class if it has one.
-    fn score<'py>(
-        &self,
-        py: Python<'py>,
-        name: &str,
-        pos_label: Given,
-        zero_division: Given,
-    ) -> Outcome<Object<'py>> {
+    /// The metric, what it is a share of, and the positive class if it has one.
+    fn score<'py>(&self, py: Python<'py>, name: &str, asked: Asked<'py>) -> Outcome<Object<'py>> {
         let (summary, counted) = self.counted(py)?;
-        let question = self.question(&summary, name, pos_label, zero_division)?;
-        let (ratio, warnings) = question.answer(&counted.totals, counted.shapes.as_ref())?;
-        warn(py, warnings)?;
-        let value = match ratio.value() {
+        let question = self.question(&summary, name, &asked)?;
+        let answer = question.answer(&counted.totals, counted.shapes.as_ref())?;
+        warn(py, answer.warnings)?;
+        let value = match answer.value {
             None if question.zero_division != ZeroDivision::Warn => f64::NAN,
             value => or_warn(py, value, f64::NAN, &format!("{name} is undefined on these rows."))?,
         };
-        object(py, (value, ratio.denominator, output::value(py, question.positive.value())?))
+        object(py, (value, answer.denominator, output::value(py, question.positive.value())?))
     }
 
     fn table<'py>(
         &self,
         py: Python<'py>,
         names: Vec<String>,
-        pos_label: Given,
-        zero_division: Given,
+        asked: Asked<'py>,
     ) -> Outcome<Object<'py>> {
         let summary = self.summary(py)?;
-        let questions = names
+        let mut questions = names
             .iter()
-            .map(|name| self.question(&summary, name, pos_label, zero_division))
+            .map(|name| self.question(&summary, name, &asked))
             .collect::<Outcome<Vec<_>>>()?;
+        let warns = options::zero_division_or_none(&asked.2)? == ZeroDivision::Warn;
+        for question in questions.iter_mut().filter(|_| warns) {
+            question.zero_division = ZeroDivision::Undefined;
+        }
         let lines = run_sized(py, summary.size(), false, |threads| {
             threads.for_work(512 * summary.size()).map_in_batches(summary.groups().len(), |group| {
                 let Counted { totals, shapes } = summary.counted(Some(group))?;
                 let answer = |question: &Question| {
-                    let (ratio, warnings): (_, Vec<Warning>) =
-                        question.answer(&totals, shapes.as_ref())?;
-                    let warns = question.zero_division == ZeroDivision::Warn;
-                    Ok((
-                        ratio.value().unwrap_or(f64::NAN),
-                        warns && (ratio.value().is_none() || !warnings.is_empty()),
-                    ))
+                    let answer = question.answer(&totals, shapes.as_ref())?;
+                    Ok((answer.value.unwrap_or(f64::NAN), warns && answer.is_partly_undefined))
                 };
-                Ok((
-                    classes_present(&totals, shapes.is_some()),
-                    questions.iter().map(answer).collect::<Result<_>>()?,
-                ))
+                Ok(Line {
+                    classes: classes_present(&totals, shapes.is_some()),
+                    true_classes: totals.tables.iter().filter(|own| own.support() != 0.0).count(),
+                    figures: questions.iter().map(answer).collect::<Result<_>>()?,
+                })
             })
         })?;
         table(py, summary.groups(), &names, &lines)
@@ -465,13 +547,17 @@ impl ConfusionCounts {
 
     /// Adds what `save` returned.
     fn restore(&self, saved: Given) -> Outcome<()> {
-        let (names, summary) = saved::restore_labels(saved, self.settings.multilabel)?;
-        let ignored =
-            self.settings.rules.ignore.as_ref().and_then(|label| summary.labels().position(label));
-        if let Some(ignored) = ignored
-            && summary.pairs()?.cells.iter().any(|cell| cell[1] as usize == ignored)
-        {
-            refuse!("rows with the ignored label were counted");
+        let (names, mut summary) = saved::restore_labels(saved, self.settings.multilabel)?;
+        if let Summary::Pairs(pairs) = &summary {
+            let rules = &self.settings.rules;
+            let Pairs { labels, cells, .. } = &*pairs.counts;
+            if !rules.allow_no_answer() && cells.iter().any(|cell| cell[2] == NO_ANSWER) {
+                refuse!("a cell has no prediction");
+            }
+            // Version 1 kept a predicted `ignore` value as a label.
+            if rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
+                summary = summary.with_labels(labels, rules)?;
+            }
         }
         names.map_or(Ok(()), |names| self.include(saved.py(), &names, summary))
     }

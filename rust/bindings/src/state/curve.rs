@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use fourfold_core::Result;
 use fourfold_core::column::Value;
 use fourfold_core::counts::{
-    Counts, Grouped, Ledger, Pairs, Profile, Ranking, ScoreCounts, Snapshot, round_down,
+    Counts, Grouped, Ledger, Pairs, Precision, Profile, Ranking, Resolution, ScoreCounts, Snapshot,
+    round_down,
 };
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::memory::check_room;
@@ -16,7 +17,7 @@ use fourfold_core::scan::{self, Missing, Threads};
 use pyo3::prelude::*;
 
 use super::summary::Summary;
-use super::{ConfusionCounts, Keyed, check_group, group_columns, lock, saved, table};
+use super::{ConfusionCounts, Keyed, Line, check_group, group_columns, lock, saved, table};
 use crate::error::Outcome;
 use crate::input::{Input, with_scalar};
 use crate::options::{self, Given, bad_option};
@@ -97,6 +98,11 @@ impl CurveCounts {
                 self.settings.check(&mut trial).map(|()| *ledger = trial)
             })
         })
+    }
+
+    fn resolution(&self, py: Python<'_>) -> Resolution {
+        let precision = lock(py, &self.state).counts.profile.precision.unwrap_or_default();
+        Resolution { precision, digits: self.settings.digits }
     }
 
     /// Works on all groups together.
@@ -188,6 +194,21 @@ impl CurveCounts {
         names.map_or(Ok(()), |names| self.include(py, &names, snapshot))
     }
 
+    /// Adds `other` under a new key for each group.
+    #[pyo3(signature = (other, *, keys))]
+    fn add_renamed(&self, py: Python<'_>, other: &Self, keys: Given) -> Outcome<()> {
+        let (Some(names), Snapshot { counts, profile }) = other.named_snapshot(py)? else {
+            return Ok(());
+        };
+        let keys = saved::keys(keys, counts.groups.len())?;
+        let profile = Profile { key_kinds: keys.kinds.clone(), ..profile };
+        self.include(py, &names, Snapshot { counts: counts.with_keys(&keys)?.into(), profile })
+    }
+
+    fn precision(&self, py: Python<'_>) -> Option<&'static str> {
+        options::precision_name(Some(self.resolution(py).precision))
+    }
+
     /// Counts with the same settings and no rows.
     fn blank(&self) -> Self {
         Self { settings: self.settings.clone(), state: Mutex::default() }
@@ -234,13 +255,14 @@ impl CurveCounts {
 
     /// NaN if the metric is undefined.
     fn score(&self, py: Python<'_>, name: &str) -> Outcome<f64> {
-        let metric = Metric::named(name)?;
+        let (metric, resolution) = (Metric::named(name)?, self.resolution(py));
         self.with_whole(py, |counts, threads| {
-            Ok(metric.of_scores(counts, threads)?.value().unwrap_or(f64::NAN))
+            Ok(metric.of_scores(counts, resolution, threads)?.value().unwrap_or(f64::NAN))
         })
     }
 
-    fn table<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Object<'py>> {
+    fn table<'py>(&self, py: Python<'py>, names: Vec<String>, warns: bool) -> Outcome<Object<'py>> {
+        let resolution = self.resolution(py);
         let (scores, metrics) = (
             self.snapshot(py)?.counts,
             names.iter().map(|name| Metric::named(name)).collect::<Result<Vec<_>>>()?,
@@ -250,20 +272,28 @@ impl CurveCounts {
                 let part = &scores.parts[group];
                 let answer = |metric: &Metric| {
                     Ok(metric
-                        .of_scores(part, Threads::ONE)?
+                        .of_scores(part, resolution, Threads::ONE)?
                         .value()
-                        .map_or((f64::NAN, true), |value| (value, false)))
+                        .map_or((f64::NAN, warns), |value| (value, false)))
                 };
                 let classes =
                     part.ranking().totals().iter().filter(|&&weight| weight > 0.0).count();
-                Ok((classes, metrics.iter().map(answer).collect::<Result<_>>()?))
+                let figures = metrics.iter().map(answer).collect::<Result<_>>()?;
+                Ok(Line { classes, true_classes: classes, figures })
             })
         })?;
         table(py, &scores.groups, &names, &lines)
     }
 
     /// Adds to `target` what flagging the scores from `threshold` up predicts.
-    fn at(&self, py: Python<'_>, threshold: Given, target: &ConfusionCounts) -> Outcome<()> {
+    /// Unless it `is_exact`, the threshold is first rounded to the scores' type, as numpy does.
+    fn at(
+        &self,
+        py: Python<'_>,
+        threshold: Given,
+        is_exact: bool,
+        target: &ConfusionCounts,
+    ) -> Outcome<()> {
         let number = with_scalar(threshold, |value| match value {
             Value::Int(whole) => Some(Value::Int(whole)),
             Value::Large(whole) => Some(Value::Large(whole)),
@@ -288,6 +318,10 @@ impl CurveCounts {
         let (Some(names), Snapshot { counts, profile }) = self.named_snapshot(py)? else {
             return Ok(());
         };
+        let resolution = self.resolution(py);
+        let is_exact = is_exact || resolution.precision == Precision::Float64;
+        let number = if is_exact { number } else { Value::Float(resolution.cutoff(float)) };
+        let profile = Profile { precision: None, ..profile };
         check_room(
             counts.groups.footprint() + 256 * counts.parts.len(),
             "the counts of so many groups",
@@ -374,7 +408,9 @@ impl CurveCounts {
             .ok()
             .filter(|count| (1..=10_000).contains(count))
             .ok_or_else(|| bad_option("bins", bins, "a whole number from 1 to 10000"))?;
-        let bins = self.with_whole(py, |counts, _| metrics::calibration(counts, count))?;
+        let resolution = self.resolution(py);
+        let bins =
+            self.with_whole(py, |counts, _| metrics::calibration(counts, resolution, count))?;
         Ok(bins.iter().map(|bin| [bin.weight, bin.positives, bin.expected]).collect())
     }
 
@@ -398,7 +434,8 @@ impl CurveCounts {
             if (0..2).any(|class| totals[class] > 0.0 && !has_label[class]) {
                 refuse!("a class has rows but no label");
             }
-            if self.settings.digits.is_some_and(|digits| part.on_grid(digits).keys != part.keys) {
+            let grid = Resolution { digits: self.settings.digits, ..Resolution::default() };
+            if grid.digits.is_some() && part.on_grid(grid).keys != part.keys {
                 refuse!("a score is not on the grid of score_digits");
             }
         }

@@ -1,8 +1,8 @@
 //! The metrics of redrawn counts, for intervals and comparisons.
 
-use fourfold_core::counts::{Amounts, ScoreCounts};
+use fourfold_core::counts::{Amounts, Resolution, ScoreCounts};
 use fourfold_core::labels::Label;
-use fourfold_core::metrics::{Average, Formula, Metric, Question, ZeroDivision, answer_draws};
+use fourfold_core::metrics::{Metric, Question, ZeroDivision, answer_draws};
 use fourfold_core::scan::{self, Rows};
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
@@ -15,20 +15,6 @@ use crate::output::{self, Object, object};
 use crate::predictions::Predictions;
 use crate::targets::Targets;
 
-/// What the metric is taken over, its range, whether more is better, and whether it is binomial.
-#[pyfunction]
-pub fn metric_facts(name: &str) -> Outcome<(&'static str, [f64; 2], bool, bool)> {
-    let metric = Metric::named(name)?;
-    let scope = match metric.formula {
-        _ if metric.needs_positive_class() => "one class",
-        Formula::Scores(_) => "scores",
-        Formula::PerClass(_, Average::Macro) => "macro",
-        Formula::PerClass(_, Average::Weighted) => "weighted",
-        _ => "all classes",
-    };
-    Ok((scope, metric.range, metric.higher_is_better, metric.is_proportion))
-}
-
 fn contiguous<'a, T: numpy::Element>(array: &'a PyReadonlyArray2<'_, T>) -> Outcome<&'a [T]> {
     Ok(array.as_slice().map_err(PyErr::from)?)
 }
@@ -40,15 +26,14 @@ pub fn label_draws<'py>(
     py: Python<'py>,
     names: Vec<String>,
     positive: i64,
+    labels: Option<Given>,
     cells: PyReadonlyArray2<'py, u32>,
     draws: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Object<'py>> {
+    let (labels, zero_division) = (options::labels("labels", labels)?, ZeroDivision::Undefined);
     let question = |name: &String| {
-        let metric = Metric::named(name)?;
-        // One class's undefined ratio has no value, while in an average it counts as zero.
-        let stand_in = if metric.needs_positive_class() { f64::NAN } else { 0.0 };
-        let zero_division = ZeroDivision::Value(stand_in);
-        Ok(Question { metric, positive: Label::Int(positive), zero_division })
+        let (metric, positive) = (Metric::named(name)?, Label::Int(positive));
+        Ok(Question { metric, positive, labels: labels.clone(), zero_division })
     };
     let questions = names.iter().map(question).collect::<Outcome<Vec<_>>>()?;
     let answers = answer_draws(&questions, contiguous(&cells)?.as_chunks().0, contiguous(&draws)?)?;
@@ -60,32 +45,37 @@ pub fn label_draws<'py>(
 pub fn score_draws<'py>(
     name: &str,
     scores: Given<'_, 'py>,
+    precision: Given<'_, 'py>,
     draws: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Object<'py>> {
+    let precision = options::choice("precision", precision, &options::PRECISIONS)?;
+    let resolution = Resolution { precision: precision.unwrap_or_default(), digits: None };
     let (scale, keys) = score_keys(scores)?;
     let counts = ScoreCounts { scale, keys, amounts: Amounts::default() };
     Ok(output::array(
         scores.py(),
-        Metric::named(name)?.of_score_draws(counts, contiguous(&draws)?)?,
+        Metric::named(name)?.of_score_draws(counts, resolution, contiguous(&draws)?)?,
     ))
 }
 
 /// For comparing two models: all the labels; each `[true, a's, b's]` that occurs, as positions
-/// among those; its rows; and the rows that were dropped.
+/// among those or -1 for no answer; its rows; and the rows that were dropped.
 #[pyfunction]
 pub fn count_together<'py>(
     y_true: Given<'_, 'py>,
     a: Given<'_, 'py>,
     b: Given<'_, 'py>,
     missing: Given<'_, 'py>,
+    classes: Option<Given>,
+    ignore: Option<Given>,
+    unknown: Given,
 ) -> Outcome<Object<'py>> {
-    let (py, missing) = (y_true.py(), options::missing(missing)?);
+    let (py, (rules, _)) = (y_true.py(), options::rules(classes, ignore, unknown, missing)?);
     let mut targets = Targets::named(["y_true", "a"], y_true, a, None)?;
     targets.keys = vec![Input::labels("b", b)?];
-    let joint =
-        targets.single_label(|batch, threads| scan::count_joint(batch, missing, threads))?;
+    let joint = targets.single_label(|batch, threads| scan::count_joint(batch, &rules, threads))?;
     let cells = output::reshaped(
-        output::array(py, joint.cells.as_flattened().to_vec()),
+        output::array(py, joint.cells.as_flattened().iter().map(|&at| at as i32).collect()),
         &[joint.cells.len(), 3],
     )?;
     object(

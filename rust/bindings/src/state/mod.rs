@@ -22,7 +22,7 @@ use crate::error::{Outcome, warn};
 use crate::output::{self, Object, object};
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
-pub use draws::{count_together, label_draws, metric_facts, score_cells, score_draws};
+pub use draws::{count_together, label_draws, score_cells, score_draws};
 
 /// Counts, and the names of their key columns, which the first rows settle.
 #[derive(Default)]
@@ -71,10 +71,15 @@ fn group_columns<'py>(py: Python<'py>, groups: &Groups) -> Outcome<Object<'py>> 
     object(py, (key_columns(py, &groups.keys)?, rows, dropped))
 }
 
-/// One group's line in a table: its classes, and each metric with whether it was undefined.
-type Line = (usize, Vec<(f64, bool)>);
+/// One group's line in a table.
+struct Line {
+    classes: usize,
+    true_classes: usize,
+    /// Each metric, with whether to warn that it is undefined.
+    figures: Vec<(f64, bool)>,
+}
 
-/// The groups, their numbers of classes, and a column for each metric.
+/// The groups, their numbers of classes and of true classes, and a column for each metric.
 fn table<'py>(
     py: Python<'py>,
     groups: &Groups,
@@ -83,7 +88,7 @@ fn table<'py>(
 ) -> Outcome<Object<'py>> {
     let mut columns = Vec::new();
     for (index, name) in names.iter().enumerate() {
-        let undefined = lines.iter().filter(|line| line.1[index].1).count();
+        let undefined = lines.iter().filter(|line| line.figures[index].1).count();
         let message = || {
             Warning::Undefined(format!(
                 "{name} is wholly or partly undefined in {undefined} of {} groups.",
@@ -91,10 +96,11 @@ fn table<'py>(
             ))
         };
         warn(py, (undefined > 0).then(message))?;
-        columns.push(output::array(py, lines.iter().map(|line| line.1[index].0).collect()));
+        columns.push(output::array(py, lines.iter().map(|line| line.figures[index].0).collect()));
     }
-    let classes = output::array(py, lines.iter().map(|line| line.0 as i64).collect());
-    object(py, (group_columns(py, groups)?, classes, columns))
+    let classes = output::array(py, lines.iter().map(|line| line.classes as i64).collect());
+    let true_ones = output::array(py, lines.iter().map(|line| line.true_classes as i64).collect());
+    object(py, (group_columns(py, groups)?, classes, true_ones, columns))
 }
 
 fn check_group(groups: &Groups, group: usize) -> Result<()> {

@@ -15,7 +15,7 @@ use super::key_columns;
 use super::summary::Summary;
 use crate::error::Outcome;
 use crate::input::Input;
-use crate::options::Given;
+use crate::options::{Given, PRECISIONS, choice, precision_name};
 use crate::output::{self, Object, object};
 
 /// The names of the key columns, or `None` if no row has been counted.
@@ -52,7 +52,7 @@ fn save<'py>(
     )
 }
 
-/// A column for each of three fields, and the amounts.
+/// A column for each of three fields, and the amounts. No answer becomes -1.
 fn save_triples<'py>(
     py: Python<'py>,
     names: [&'static str; 3],
@@ -60,7 +60,10 @@ fn save_triples<'py>(
     amounts: &Amounts,
 ) -> Outcome<Object<'py>> {
     let columns = [0, 1, 2].map(|field| {
-        (names[field], output::array(py, triples.iter().map(|triple| triple[field]).collect()))
+        (
+            names[field],
+            output::array(py, triples.iter().map(|triple| triple[field] as i32).collect()),
+        )
     });
     dict(py, columns.into_iter().chain([("amount", output::amounts(py, amounts.clone()))]))
 }
@@ -83,7 +86,7 @@ pub fn save_labels<'py>(py: Python<'py>, names: Names, summary: &Summary) -> Out
                         )?,
                     )?,
                 ),
-                ("tables", output::amounts(py, totals.tables.0.clone())),
+                ("tables", output::amounts(py, totals.tables.amounts.clone())),
                 ("shapes", save_triples(py, SHAPE, &shapes.shapes, &shapes.amounts)?),
                 ("weight", output::amounts(py, weight.clone())),
             ],
@@ -115,7 +118,10 @@ pub fn save_scores<'py>(
         )
     };
     let parts = counts.parts.iter().map(save_part).collect::<Outcome<Vec<_>>>()?;
-    save(py, names, profile.weighted, &counts.labels, &counts.groups, object(py, parts)?)
+    let saved =
+        save(py, names, profile.weighted, &counts.labels, &counts.groups, object(py, parts)?)?;
+    saved.set_item("precision", precision_name(profile.precision))?;
+    Ok(saved)
 }
 
 fn read_all<T: Reading>(column: &Column<'_>) -> Outcome<Vec<T>> {
@@ -150,48 +156,46 @@ fn wholes<T: TryFrom<i64>>(saved: Given, field: &'static str) -> Outcome<Vec<T>>
 }
 
 fn triples(saved: Given, names: [&'static str; 3]) -> Outcome<(Vec<[u32; 3]>, Amounts)> {
-    let [first, second, third] = names.map(|name| wholes::<u32>(saved, name));
+    let [first, second, third] = names.map(|name| wholes::<i32>(saved, name));
     let (first, second, third) = (first?, second?, third?);
     if first.len() != second.len() || first.len() != third.len() {
         refuse!("the lists {names:?} differ in length");
     }
     Ok((
-        (0..first.len()).map(|at| [first[at], second[at], third[at]]).collect(),
+        (0..first.len()).map(|at| [first[at], second[at], third[at]].map(|n| n as u32)).collect(),
         amounts(saved, "amount")?,
     ))
 }
 
-fn labels(list: Given) -> Outcome<Labels> {
+pub fn labels(list: Given) -> Outcome<Labels> {
     Ok(Labels::read(&Input::labels("labels", list)?.column()?)?)
+}
+
+/// From a list for each key column.
+pub fn keys(columns: Given, groups: usize) -> Outcome<Keys> {
+    let columns =
+        columns.try_iter()?.map(|column| labels(&column?)).collect::<Outcome<Vec<_>>>()?;
+    if columns.iter().any(|column| column.len() != groups) {
+        refuse!("keys and rows do not fit each other");
+    }
+    check_room(
+        2 * columns.iter().map(|column| footprint(&column.values)).sum::<usize>(),
+        "so many keys",
+    )?;
+    let parts = (0..groups)
+        .flat_map(|group| columns.iter().map(move |column| column.values[group].clone()))
+        .collect();
+    Ok(Keys { len: groups, parts, kinds: columns.iter().map(|column| column.kinds).collect() })
 }
 
 /// The fields that every kind of counts has.
 fn restore(saved: Given) -> Outcome<(Names, bool, Labels, Groups)> {
     let (names, rows): (Names, Vec<u64>) =
         (saved.get_item("by")?.extract()?, wholes(saved, "rows")?);
-    let columns = saved
-        .get_item("keys")?
-        .try_iter()?
-        .map(|column| labels(&column?))
-        .collect::<Outcome<Vec<_>>>()?;
-    let fits = match &names {
-        Some(names) => {
-            columns.len() == names.len() && columns.iter().all(|column| column.len() == rows.len())
-        }
-        None => rows.is_empty(),
-    };
-    if !fits {
+    let keys = keys(&saved.get_item("keys")?, rows.len())?;
+    if names.as_ref().map_or(!rows.is_empty(), |names| names.len() != keys.columns()) {
         refuse!("by, keys and rows do not fit each other");
     }
-    check_room(
-        2 * columns.iter().map(|column| footprint(&column.values)).sum::<usize>(),
-        "so many keys",
-    )?;
-    let parts = (0..rows.len())
-        .flat_map(|group| columns.iter().map(move |column| column.values[group].clone()))
-        .collect();
-    let keys =
-        Keys { len: rows.len(), parts, kinds: columns.iter().map(|column| column.kinds).collect() };
     let groups = Groups { keys, rows, dropped: wholes(saved, "dropped")? };
     Ok((names, saved.get_item("weighted")?.extract()?, labels(&saved.get_item("labels")?)?, groups))
 }
@@ -212,7 +216,7 @@ pub fn restore_labels(saved: Given, multilabel: bool) -> Outcome<(Names, Summary
         let part = part?;
         let totals = Totals {
             labels: labels(&part.get_item("labels")?)?,
-            tables: Tables(amounts(&part, "tables")?),
+            tables: Tables::new(amounts(&part, "tables")?),
         };
         let (shapes, shape_amounts) = triples(&part.get_item("shapes")?, SHAPE)?;
         Ok(Multilabel {
@@ -251,5 +255,7 @@ pub fn restore_scores(saved: Given) -> Outcome<(Names, Snapshot<Grouped<ScoreCou
         Ok(ScoreCounts { scale, keys, amounts: amounts(&part, "amounts")? })
     };
     let parts = saved.get_item("counts")?.try_iter()?.map(restore_part).collect::<Outcome<_>>()?;
-    Ok((names, Grouped::<ScoreCounts>::new(labels, groups, parts).restored(weighted)?))
+    let mut snapshot = Grouped::<ScoreCounts>::new(labels, groups, parts).restored(weighted)?;
+    snapshot.profile.precision = choice("precision", &saved.get_item("precision")?, &PRECISIONS)?;
+    Ok((names, snapshot))
 }

@@ -2,8 +2,9 @@
 
 use fourfold_core::Result;
 use fourfold_core::counts::{Counts, Grouped, Groups, Multilabel, Pairs, Profile, Snapshot};
-use fourfold_core::labels::Labels;
+use fourfold_core::labels::{Keys, Labels};
 use fourfold_core::memory::check_room;
+use fourfold_core::scan::Rules;
 
 use crate::targets::Counted;
 
@@ -69,6 +70,32 @@ impl Summary {
                 Self::Multilabel(Snapshot { counts: whole.counts.part(group).into(), profile })
             }
         }
+    }
+
+    /// `names` has a new label for each.
+    pub fn with_labels(&self, names: &Labels, rules: &Rules) -> Result<Self> {
+        if names.len() != self.labels().len() {
+            refuse!("There are {} labels to rename, not {}.", self.labels().len(), names.len());
+        }
+        let mut counts = self.pairs()?.with_labels(names, |label| rules.is_answer(label))?;
+        // The type of what was no answer does not matter.
+        counts.labels.kinds = names.kinds.among(&counts.labels.values);
+        counts.labels.check("The labels")?;
+        let profile = Profile { kinds: counts.labels.kinds, ..self.profile().clone() };
+        Ok(Self::Pairs(Snapshot { counts: counts.into(), profile }))
+    }
+
+    /// `keys` has a new key for each group.
+    pub fn with_keys(&self, keys: &Keys) -> Result<Self> {
+        let profile = Profile { key_kinds: keys.kinds.clone(), ..self.profile().clone() };
+        Ok(match self {
+            Self::Pairs(own) => {
+                Self::Pairs(Snapshot { counts: own.counts.with_keys(keys)?.into(), profile })
+            }
+            Self::Multilabel(own) => {
+                Self::Multilabel(Snapshot { counts: own.counts.with_keys(keys)?.into(), profile })
+            }
+        })
     }
 
     /// What formulas need, for one group or for all together.

@@ -208,6 +208,14 @@ impl<'a> Column<'a> {
         chunk.with_value(row - held.start, take)
     }
 
+    /// The classes that its scores stand for, if each value is the class with the highest score.
+    pub fn scored_classes(&self) -> Option<&Column<'a>> {
+        match &self.chunks.first()?.1.values {
+            Values::Dictionary { positions: Positions::Argmax(_), entries } => Some(entries),
+            _ => None,
+        }
+    }
+
     /// The type of the values, if they are stored as numbers.
     pub fn dtype(&self) -> Option<Dtype> {
         self.chunks.first().and_then(|(_, chunk)| match &chunk.values {

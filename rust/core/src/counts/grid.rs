@@ -1,9 +1,87 @@
-//! Rounds scores down to a few significant digits, so that a stream of any length fits in memory.
+//! How finely scores are told apart: by the type that they came in, and by `score_digits`.
 //!
-//! The grid does not depend on the data, so parts still add. Rounding down keeps the counts exact
-//! at every threshold on the grid.
+//! `score_digits` rounds scores down to a few significant digits, so that a stream of any length
+//! fits in memory. The grid does not depend on the data, so parts still add. Rounding down keeps
+//! the counts exact at every threshold on the grid.
+
+use half::{bf16, f16};
 
 use super::{Amount, Scale, ScoreCounts};
+use crate::column::Dtype;
+
+/// The floating-point type that scores came in. Integers count as float64.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Precision {
+    Float16,
+    BFloat16,
+    Float32,
+    #[default]
+    Float64,
+}
+
+impl Precision {
+    pub fn of(dtype: Dtype) -> Self {
+        match dtype {
+            Dtype::F16 => Self::Float16,
+            Dtype::BF16 => Self::BFloat16,
+            Dtype::F32 => Self::Float32,
+            _ => Self::Float64,
+        }
+    }
+
+    /// The type that numpy would join arrays of both in.
+    pub fn common(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Float64, _) | (_, Self::Float64) => Self::Float64,
+            _ => Self::Float32,
+        }
+    }
+
+    /// The nearest number of this type.
+    pub fn round(self, number: f64) -> f64 {
+        match self {
+            Self::Float16 => f16::from_f64(number).into(),
+            Self::BFloat16 => bf16::from_f64(number).into(),
+            Self::Float32 => (number as f32).into(),
+            Self::Float64 => number,
+        }
+    }
+
+    /// How far log loss keeps a probability from 0 and 1. The epsilon of a 16-bit float would be
+    /// larger than everyday probabilities of many classes.
+    pub fn log_loss_margin(self) -> f64 {
+        if self == Self::Float64 { f64::EPSILON } else { f32::EPSILON.into() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Resolution {
+    pub precision: Precision,
+    pub digits: Option<usize>,
+}
+
+impl Resolution {
+    /// What a score is kept as. The float32 nearest to 0.7 lies below 0.7, but stands for it.
+    fn kept(self, score: f64) -> f64 {
+        let Some(digits) = self.digits.filter(|_| score.is_finite()) else { return score };
+        let (below, stands_for) = (round_down(score, digits), |n| self.precision.round(n) == score);
+        if self.precision == Precision::Float64 || stands_for(below) {
+            return below;
+        }
+        Some(-round_down(-score, digits)).filter(|&above| stands_for(above)).unwrap_or(below)
+    }
+
+    /// The least that a score is kept as, if numpy finds it to be at least `threshold`.
+    pub fn cutoff(self, threshold: f64) -> f64 {
+        let is_on_grid = |digits| round_down(threshold, digits) == threshold;
+        if threshold.is_finite() && self.digits.is_none_or(is_on_grid) {
+            self.kept(self.precision.round(threshold))
+        } else {
+            threshold
+        }
+    }
+}
 
 /// The greatest number with `digits` significant digits that is at most `score`.
 pub fn round_down(score: f64, digits: usize) -> f64 {
@@ -26,15 +104,20 @@ pub fn round_down(score: f64, digits: usize) -> f64 {
 }
 
 impl ScoreCounts {
-    pub fn on_grid(&self, digits: usize) -> Self {
-        fn merge<A: Amount>(counts: &ScoreCounts, pairs: &[[A; 2]], digits: usize) -> ScoreCounts {
+    pub fn on_grid(&self, grid: Resolution) -> Self {
+        fn merge<A: Amount>(
+            counts: &ScoreCounts,
+            pairs: &[[A; 2]],
+            grid: Resolution,
+        ) -> ScoreCounts {
             let (mut keys, mut sums, mut floor) = (Vec::new(), Vec::<[A; 2]>::new(), f64::INFINITY);
             for (&key, pair) in counts.keys.iter().zip(pairs) {
                 let score = counts.scale.float(key);
-                match sums.last_mut().filter(|_| score >= floor) {
+                let kept = if score >= floor { floor } else { grid.kept(score) };
+                match sums.last_mut().filter(|_| kept == floor) {
                     Some(sum) => *sum = [sum[0] + pair[0], sum[1] + pair[1]],
                     None => {
-                        floor = round_down(score, digits);
+                        floor = kept;
                         keys.push(Scale::float_key(floor));
                         sums.push(*pair);
                     }
@@ -42,7 +125,7 @@ impl ScoreCounts {
             }
             ScoreCounts::new(Scale::Float, keys, sums)
         }
-        each_amount!(&self.amounts, all => merge(self, all.as_chunks().0, digits))
+        each_amount!(&self.amounts, all => merge(self, all.as_chunks().0, grid))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Counts, Magnitude, Pile};
+use super::{Counts, Magnitude, Pile, Precision};
 use crate::Result;
 use crate::labels::Kinds;
 
@@ -15,6 +15,8 @@ pub struct Profile {
     pub magnitude: Magnitude,
     /// Whether any row came with a weight.
     pub weighted: bool,
+    /// Of the scores, once there are any.
+    pub precision: Option<Precision>,
 }
 
 impl Profile {
@@ -31,6 +33,7 @@ impl Profile {
             key_kinds: Kinds::of_keys(&self.key_kinds, &other.key_kinds)?,
             magnitude: self.magnitude.plus(other.magnitude)?,
             weighted: self.weighted || other.weighted,
+            precision: self.precision.into_iter().chain(other.precision).reduce(Precision::common),
         })
     }
 }

@@ -41,12 +41,12 @@ impl Multilabel {
             .iter()
             .filter_map(|label| Some(labels.position(label)? as u32))
             .collect();
-        Totals { labels: labels.clone(), tables: Tables(self.spread(&places, labels.len())) }
+        Totals { labels: labels.clone(), tables: Tables::new(self.spread(&places, labels.len())) }
     }
 
     /// The tables of `len` labels, where those that are not among `places` have only negatives.
     fn spread(&self, places: &[u32], len: usize) -> Amounts {
-        both_amounts!(&self.totals.tables.0, &self.weight, |tables, weight| {
+        both_amounts!(&self.totals.tables.amounts, &self.weight, |tables, weight| {
             let mut absent = [Default::default(); 4];
             absent[TN] = Amount::total(weight.iter().copied());
             let mut spread = vec![absent; len];
@@ -72,7 +72,7 @@ impl Counts for Multilabel {
             shapes: union.gather(first, second, 1, [0; 3])?,
             amounts: self.shapes.amounts.plus(&other.shapes.amounts, &union, 1)?,
         };
-        Ok(Self { totals: Totals { labels, tables: Tables(tables) }, shapes, weight })
+        Ok(Self { totals: Totals { labels, tables: Tables::new(tables) }, shapes, weight })
     }
 
     fn footprint(&self) -> usize {

@@ -7,6 +7,9 @@ use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Total
 use crate::labels::{Label, Labels, Union, footprint};
 use crate::{Result, memory};
 
+/// Stands in a cell for a prediction that is no class: a miss, and a false alarm for none.
+pub const NO_ANSWER: u32 = u32::MAX;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pairs {
     pub labels: Labels,
@@ -37,7 +40,7 @@ impl Pairs {
     }
 
     /// From sorted cells that may leave some of the sorted `labels` unused.
-    fn over_used_labels(
+    pub(super) fn over_used_labels(
         labels: &Labels,
         groups: Groups,
         mut cells: Vec<[u32; 3]>,
@@ -46,10 +49,12 @@ impl Pairs {
         let mut used: Vec<u32> = cells.iter().flat_map(|cell| [cell[1], cell[2]]).collect();
         used.sort_unstable();
         used.dedup();
-        for label in
-            cells.iter_mut().flat_map(|cell| &mut cell[1..]).filter(|_| used.len() < labels.len())
-        {
-            *label = used.partition_point(|other| other < label) as u32;
+        used.pop_if(|last| *last == NO_ANSWER);
+        if used.len() < labels.len() {
+            let named = cells.iter_mut().flat_map(|cell| &mut cell[1..]);
+            for label in named.filter(|label| **label != NO_ANSWER) {
+                *label = used.partition_point(|other| other < label) as u32;
+            }
         }
         let values = used.iter().map(|&label| labels.values[label as usize].clone()).collect();
         Self { labels: Labels { values, kinds: labels.kinds }, groups, cells, amounts }
@@ -91,7 +96,7 @@ impl Pairs {
             let mut wrong: Vec<_> = cells
                 .iter()
                 .zip(amounts)
-                .filter(|(cell, _)| cell[1] != cell[2])
+                .filter(|(cell, _)| cell[1] != cell[2] && cell[2] != NO_ANSWER)
                 .map(|(cell, &amount)| ([cell[1], cell[2]], amount))
                 .collect();
             wrong.sort_by_key(|entry| entry.0);
@@ -116,6 +121,29 @@ impl Pairs {
         Totals { labels: self.labels.clone(), tables }
     }
 
+    /// For each listed label, the weight of its true rows that got no answer.
+    pub fn unanswered(&self, listed: &Labels) -> Result<Amounts> {
+        let places = self.labels.positions(listed, "labels")?;
+        each_amount!(&self.amounts, amounts => {
+            let mut sums = vec![Default::default(); self.labels.len()];
+            let cells = self.cells.iter().zip(amounts).filter(|(cell, _)| cell[2] == NO_ANSWER);
+            add_cells(&mut sums, cells.map(|(cell, &amount)| (cell[1] as usize, amount)));
+            let sum_at = |at: &Option<usize>| at.map(|at| sums[at]).unwrap_or_default();
+            Ok(Amount::wrap(places.iter().map(sum_at).collect()))
+        })
+    }
+
+    /// The labels that occur as true ones, and those that occur as predictions.
+    pub fn sides(&self) -> [Labels; 2] {
+        [1, 2].map(|side| {
+            let mut occurs = vec![false; self.labels.len()];
+            let named = self.cells.iter().filter(|cell| cell[side] != NO_ANSWER);
+            named.for_each(|cell| occurs[cell[side] as usize] = true);
+            let found = self.labels.values.iter().zip(occurs).filter(|entry| entry.1);
+            Labels { values: found.map(|entry| entry.0.clone()).collect(), ..self.labels }
+        })
+    }
+
     /// Each cell whose labels are both listed, as `(row, column, index of the cell)`.
     pub fn placed(
         &self,
@@ -129,7 +157,7 @@ impl Pairs {
         }
         let cells = self.cells.iter().enumerate();
         Ok(cells.filter_map(move |(at, &[_, t, p])| {
-            Some((places[t as usize]?, places[p as usize]?, at))
+            Some((places[t as usize]?, (*places.get(p as usize)?)?, at))
         }))
     }
 
@@ -171,14 +199,14 @@ impl Counts for Pairs {
         let (labels, by_label) = self.labels.union(&other.labels)?;
         let (groups, by_group) = self.groups.plus(&other.groups)?;
         // Both unions keep the order, so the renumbered cells are still sorted.
-        let renumber =
-            |cells: &[[u32; 3]], groups: &[u32], labels: &[u32]| {
-                let mut renumbered = memory::with_capacity(cells.len(), "the sum of these counts")?;
-                renumbered.extend(cells.iter().map(|&[g, t, p]| {
-                    [groups[g as usize], labels[t as usize], labels[p as usize]]
-                }));
-                Result::Ok(renumbered)
-            };
+        let renumber = |cells: &[[u32; 3]], groups: &[u32], labels: &[u32]| {
+            let mut renumbered = memory::with_capacity(cells.len(), "the sum of these counts")?;
+            renumbered.extend(cells.iter().map(|&[g, t, p]| {
+                let answer = labels.get(p as usize).copied().unwrap_or(NO_ANSWER);
+                [groups[g as usize], labels[t as usize], answer]
+            }));
+            Result::Ok(renumbered)
+        };
         let first = renumber(&self.cells, &by_group.first, &by_label.first)?;
         let second = renumber(&other.cells, &by_group.second, &by_label.second)?;
         let union = Union::new(first.len(), second.len(), |a, b| first[a].cmp(&second[b]))?;

@@ -1,7 +1,8 @@
 //! Checks counts that come from outside, so that the rest of the core can rely on their shape.
 
 use super::{
-    Amounts, Grouped, Groups, Magnitude, Multilabel, Pairs, Profile, ScoreCounts, Snapshot,
+    Amounts, Grouped, Groups, Magnitude, Multilabel, NO_ANSWER, Pairs, Profile, ScoreCounts,
+    Snapshot,
 };
 use crate::Result;
 use crate::labels::Labels;
@@ -57,9 +58,9 @@ fn snapshot<C>(
         rows.iter().chain(dropped).map(|&rows| u128::from(rows)).sum::<u128>() <= i64::MAX as u128,
         "there are too many rows",
     )?;
-    let profile =
-        Profile { kinds: labels.kinds, key_kinds: keys.kinds.clone(), magnitude, weighted }
-            .plus(&Profile::default())?;
+    let (kinds, key_kinds) = (labels.kinds, keys.kinds.clone());
+    let profile = Profile { kinds, key_kinds, magnitude, weighted, precision: None }
+        .plus(&Profile::default())?;
     Ok(move |counts: C| Snapshot { counts: counts.into(), profile })
 }
 
@@ -70,6 +71,7 @@ impl Pairs {
         require(is_rising(self.cells.iter()), "the cells are not sorted and distinct")?;
         let mut is_used = vec![false; self.labels.len()];
         for &[group, truth, predicted] in &self.cells {
+            let predicted = if predicted == NO_ANSWER { truth } else { predicted };
             require(
                 (group as usize) < self.groups.len()
                     && (truth.max(predicted) as usize) < is_used.len(),
@@ -93,7 +95,7 @@ impl Pairs {
 impl Grouped<Multilabel> {
     pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
         magnitude(self.parts.iter().flat_map(|part| [&part.shapes.amounts, &part.weight]))?;
-        let tables = magnitude(self.parts.iter().map(|part| &part.totals.tables.0))?;
+        let tables = magnitude(self.parts.iter().map(|part| &part.totals.tables.amounts))?;
         let spread =
             magnitude(self.parts.iter().map(|part| &part.weight))?.times(self.labels.len());
         let wrap = snapshot(&self.labels, &self.groups, tables.plus(spread)?, weighted)?;
@@ -101,7 +103,7 @@ impl Grouped<Multilabel> {
         for (Multilabel { totals, shapes, weight }, &rows) in
             self.parts.iter().zip(&self.groups.rows)
         {
-            let has_lengths = totals.tables.0.len() == 4 * totals.labels.len()
+            let has_lengths = totals.tables.amounts.len() == 4 * totals.labels.len()
                 && shapes.shapes.len() == shapes.amounts.len()
                 && weight.len() == 1;
             require(has_lengths, "a group's lists differ in length")?;
@@ -119,7 +121,7 @@ impl Grouped<Multilabel> {
             require(shapes.shapes.iter().all(fits), "a row has more labels than there are")?;
             let tables_add_up = || {
                 (0..totals.labels.len())
-                    .all(|label| adds_up(&totals.tables.0, 4 * label..4 * label + 4, rows))
+                    .all(|label| adds_up(&totals.tables.amounts, 4 * label..4 * label + 4, rows))
             };
             let all_add_up = || {
                 adds_up(weight, 0..1, rows)

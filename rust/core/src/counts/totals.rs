@@ -59,43 +59,54 @@ impl Cells {
 
 /// Fourfold tables, one after another.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Tables(pub Amounts);
+pub struct Tables {
+    pub amounts: Amounts,
+    /// The weight of the rows whose prediction is no class.
+    pub unanswered: f64,
+}
 
 impl Tables {
+    pub fn new(amounts: Amounts) -> Self {
+        Self { amounts, unanswered: 0.0 }
+    }
+
     /// From the tables of all the classes of single-label rows, whose TN is yet to be worked out.
     pub fn completing<A: Amount>(mut tables: Vec<[A; 4]>) -> Self {
         fill_true_negatives(&mut tables);
-        Self(A::wrap(tables.into_flattened()))
+        Self::new(A::wrap(tables.into_flattened()))
     }
 
-    /// From `(true class, predicted class, amount)`.
+    /// From `(true class, predicted class, amount)`. A prediction past the classes is no answer.
     pub fn of_pairs<A: Amount>(
         classes: usize,
         pairs: impl Iterator<Item = (usize, usize, A)>,
     ) -> Self {
-        let mut tables = vec![[A::default(); 4]; classes];
+        // For the true negatives of the others, no answer is like one more class.
+        let mut tables = vec![[A::default(); 4]; classes + 1];
         for (truth, predicted, amount) in pairs {
             if truth == predicted {
                 tables[truth][TP] += amount;
             } else {
                 tables[truth][FN] += amount;
-                tables[predicted][FP] += amount;
+                tables[predicted.min(classes)][FP] += amount;
             }
         }
-        Self::completing(tables)
+        fill_true_negatives(&mut tables);
+        let unanswered = tables.pop().map_or(0.0, |table| table[FP].to_f64());
+        Self { amounts: A::wrap(tables.into_flattened()), unanswered }
     }
 
     pub fn len(&self) -> usize {
-        self.0.len() / 4
+        self.amounts.len() / 4
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.amounts.is_empty()
     }
 
     #[inline(always)]
     pub fn cells(&self, class: usize) -> Cells {
-        Cells::new(each_amount!(&self.0, all => all.as_chunks().0[class].map(Amount::to_f64)))
+        Cells::new(each_amount!(&self.amounts, all => all.as_chunks().0[class].map(Amount::to_f64)))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Cells> + Clone {
@@ -108,18 +119,18 @@ impl Tables {
 
     /// One of [`TN`], [`FP`], [`FN`] and [`TP`] for each class.
     pub fn corner(&self, corner: usize) -> Amounts {
-        self.0.pick((corner..self.0.len()).step_by(4))
+        self.amounts.pick((corner..self.amounts.len()).step_by(4))
     }
 
     pub fn support(&self) -> Amounts {
-        each_amount!(&self.0, all => {
+        each_amount!(&self.amounts, all => {
             Amount::wrap(all.chunks_exact(4).map(|table| table[TP] + table[FN]).collect())
         })
     }
 
     /// The tables of some classes. For a class that no row has, every row is a true negative.
     pub fn pick(&self, classes: &[Option<usize>]) -> Self {
-        Self(each_amount!(&self.0, all => {
+        Self::new(each_amount!(&self.amounts, all => {
             let mut absent = [Default::default(); 4];
             absent[TN] = Amount::total(all.iter().take(4).copied());
             let tables = all.as_chunks().0;
@@ -185,17 +196,17 @@ impl Totals {
     }
 }
 
-/// For single-label rows.
+/// For single-label rows that all have an answer.
 impl Counts for Totals {
     fn plus(&self, other: &Self) -> Result<Self> {
         let (labels, union) = self.labels.union(&other.labels)?;
-        let mut sums = self.tables.0.plus(&other.tables.0, &union, 4)?;
+        let mut sums = self.tables.amounts.plus(&other.tables.amounts, &union, 4)?;
         each_amount!(&mut sums, all => fill_true_negatives(all.as_chunks_mut().0));
-        Ok(Self { labels, tables: Tables(sums) })
+        Ok(Self { labels, tables: Tables::new(sums) })
     }
 
     fn footprint(&self) -> usize {
-        footprint(&self.labels.values) + 8 * self.tables.0.len()
+        footprint(&self.labels.values) + 8 * self.tables.amounts.len()
     }
 
     fn size(&self) -> usize {

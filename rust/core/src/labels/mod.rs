@@ -115,6 +115,15 @@ impl Kinds {
         self.has(Self::NUMBER) && self.has(Self::TEXT)
     }
 
+    /// Those of these kinds that some of the labels can have been given in.
+    pub fn among(self, labels: &[Label]) -> Self {
+        let kinds = labels.iter().map(|label| match Self::of(label.value()) {
+            Self::INT => Self::NUMBER,
+            other => other,
+        });
+        Self(self.0 & kinds.fold(Self::default(), BitOr::bitor).0)
+    }
+
     /// The kinds of each key column in two sets of groups together.
     pub fn of_keys(first: &[Self], second: &[Self]) -> Result<Vec<Self>> {
         let kind = |kinds: &[Self], column: usize| kinds.get(column).copied().unwrap_or_default();

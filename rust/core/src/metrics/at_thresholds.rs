@@ -93,21 +93,21 @@ impl TableScorer {
 
     #[inline(never)]
     fn through_both_classes(self, totals: &mut Totals, cells: Cells) -> Result<f64> {
-        if let Amounts::Real(tables) = &mut totals.tables.0 {
+        if let Amounts::Real(tables) = &mut totals.tables.amounts {
             let Cells { tn, fp, fn_, tp } = cells;
             tables.copy_from_slice(&[tp, fn_, fp, tn, tn, fp, fn_, tp]);
         }
         let mut scorer = Scorer::new(totals, None, ZeroDivision::Value(self.zero_division));
         scorer.assume_positive(Label::Int(1));
         let value = self.metric.ratio(&mut scorer)?.value();
-        Ok(value
-            .filter(|_| !(scorer.met_undefined && self.zero_division.is_nan()))
-            .unwrap_or(f64::NAN))
+        let is_strict = self.zero_division.is_nan();
+        let value = value.filter(|_| !(scorer.met_undefined && is_strict));
+        Ok(value.or(self.metric.convention.filter(|_| !is_strict)).unwrap_or(f64::NAN))
     }
 }
 
 /// Room for the tables of the negative class and the positive one.
 fn two_classes() -> Totals {
     let labels = Labels { values: vec![Label::Int(0), Label::Int(1)], ..Labels::default() };
-    Totals { labels, tables: Tables(Amounts::Real(vec![0.0; 8])) }
+    Totals { labels, tables: Tables::new(Amounts::Real(vec![0.0; 8])) }
 }

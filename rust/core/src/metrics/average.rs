@@ -20,10 +20,19 @@ pub enum Average {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ZeroDivision {
-    /// Zero, with a warning.
+    /// The metric's worst value, with a warning. Where less is better, a lone ratio stays undefined.
     Warn,
     /// NaN also leaves the class out of averages.
     Value(f64),
+    /// A lone ratio stays undefined, and a class within a mean counts as the metric's worst value.
+    Undefined,
+}
+
+/// Whether values are shown each on its own, or go into a mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Terms {
+    Apart,
+    Mean,
 }
 
 /// A weighted mean that skips NaN. If the weights add up to zero, it is the plain mean.
@@ -104,7 +113,7 @@ impl<'c> Scorer<'c> {
 
     pub fn each(&mut self, metric: ClassMetric) -> Vec<f64> {
         let mut values = Vec::with_capacity(self.totals.labels.len());
-        self.for_classes(metric, |value, _| values.push(value));
+        self.for_classes(metric, Terms::Apart, |value, _| values.push(value));
         values
     }
 
@@ -116,13 +125,15 @@ impl<'c> Scorer<'c> {
                 let (positive, label) =
                     ([(self.positive_cells(), 1.0)].into_iter(), self.positive.0.clone());
                 let kinds = self.totals.labels.kinds;
-                self.apply(metric, positive, add, |_| format!("label {}", kinds.show(&label)));
+                self.apply(metric, Terms::Apart, positive, add, |_| {
+                    format!("label {}", kinds.show(&label))
+                });
             }
-            Average::Macro => self.for_classes(metric, |value, _| add(value, 1.0)),
-            Average::Weighted => self.for_classes(metric, add),
+            Average::Macro => self.for_classes(metric, Terms::Mean, |value, _| add(value, 1.0)),
+            Average::Weighted => self.for_classes(metric, Terms::Mean, add),
             Average::Micro => {
                 let pooled = [(self.totals.tables.pooled(), 1.0)].into_iter();
-                self.apply(metric, pooled, add, |_| "all labels together".into());
+                self.apply(metric, Terms::Apart, pooled, add, |_| "all labels together".into());
             }
             Average::Samples => {
                 let Some(shapes) = self.shapes else {
@@ -131,7 +142,7 @@ impl<'c> Scorer<'c> {
                          or \"weighted\"."
                     );
                 };
-                self.apply(metric, shapes.iter(self.totals.labels.len()), add, |_| {
+                self.apply(metric, Terms::Mean, shapes.iter(self.totals.labels.len()), add, |_| {
                     "some rows".into()
                 });
             }
@@ -140,10 +151,11 @@ impl<'c> Scorer<'c> {
     }
 
     #[inline(always)]
-    fn for_classes(&mut self, metric: ClassMetric, take: impl FnMut(f64, f64)) {
+    fn for_classes(&mut self, metric: ClassMetric, terms: Terms, take: impl FnMut(f64, f64)) {
         let Totals { labels, tables } = self.totals;
         self.apply(
             metric,
+            terms,
             tables.iter().map(|cells| (cells, cells.support())),
             take,
             |undefined| {
@@ -158,28 +170,31 @@ impl<'c> Scorer<'c> {
     fn apply(
         &mut self,
         metric: ClassMetric,
+        terms: Terms,
         tables: impl Iterator<Item = (Cells, f64)>,
         mut take: impl FnMut(f64, f64),
         describe: impl FnOnce(Vec<usize>) -> String,
     ) {
         let mut undefined = Vec::new();
+        let stand_in = match self.zero_division {
+            ZeroDivision::Value(value) => value,
+            ZeroDivision::Undefined if terms == Terms::Apart => f64::NAN,
+            _ if metric.higher_is_better() => 0.0,
+            _ if terms == Terms::Mean => 1.0,
+            _ => f64::NAN,
+        };
         for (index, (cells, weight)) in tables.enumerate() {
             let value = metric.of(cells).value().unwrap_or_else(|| {
                 self.met_undefined = true;
-                match self.zero_division {
-                    ZeroDivision::Value(value) => value,
-                    ZeroDivision::Warn => {
-                        undefined.push(index);
-                        0.0
-                    }
-                }
+                undefined.extend((self.zero_division == ZeroDivision::Warn).then_some(index));
+                stand_in
             });
             take(value, weight);
         }
         if !undefined.is_empty() {
             let (name, lacking) = metric.wording();
             let warning = Warning::Undefined(format!(
-                "{name} is undefined for {}, with no {lacking}, and counts as 0.0. Pass \
+                "{name} is undefined for {}, with no {lacking}, and counts as {stand_in:?}. Pass \
                  zero_division to choose the value.",
                 describe(undefined)
             ));

@@ -1,10 +1,10 @@
 //! Works out a named metric from counts.
 
 use super::{
-    Formula, Metric, Ratio, ScoreMetric, Scorer, ZeroDivision, average_precision,
+    Average, Formula, Metric, Ratio, ScoreMetric, Scorer, ZeroDivision, average_precision,
     kolmogorov_smirnov, roc_auc,
 };
-use crate::counts::{Amounts, Ranking, ScoreCounts, Shapes, Tables, Totals};
+use crate::counts::{Amounts, NO_ANSWER, Ranking, Resolution, ScoreCounts, Shapes, Tables, Totals};
 use crate::labels::{Label, Labels};
 use crate::scan::{Threads, surprise};
 use crate::{Result, Warning};
@@ -15,21 +15,54 @@ pub struct Question {
     pub metric: Metric,
     /// Has to be set if the metric needs it.
     pub positive: Label,
+    /// The classes that an average is taken over, if not all.
+    pub labels: Option<Labels>,
     pub zero_division: ZeroDivision,
 }
 
+#[derive(Debug, Default)]
+pub struct Answer {
+    /// `None` if the metric is undefined, and nothing was to stand in.
+    pub value: Option<f64>,
+    /// What a per-class metric is a share of, where it is one.
+    pub denominator: f64,
+    /// Whether it rests on a ratio of zero to zero.
+    pub is_partly_undefined: bool,
+    pub warnings: Vec<Warning>,
+}
+
 impl Question {
-    pub fn answer(
-        &self,
-        totals: &Totals,
-        shapes: Option<&Shapes>,
-    ) -> Result<(Ratio, Vec<Warning>)> {
-        let mut scorer = Scorer::new(totals, shapes, self.zero_division);
+    pub fn answer(&self, totals: &Totals, shapes: Option<&Shapes>) -> Result<Answer> {
+        let listed = self.labels.as_ref().filter(|_| self.metric.is_average());
+        if listed.is_some() && matches!(self.metric.formula, Formula::PerClass(_, Average::Samples))
+        {
+            refuse!("An average over rows cannot take labels: the counts keep only whole rows.");
+        }
+        let picked = listed.map(|listed| totals.pick(listed)).transpose()?;
+        let mut scorer = Scorer::new(picked.as_ref().unwrap_or(totals), shapes, self.zero_division);
         scorer.assume_positive(self.positive.clone());
-        let ratio = self.metric.ratio(&mut scorer)?;
+        let value = self.metric.ratio(&mut scorer)?.value();
         let is_empty = totals.tables.iter().next().is_none_or(|cells| cells.total() == 0.0)
             && shapes.is_none_or(|shapes| shapes.shapes.is_empty());
-        Ok(if is_empty { (Ratio::new(0.0, 0.0), Vec::new()) } else { (ratio, scorer.warnings) })
+        if is_empty {
+            return Ok(Answer { is_partly_undefined: true, ..Answer::default() });
+        }
+        let convention =
+            self.metric.convention.filter(|_| self.zero_division != ZeroDivision::Undefined);
+        Ok(Answer {
+            value: value.or(convention),
+            denominator: match self.metric.formula {
+                Formula::PerClass(metric, Average::Binary) => {
+                    metric.of(scorer.positive_cells()).denominator
+                }
+                Formula::PerClass(metric, _) => {
+                    metric.of(scorer.totals.tables.pooled()).denominator
+                }
+                _ => f64::NAN,
+            },
+            is_partly_undefined: value.is_none() || scorer.met_undefined,
+            warnings: scorer.warnings,
+        })
     }
 }
 
@@ -44,32 +77,40 @@ pub fn answer_draws(questions: &[Question], cells: &[[u32; 2]], draws: &[f64]) -
         let pairs = cells.iter().zip(draw).map(|(&[t, p], &drawn)| (t as usize, p as usize, drawn));
         totals.tables = Tables::of_pairs(present.len(), pairs);
         for question in questions {
-            answers.push(question.answer(&totals, None)?.0.value().unwrap_or(f64::NAN));
+            let value = question.answer(&totals, None)?.value.or(question.metric.convention);
+            answers.push(value.unwrap_or(f64::NAN));
         }
     }
     Ok(answers)
 }
 
-/// The numbers that occur, and the cells with their places among those.
+/// The numbers of the labels that occur, and the cells with their places among those.
 fn close_up(cells: &[[u32; 2]]) -> (Vec<u32>, Vec<[u32; 2]>) {
-    let numbers = cells.as_flattened();
-    let mut places = vec![0; numbers.iter().max().map_or(0, |&most| most as usize + 1)];
-    numbers.iter().for_each(|&number| places[number as usize] = 1);
+    let numbers = cells.as_flattened().iter().filter(|&&number| number != NO_ANSWER);
+    let mut places = vec![0; numbers.clone().max().map_or(0, |&most| most as usize + 1)];
+    numbers.for_each(|&number| places[number as usize] = 1);
     let present: Vec<u32> = (0..).zip(&places).filter(|at| *at.1 == 1).map(|at| at.0).collect();
     (0..).zip(&present).for_each(|(place, &number)| places[number as usize] = place);
-    (present, cells.iter().map(|cell| cell.map(|number| places[number as usize])).collect())
+    let place = |number: u32| places.get(number as usize).copied().unwrap_or(NO_ANSWER);
+    (present, cells.iter().map(|cell| cell.map(place)).collect())
 }
 
 impl Metric {
-    pub fn of_scores(&self, counts: &ScoreCounts, threads: Threads) -> Result<Ratio> {
+    pub fn of_scores(
+        &self,
+        counts: &ScoreCounts,
+        resolution: Resolution,
+        threads: Threads,
+    ) -> Result<Ratio> {
         let Formula::Scores(metric) = self.formula else {
             refuse!("This metric judges predicted labels. Choose a threshold with at() or best().");
         };
         let ranking = counts.ranking();
         let weight: f64 = ranking.totals().iter().sum();
-        let mean = |loss: fn(f64) -> f64| {
+        let margin = resolution.precision.log_loss_margin();
+        let mean = |loss: fn(f64, f64) -> f64| {
             let losses = probabilities(counts)?.map(|(score, [positives, negatives])| {
-                positives * loss(score) + negatives * loss(1.0 - score)
+                positives * loss(score, margin) + negatives * loss(1.0 - score, margin)
             });
             Result::Ok(Ratio::new(losses.sum(), weight))
         };
@@ -77,10 +118,10 @@ impl Metric {
             ScoreMetric::RocAuc => roc_auc(&ranking, threads)?,
             ScoreMetric::AveragePrecision => average_precision(&ranking, threads)?,
             ScoreMetric::Ks => kolmogorov_smirnov(&ranking),
-            ScoreMetric::BrierScore => mean(|right| (1.0 - right).powi(2))?,
-            ScoreMetric::LogLoss => mean(|right| surprise(right, f64::EPSILON))?,
+            ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
+            ScoreMetric::LogLoss => mean(surprise)?,
             ScoreMetric::CalibrationError => {
-                let gaps = calibration(counts, CALIBRATION_BINS)?
+                let gaps = calibration(counts, resolution, CALIBRATION_BINS)?
                     .into_iter()
                     .map(|bin| (bin.positives - bin.expected).abs());
                 Ratio::new(gaps.sum(), weight)
@@ -90,11 +131,16 @@ impl Metric {
     }
 
     /// The metric for each of several sets of amounts at the same scores.
-    pub fn of_score_draws(&self, mut counts: ScoreCounts, draws: &[f64]) -> Result<Vec<f64>> {
+    pub fn of_score_draws(
+        &self,
+        mut counts: ScoreCounts,
+        resolution: Resolution,
+        draws: &[f64],
+    ) -> Result<Vec<f64>> {
         let width = (2 * counts.keys.len()).max(1);
         let of_draw = |draw: &[f64]| {
             counts.amounts = Amounts::Real(draw.to_vec());
-            Ok(self.of_scores(&counts, Threads::ONE)?.value().unwrap_or(f64::NAN))
+            Ok(self.of_scores(&counts, resolution, Threads::ONE)?.value().unwrap_or(f64::NAN))
         };
         draws.chunks_exact(width).map(of_draw).collect()
     }
@@ -123,11 +169,11 @@ pub struct Bin {
 }
 
 /// Bins of equal width. Each holds its lower edge, and the last its upper edge too.
-pub fn calibration(counts: &ScoreCounts, bins: usize) -> Result<Vec<Bin>> {
+pub fn calibration(counts: &ScoreCounts, resolution: Resolution, bins: usize) -> Result<Vec<Bin>> {
     let mut scores = probabilities(counts)?;
     let (mut all, mut taken) = (vec![Bin::default(); bins], 0);
     for (at, bin) in all.iter_mut().enumerate().rev() {
-        let edge = at as f64 / bins as f64;
+        let edge = resolution.cutoff(at as f64 / bins as f64);
         let end = counts.keys.partition_point(|&key| counts.scale.float(key) >= edge);
         let own = scores.by_ref().take(end - std::mem::replace(&mut taken, end));
         *bin = own.fold(Bin::default(), |bin, (score, [positives, negatives])| Bin {

@@ -34,6 +34,12 @@ impl Verdicts {
     }
 }
 
+/// The share of single-label rows whose prediction is a class.
+pub fn answer_rate(tables: &Tables) -> Ratio {
+    let answered = tables.pooled().predicted();
+    Ratio::new(answered, answered + tables.unanswered)
+}
+
 /// The share of labels that are wrong.
 pub fn hamming_loss(tables: &Tables, multilabel: bool) -> Ratio {
     if !multilabel {
@@ -54,11 +60,17 @@ pub fn balanced_accuracy(tables: &Tables, adjusted: bool) -> Ratio {
 
 fn scaled(tables: &Tables) -> impl Iterator<Item = Cells> {
     let scale = unit_scale(tables.iter().next().map_or(1.0, Cells::total));
-    tables.iter().map(move |cells| Cells::new(cells.to_array().map(|count| count * scale)))
+    // No answer is one more thing to predict, which is never true.
+    let no_answer = (tables.unanswered != 0.0).then(|| Cells {
+        tn: tables.pooled().predicted(),
+        fp: tables.unanswered,
+        ..Cells::default()
+    });
+    let all = tables.iter().chain(no_answer);
+    all.map(move |cells| Cells::new(cells.to_array().map(|count| count * scale)))
 }
 
-/// Summed by class, no term is a small difference of large squares. By convention it is zero if
-/// either side has a single class.
+/// Summed by class, no term is a small difference of large squares.
 pub fn matthews(tables: &Tables) -> Ratio {
     let (mut covariance, mut true_variance, mut predicted_variance) = (0.0, 0.0, 0.0);
     for cells @ Cells { tn, fp, fn_, tp } in scaled(tables) {
@@ -66,12 +78,7 @@ pub fn matthews(tables: &Tables) -> Ratio {
         true_variance += cells.support() * (tn + fp);
         predicted_variance += cells.predicted() * (tn + fn_);
     }
-    let spread = (true_variance * predicted_variance).sqrt();
-    if spread == 0.0 {
-        Ratio::new(0.0, f64::from(!tables.is_empty()))
-    } else {
-        Ratio::new(covariance, spread)
-    }
+    Ratio::new(covariance, (true_variance * predicted_variance).sqrt())
 }
 
 /// Agreement beyond chance, over the most that there could be.

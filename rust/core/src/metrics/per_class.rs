@@ -33,6 +33,11 @@ impl ClassMetric {
         }
     }
 
+    #[inline(always)]
+    pub fn higher_is_better(self) -> bool {
+        !matches!(self, Self::Fpr | Self::Fnr)
+    }
+
     /// Its name in a warning, and what a class has to lack for it to be undefined.
     pub fn wording(self) -> (&'static str, &'static str) {
         match self {

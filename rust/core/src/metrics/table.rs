@@ -1,8 +1,8 @@
 //! Every metric that can be asked for by name, with its formula, range and direction.
 
 use super::{
-    Average, ClassMetric, Ratio, Scorer, Verdicts, balanced_accuracy, cohen_kappa, hamming_loss,
-    likelihood_ratios, matthews,
+    Average, ClassMetric, Ratio, Scorer, Verdicts, answer_rate, balanced_accuracy, cohen_kappa,
+    hamming_loss, likelihood_ratios, matthews,
 };
 use crate::Result;
 use crate::counts::{Cells, Shapes, Tables};
@@ -14,6 +14,8 @@ pub enum Formula {
     Binary(fn(Cells) -> Ratio),
     /// Of the tables of single-label rows.
     Classes(fn(&Tables) -> Ratio),
+    /// As `Classes`, but it says something even if the truth has one class.
+    Answers(fn(&Tables) -> Ratio),
     /// Of any tables. Those of multilabel rows come with their shapes.
     Rows(fn(&Tables, Option<&Shapes>) -> Ratio),
     Scores(ScoreMetric),
@@ -29,6 +31,45 @@ pub enum ScoreMetric {
     LogLoss,
 }
 
+/// How a metric varies from sample to sample, which decides its interval and its paired test.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Statistic {
+    /// The share of all rows that are right, are wrong, or have an answer.
+    Right,
+    Wrong,
+    Answered,
+    /// A share of some of the rows.
+    Share,
+    /// Any other function of the positive class's table.
+    OneClass,
+    /// Any other function of all the cells.
+    Cells,
+    /// A mean over classes, which thin classes bias: a plain one, one by support, or one of recalls.
+    Macro,
+    Weighted,
+    Recalls,
+    /// Of several labels a row, which are not independent.
+    Dependent,
+    /// The share of pairs that are in the right order.
+    Pairs,
+    /// Any other function of the scores that noise does not bias.
+    Scores,
+    /// The widest of many gaps.
+    Maximum,
+    /// A sum of gaps that are zero in truth.
+    Gaps,
+}
+
+/// What decides whether two metrics of labels are one quantity.
+#[derive(Debug, Clone, Copy)]
+pub struct Setting {
+    pub multilabel: bool,
+    pub classes: usize,
+    /// Whether an average takes in every class.
+    pub over_all_classes: bool,
+    pub all_answered: bool,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Metric {
     pub formula: Formula,
@@ -36,8 +77,9 @@ pub struct Metric {
     pub higher_is_better: bool,
     /// scikit-learn's `neg_` names are for the negated metric, of which more is better.
     pub sign: f64,
-    /// Whether it is a share of some of the rows, and so binomial.
-    pub is_proportion: bool,
+    /// What its function gives where it is undefined, if there is a custom.
+    pub convention: Option<f64>,
+    statistic: Statistic,
 }
 
 const UNIT: [f64; 2] = [0.0, 1.0];
@@ -47,15 +89,15 @@ const HIGH: bool = true;
 const LOW: bool = false;
 
 /// These are also known with `_micro`, `_macro`, `_weighted` and `_samples`.
-const PER_CLASS: [(&str, ClassMetric, bool); 8] = [
-    ("f1", ClassMetric::F1, HIGH),
-    ("precision", ClassMetric::Precision, HIGH),
-    ("recall", ClassMetric::Recall, HIGH),
-    ("jaccard", ClassMetric::Jaccard, HIGH),
-    ("specificity", ClassMetric::Specificity, HIGH),
-    ("npv", ClassMetric::Npv, HIGH),
-    ("fpr", ClassMetric::Fpr, LOW),
-    ("fnr", ClassMetric::Fnr, LOW),
+const PER_CLASS: [(&str, ClassMetric); 8] = [
+    ("f1", ClassMetric::F1),
+    ("precision", ClassMetric::Precision),
+    ("recall", ClassMetric::Recall),
+    ("jaccard", ClassMetric::Jaccard),
+    ("specificity", ClassMetric::Specificity),
+    ("npv", ClassMetric::Npv),
+    ("fpr", ClassMetric::Fpr),
+    ("fnr", ClassMetric::Fnr),
 ];
 
 const AVERAGES: [(&str, Average); 5] = [
@@ -66,23 +108,36 @@ const AVERAGES: [(&str, Average); 5] = [
     ("_samples", Average::Samples),
 ];
 
+const fn row(
+    formula: Formula,
+    range: [f64; 2],
+    higher_is_better: bool,
+    statistic: Statistic,
+) -> Metric {
+    Metric { formula, range, higher_is_better, sign: 1.0, convention: None, statistic }
+}
+
 #[rustfmt::skip]
-const OTHERS: [(&str, Formula, [f64; 2], bool); 14] = [
-    ("accuracy",                  Formula::Rows(|tables, shapes| Verdicts::new(tables, shapes).accuracy()),   UNIT,      HIGH),
-    ("zero_one_loss",             Formula::Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW),
-    ("hamming_loss",              Formula::Rows(|tables, shapes| hamming_loss(tables, shapes.is_some())),     UNIT,      LOW),
-    ("balanced_accuracy",         Formula::Classes(|tables| balanced_accuracy(tables, false)),                UNIT,      HIGH),
-    ("matthews_corrcoef",         Formula::Classes(matthews),                                                 SIGNED,    HIGH),
-    ("cohen_kappa",               Formula::Classes(cohen_kappa),                                              SIGNED,    HIGH),
-    ("positive_likelihood_ratio", Formula::Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH),
-    ("negative_likelihood_ratio", Formula::Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW),
-    ("roc_auc",                   Formula::Scores(ScoreMetric::RocAuc),                                       UNIT,      HIGH),
-    ("average_precision",         Formula::Scores(ScoreMetric::AveragePrecision),                             UNIT,      HIGH),
-    ("ks",                        Formula::Scores(ScoreMetric::Ks),                                           UNIT,      HIGH),
-    ("calibration_error",         Formula::Scores(ScoreMetric::CalibrationError),                             UNIT,      LOW),
-    ("brier_score",               Formula::Scores(ScoreMetric::BrierScore),                                   UNIT,      LOW),
-    ("log_loss",                  Formula::Scores(ScoreMetric::LogLoss),                                      UNBOUNDED, LOW),
-];
+const OTHERS: [(&str, Metric); 15] = {
+    use {Formula::*, ScoreMetric::*, Statistic as S};
+    [
+        ("accuracy",                  row(Rows(|tables, shapes| Verdicts::new(tables, shapes).accuracy()),   UNIT,      HIGH, S::Right)),
+        ("zero_one_loss",             row(Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW,  S::Wrong)),
+        ("hamming_loss",              row(Rows(|tables, shapes| hamming_loss(tables, shapes.is_some())),     UNIT,      LOW,  S::Dependent)),
+        ("answer_rate",               row(Answers(answer_rate),                                              UNIT,      HIGH, S::Answered)),
+        ("balanced_accuracy",         row(Classes(|tables| balanced_accuracy(tables, false)),                UNIT,      HIGH, S::Recalls)),
+        ("matthews_corrcoef",         Metric { convention: Some(0.0), ..row(Classes(matthews),               SIGNED,    HIGH, S::Cells) }),
+        ("cohen_kappa",               row(Classes(cohen_kappa),                                              SIGNED,    HIGH, S::Cells)),
+        ("positive_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH, S::OneClass)),
+        ("negative_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW,  S::OneClass)),
+        ("roc_auc",                   row(Scores(RocAuc),                                                    UNIT,      HIGH, S::Pairs)),
+        ("average_precision",         row(Scores(AveragePrecision),                                          UNIT,      HIGH, S::Scores)),
+        ("ks",                        row(Scores(Ks),                                                        UNIT,      HIGH, S::Maximum)),
+        ("calibration_error",         row(Scores(CalibrationError),                                          UNIT,      LOW,  S::Gaps)),
+        ("brier_score",               row(Scores(BrierScore),                                                UNIT,      LOW,  S::Scores)),
+        ("log_loss",                  row(Scores(LogLoss),                                                   UNBOUNDED, LOW,  S::Scores)),
+    ]
+};
 
 impl ClassMetric {
     pub fn named(name: &str) -> Option<Self> {
@@ -122,41 +177,73 @@ impl Metric {
     }
 
     fn find(name: &str) -> Option<Self> {
-        let per_class = PER_CLASS.iter().find_map(|&(stem, metric, direction)| {
-            let average =
+        let per_class = PER_CLASS.iter().find_map(|&(stem, metric)| {
+            let &(_, average) =
                 AVERAGES.iter().find(|average| name.strip_prefix(stem) == Some(average.0))?;
-            Some((Formula::PerClass(metric, average.1), UNIT, direction))
+            let statistic = match (metric, average) {
+                (ClassMetric::FBeta(_), Average::Binary) => Statistic::OneClass,
+                (_, Average::Binary) => Statistic::Share,
+                (ClassMetric::Recall | ClassMetric::Fnr, Average::Macro) => Statistic::Recalls,
+                (_, Average::Macro) => Statistic::Macro,
+                (_, Average::Weighted) => Statistic::Weighted,
+                _ => Statistic::Cells,
+            };
+            Some(row(
+                Formula::PerClass(metric, average),
+                UNIT,
+                metric.higher_is_better(),
+                statistic,
+            ))
         });
-        let other = || OTHERS.iter().find(|row| row.0 == name).map(|row| (row.1, row.2, row.3));
-        let (formula, range, higher_is_better) = per_class.or_else(other)?;
-        let is_proportion = match formula {
-            Formula::PerClass(metric, average) => {
-                average == Average::Binary && !matches!(metric, ClassMetric::FBeta(_))
-            }
-            other => matches!(other, Formula::Rows(_)),
-        };
-        Some(Self { formula, range, higher_is_better, sign: 1.0, is_proportion })
+        per_class.or_else(|| OTHERS.iter().find(|row| row.0 == name).map(|row| row.1))
     }
 
     pub fn needs_positive_class(&self) -> bool {
         matches!(self.formula, Formula::PerClass(_, Average::Binary) | Formula::Binary(_))
     }
 
-    /// The metric as a quotient, where it is one. Averages have the denominator one.
+    /// Whether it averages over classes, and so can be taken over some of them.
+    pub fn is_average(&self) -> bool {
+        matches!(self.formula, Formula::PerClass(..)) && !self.needs_positive_class()
+    }
+
+    /// Whether it sets classes against each other, which says nothing if the truth has only one.
+    pub fn needs_two_classes(&self) -> bool {
+        self.is_average() || matches!(self.formula, Formula::Classes(_))
+    }
+
+    /// Metrics that are one quantity in this setting get one answer.
+    pub fn statistic(&self, setting: Setting) -> Statistic {
+        use {Average::*, ClassMetric::*, Statistic::*};
+        let Setting { multilabel, classes, over_all_classes, all_answered } = setting;
+        let (metric, average) = match (self.formula, self.statistic) {
+            (_, Dependent) if !multilabel => return Wrong,
+            (Formula::PerClass(metric, average), _) if average != Binary => (metric, average),
+            (_, own) => return own,
+        };
+        let of_all_rows = if metric.higher_is_better() { Right } else { Wrong };
+        // Pooled, each mistake is then one miss and one false alarm.
+        let is_balanced = over_all_classes && all_answered;
+        match (metric, average) {
+            _ if multilabel => Dependent,
+            (Recall | Fnr, Micro | Average::Weighted) if over_all_classes => of_all_rows,
+            (Precision | FBeta(_), Micro) if is_balanced => of_all_rows,
+            (Specificity | Npv | Fpr, Micro) if is_balanced && classes == 2 => of_all_rows,
+            (Recall | Fnr, Micro | Average::Weighted) | (Precision, Micro) => Share,
+            _ => self.statistic,
+        }
+    }
+
+    /// The metric as a quotient, where it is one. Per-class metrics have the denominator one.
     pub fn ratio(&self, scorer: &mut Scorer<'_>) -> Result<Ratio> {
         let (tables, shapes) = (&scorer.totals.tables, scorer.shapes);
         let ratio = match self.formula {
-            Formula::PerClass(metric, Average::Binary)
-                if metric.of(scorer.positive_cells()).denominator != 0.0 =>
-            {
-                metric.of(scorer.positive_cells())
-            }
             Formula::PerClass(metric, average) => Ratio::new(scorer.average(metric, average)?, 1.0),
             Formula::Binary(formula) => formula(scorer.positive_cells()),
-            Formula::Classes(_) if shapes.is_some() => {
+            Formula::Classes(_) | Formula::Answers(_) if shapes.is_some() => {
                 refuse!("This metric is not defined for multilabel data.")
             }
-            Formula::Classes(formula) => formula(tables),
+            Formula::Classes(formula) | Formula::Answers(formula) => formula(tables),
             Formula::Rows(formula) => formula(tables, shapes),
             Formula::Scores(_) => refuse!(
                 "This metric judges scores, not predicted labels. Count the rows with Curve."

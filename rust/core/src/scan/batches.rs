@@ -8,7 +8,9 @@ use super::order::{Rows, Scored, count_rows, rank};
 use super::pairs::find_labels;
 use super::threads::{Threads, blocks};
 use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
-use crate::counts::{Grouped, Groups, Magnitude, Multilabel, Profile, ScoreCounts, Snapshot};
+use crate::counts::{
+    Grouped, Groups, Magnitude, Multilabel, Precision, Profile, Resolution, ScoreCounts, Snapshot,
+};
 use crate::labels::{Labels, footprint};
 use crate::{Result, memory};
 
@@ -18,6 +20,7 @@ fn snapshot<C>(counts: Grouped<C>, magnitude: Magnitude, weighted: bool) -> Snap
         key_kinds: counts.groups.keys.kinds.clone(),
         magnitude,
         weighted,
+        precision: None,
     };
     Snapshot { counts: counts.into(), profile }
 }
@@ -105,8 +108,9 @@ pub fn count_score_batch(
 ) -> Result<Snapshot<Grouped<ScoreCounts>>> {
     let (name, len) = (scored.truth.column.name, scored.truth.column.len());
     let groups = RowGroups::assign(keys, name, len)?;
+    let grid = Resolution { precision: Precision::of(scored.scores.numeric_dtype()?), digits };
     let rounded =
-        |counts: ScoreCounts| digits.map(|digits| counts.on_grid(digits)).unwrap_or(counts);
+        |counts: ScoreCounts| if digits.is_some() { counts.on_grid(grid) } else { counts };
     let (parts, sizes, magnitude): (Vec<_>, Vec<_>, _) = if groups.is_none()
         && scored.weights.is_none()
     {
@@ -139,9 +143,9 @@ pub fn count_score_batch(
     };
     let (rows, dropped) = sizes.into_iter().unzip();
     let groups = Groups { keys: RowGroups::keys_of(groups.as_ref()), rows, dropped };
-    Ok(snapshot(
-        Grouped::new(scored.truth.classes.clone(), groups, parts),
-        magnitude,
-        scored.weights.is_some(),
-    ))
+    let precision = groups.rows.iter().any(|&rows| rows > 0).then_some(grid.precision);
+    let counts = Grouped::new(scored.truth.classes.clone(), groups, parts);
+    let mut counted = snapshot(counts, magnitude, scored.weights.is_some());
+    counted.profile.precision = precision;
+    Ok(counted)
 }

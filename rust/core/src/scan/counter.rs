@@ -139,9 +139,11 @@ impl<S: Settled> Counter<S> {
         let magnitude = self.ledger.profile.magnitude.plus(added)?;
         let kinds = self.encode_labels(codes, readers, rules, rows.clone())?;
         if let Some(classes) = &rules.classes {
-            readers
-                .block(codes, &self.book, rules, rows.start)
-                .check_classes(classes, &mut self.allowed)?;
+            readers.block(codes, &self.book, rules, rows.start).check_classes(
+                classes,
+                rules.unknown_is_wrong,
+                &mut self.allowed,
+            )?;
         }
         if readers.weights.is_some() && rules.missing == Missing::Drop {
             self.drop_unweighted_rows(codes, readers, rules, rows.clone())?;
@@ -193,7 +195,8 @@ impl<S: Settled> Counter<S> {
             readers.labels.iter_mut().for_each(Encoder::forget_codes);
         };
         if (truth | predicted).has(Kinds::MISSING) && rules.missing == Missing::Raise {
-            readers.block(codes, &self.book, rules, rows.start).check_complete()?;
+            let block = readers.block(codes, &self.book, rules, rows.start);
+            block.check_complete(rules.missing_is_wrong)?;
         }
         let kinds = self.ledger.profile.kinds | truth | predicted;
         if kinds.mixes_numbers_and_text() {
@@ -265,6 +268,16 @@ impl<S: Settled> Counter<S> {
         Ok(())
     }
 
+    /// Free-text answers seldom repeat, so a long stream would otherwise keep every one of them.
+    pub fn forget_stray_answers(&mut self, rules: &Rules) -> Result<()> {
+        let classes = rules.classes.as_ref().map_or(0, |classes| classes.len());
+        let is_listed = matches!(self.book, Codebook::Listed(_));
+        if rules.unknown_is_wrong && is_listed && 1 << self.book.bits() > 8 * classes + 4096 {
+            self.replace_book(Codebook::listed(), rules)?;
+        }
+        Ok(())
+    }
+
     fn replace_book(&mut self, book: Codebook, rules: &Rules) -> Result<()> {
         self.settle(rules)?;
         self.book = book;
@@ -306,7 +319,7 @@ impl<S: Settled> Counter<S> {
             book: &self.book,
             profile: &self.ledger.profile,
             groups: &self.groups,
-            ignore: rules.ignore.as_ref(),
+            rules,
         };
         self.tally
             .as_ref()

@@ -46,14 +46,31 @@ impl<'c> Batch<'c> {
     }
 }
 
-/// Which rows count.
+/// Which rows count, and which predictions are no answer.
 #[derive(Debug, Clone, Default)]
 pub struct Rules {
-    /// Sorted. Any other label is an error.
+    /// Sorted. Any other label is an error, unless it is a prediction and `unknown_is_wrong`.
     pub classes: Option<Labels>,
-    /// Rows with this true label are left out.
+    /// Rows with this true label are left out. As a prediction, it is no answer.
     pub ignore: Option<Label>,
     pub missing: Missing,
+    /// Whether a missing prediction is no answer, whatever `missing` says.
+    pub missing_is_wrong: bool,
+    pub unknown_is_wrong: bool,
+}
+
+impl Rules {
+    /// For a prediction that has not been refused or dropped.
+    pub fn is_answer(&self, label: &Label) -> bool {
+        let is_unknown = |classes: &Labels| classes.position(label).is_none();
+        *label != Label::Null
+            && Some(label) != self.ignore.as_ref()
+            && !(self.unknown_is_wrong && self.classes.as_ref().is_some_and(is_unknown))
+    }
+
+    pub fn allow_no_answer(&self) -> bool {
+        self.missing_is_wrong || self.unknown_is_wrong || self.ignore.is_some()
+    }
 }
 
 pub fn count_totals(batch: &Batch<'_>, threads: Threads) -> Result<Totals> {

@@ -1,6 +1,7 @@
 //! Turns a tally, which is indexed by codes, into counts, which are keyed by labels.
 
 use super::groups::GroupCodes;
+use super::pairs::Rules;
 use super::tally::{Cell, FALSE_ALARMS, HITS, Layout, MISSES, Tally};
 use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, Profile, TP, Tables, Totals};
 use crate::labels::{Codebook, Label, Labels};
@@ -13,8 +14,7 @@ pub(super) struct Meaning<'m> {
     pub book: &'m Codebook,
     pub profile: &'m Profile,
     pub groups: &'m GroupCodes,
-    /// Rows with this true label are left out.
-    pub ignore: Option<&'m Label>,
+    pub rules: &'m Rules,
 }
 
 impl Meaning<'_> {
@@ -98,8 +98,9 @@ impl Settled for Pairs {
     }
 
     fn settle<C: Cell>(tally: &Tally<C>, meaning: &Meaning<'_>) -> Result<Self> {
-        let ignored = meaning.ignore.and_then(|label| meaning.book.find(label));
-        let null = meaning.book.find(&Label::Null);
+        let rules = meaning.rules;
+        let ignored = rules.ignore.as_ref().and_then(|label| meaning.book.find(label));
+        let null = meaning.book.find(&Label::Null).filter(|_| !rules.missing_is_wrong);
         let is_dropped =
             |[_, truth, predicted]: [u32; 3]| Some(truth) == null || Some(predicted) == null;
 
@@ -141,12 +142,12 @@ impl Settled for Pairs {
             }
         });
         sort_together(&mut cells, &mut amounts)?;
-        Ok(Self {
-            labels,
-            groups: Groups { keys, rows, dropped },
-            cells,
-            amounts: Amount::wrap(amounts),
-        })
+        let groups = Groups { keys, rows, dropped };
+        let pairs = Self { labels, groups, cells, amounts: Amount::wrap(amounts) };
+        if !rules.allow_no_answer() || pairs.labels.values.iter().all(|l| rules.is_answer(l)) {
+            return Ok(pairs);
+        }
+        pairs.with_labels(&pairs.labels, |label| rules.is_answer(label))
     }
 }
 

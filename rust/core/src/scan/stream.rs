@@ -22,6 +22,7 @@ impl PairStream {
     #[inline]
     pub fn add_small(&mut self, batch: &Batch<'_>, rules: &Rules) -> Result<()> {
         batch.check_lengths()?;
+        self.0.forget_stray_answers(rules)?;
         self.0.count_block(&mut Readers::new(batch)?, rules, 0..batch.truth.len())
     }
 

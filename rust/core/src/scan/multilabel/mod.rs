@@ -161,7 +161,7 @@ pub fn count_rowwise(batch: &MultilabelBatch<'_>, listed: Option<&Labels>) -> Re
     check_not_empty(batch.truth.name(), batch.truth.rows())?;
     let (chosen, width) = (batch.chosen(listed)?, listed.map_or(batch.truth.width(), Labels::len));
     let run = if are_real(batch.weights)? { run::<f64> } else { run::<i64> };
-    run(batch, chosen.as_deref(), width).map(Tables)
+    run(batch, chosen.as_deref(), width).map(Tables::new)
 }
 
 /// What it takes to read a row, in flags.

@@ -148,7 +148,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
             });
             let totals = Totals {
                 labels: Labels { values, kinds: labels.kinds },
-                tables: Tables(W::wrap(completed.collect())),
+                tables: Tables::new(W::wrap(completed.collect())),
             };
             let own = shapes
                 .split_off(..shapes.partition_point(|entry| entry.0[0] == group))

@@ -1,0 +1,65 @@
+//! What the metric table says about a name.
+
+use fourfold_core::metrics::{self, Formula, Setting, Statistic};
+use pyo3::prelude::*;
+
+use crate::error::Outcome;
+
+#[pyclass(frozen, module = "fourfold._core")]
+pub struct Metric(metrics::Metric);
+
+#[pymethods]
+impl Metric {
+    #[new]
+    fn new(name: &str) -> Outcome<Self> {
+        Ok(Self(metrics::Metric::named(name)?))
+    }
+
+    #[getter]
+    fn range(&self) -> (f64, f64) {
+        self.0.range.into()
+    }
+
+    #[getter]
+    fn higher_is_better(&self) -> bool {
+        self.0.higher_is_better
+    }
+
+    #[getter]
+    fn sign(&self) -> f64 {
+        self.0.sign
+    }
+
+    #[getter]
+    fn is_of_scores(&self) -> bool {
+        matches!(self.0.formula, Formula::Scores(_))
+    }
+
+    #[getter]
+    fn is_of_one_class(&self) -> bool {
+        self.0.needs_positive_class()
+    }
+
+    #[getter]
+    fn is_average(&self) -> bool {
+        self.0.is_average()
+    }
+
+    #[getter]
+    fn needs_two_classes(&self) -> bool {
+        self.0.needs_two_classes()
+    }
+
+    #[pyo3(signature = (*, multilabel=false, classes=2, over_all_classes=true, all_answered=true))]
+    fn statistic(
+        &self,
+        multilabel: bool,
+        classes: usize,
+        over_all_classes: bool,
+        all_answered: bool,
+    ) -> String {
+        let setting = Setting { multilabel, classes, over_all_classes, all_answered };
+        let statistic: Statistic = self.0.statistic(setting);
+        format!("{statistic:?}")
+    }
+}

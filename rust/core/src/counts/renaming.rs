@@ -1,0 +1,83 @@
+//! Gives counts other labels or keys, and joins the cells and groups that turn out to be one.
+
+use super::{Amount, Counts, Grouped, Groups, NO_ANSWER, Pairs};
+use crate::labels::{Keys, Label, Labels};
+use crate::{Result, memory};
+
+const PURPOSE: &str = "renaming so many counts";
+
+/// The place of each of `len` items among the distinct ones in order, and one item for each place.
+fn sorted_places<T: Ord>(len: usize, item: impl Fn(usize) -> T) -> (Vec<u32>, Vec<usize>) {
+    let mut order: Vec<usize> = (0..len).collect();
+    order.sort_by_key(|&at| item(at));
+    let (mut places, mut distinct) = (vec![0; len], Vec::new());
+    for same in order.chunk_by(|&a, &b| item(a) == item(b)) {
+        same.iter().for_each(|&at| places[at] = distinct.len() as u32);
+        distinct.push(same[0]);
+    }
+    (places, distinct)
+}
+
+impl Groups {
+    /// `keys` has a new key for each group. Also returns where each group went.
+    fn renamed(&self, keys: &Keys) -> (Self, Vec<u32>) {
+        let (places, distinct) = sorted_places(keys.len, |group| keys.key(group));
+        let [rows, dropped] = [&self.rows, &self.dropped].map(|sizes| {
+            let mut sums = vec![0; distinct.len()];
+            places.iter().zip(sizes).for_each(|(&place, size)| sums[place as usize] += size);
+            sums
+        });
+        let parts = distinct.iter().flat_map(|&group| keys.key(group)).cloned().collect();
+        let keys = Keys { len: distinct.len(), parts, kinds: keys.kinds.clone() };
+        (Self { keys, rows, dropped }, places)
+    }
+}
+
+impl Pairs {
+    /// `names` has a new label for each. A prediction stays one only if `is_answer` holds for it.
+    pub fn with_labels(&self, names: &Labels, is_answer: impl Fn(&Label) -> bool) -> Result<Self> {
+        memory::check_room(2 * self.footprint(), PURPOSE)?;
+        let (places, distinct) = sorted_places(names.len(), |at| &names.values[at]);
+        let values = distinct.iter().map(|&at| names.values[at].clone()).collect();
+        let answer = |(name, &place)| if is_answer(name) { place } else { NO_ANSWER };
+        let answers: Vec<_> = names.values.iter().zip(&places).map(answer).collect();
+        Ok(self.moved(&Labels { values, ..*names }, self.groups.clone(), |[group, t, p]| {
+            [group, places[t as usize], answers.get(p as usize).copied().unwrap_or(NO_ANSWER)]
+        }))
+    }
+
+    /// `keys` has a new key for each group.
+    pub fn with_keys(&self, keys: &Keys) -> Result<Self> {
+        memory::check_room(2 * self.footprint(), PURPOSE)?;
+        let (groups, places) = self.groups.renamed(keys);
+        Ok(self.moved(&self.labels, groups, |[group, t, p]| [places[group as usize], t, p]))
+    }
+
+    fn moved(&self, labels: &Labels, groups: Groups, to: impl Fn([u32; 3]) -> [u32; 3]) -> Self {
+        fn joined<A: Amount>(mut cells: Vec<([u32; 3], A)>) -> (Vec<[u32; 3]>, Vec<A>) {
+            // A stable sort fixes the order in which floats are added.
+            cells.sort_by_key(|cell| cell.0);
+            cells.dedup_by(|next, first| (next.0 == first.0).then(|| first.1 += next.1).is_some());
+            cells.into_iter().unzip()
+        }
+        each_amount!(&self.amounts, amounts => {
+            let moved = self.cells.iter().map(|&cell| to(cell)).zip(amounts.iter().copied());
+            let (cells, amounts) = joined(moved.collect());
+            Self::over_used_labels(labels, groups, cells, Amount::wrap(amounts))
+        })
+    }
+}
+
+impl<C: Counts> Grouped<C> {
+    /// `keys` has a new key for each group.
+    pub fn with_keys(&self, keys: &Keys) -> Result<Self> {
+        memory::check_room(2 * self.footprint(), PURPOSE)?;
+        let (groups, places) = self.groups.renamed(keys);
+        let mut parts: Vec<Option<C>> = vec![None; groups.len()];
+        for (part, &place) in self.parts.iter().zip(&places) {
+            let sum = &mut parts[place as usize];
+            *sum = Some(sum.as_ref().map_or_else(|| Ok(part.clone()), |sum| sum.plus(part))?);
+        }
+        Ok(Self::new(self.labels.clone(), groups, parts.into_iter().flatten().collect()))
+    }
+}
