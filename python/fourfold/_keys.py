@@ -97,10 +97,11 @@ def _from_pandas(array: Any) -> KeyColumn:
     if is_instance(array, "pandas.arrays", "ArrowExtensionArray"):
         return _from_arrow(array.__arrow_array__())
     if is_instance(array, "pandas", "Categorical"):
-        if not array.ordered and not _starts_written_out(array.categories):
+        if len(array.categories) and not (array.ordered or _starts_written_out(array.categories)):
             return KeyColumn(array)
         return _coded(array.codes, list(array.categories), is_ordered=array.ordered)
-    if array.dtype.kind in "biuf" or not _starts_written_out(array):
+    kind = array.dtype.kind
+    if kind in "biuf" or not (kind in "Mm" or _starts_written_out(array)):
         return KeyColumn(array)
     are_bins = is_instance(array, "pandas.arrays", "IntervalArray")
     codes, values = sys.modules["pandas"].factorize(array, sort=are_bins)
