@@ -16,7 +16,7 @@ SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command, and returns its exit status. Only a failed gate gives 1."""
     try:
-        require("The fourfold command", "typer", "rich", "pyarrow")
+        require("The fourfold command", "typer", "rich", "pyarrow", "filelock")
         from .commands import app
 
         with warnings.catch_warnings():

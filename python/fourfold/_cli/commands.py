@@ -1,7 +1,6 @@
 """The commands `report`, `merge` and `compare`."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,16 +15,21 @@ from .._reports import SORTS
 from .._scan.comparing import LabelComparison, ScoreComparison
 from .._scan.files import count_files, label_as_stored
 from .._scan.labels import in_case, value_of
-from .._scan.paths import File, find_files
+from .._scan.paths import File, find_files, identity
 from .._scan.request import Request
 from .._scan.state_tallies import tally_for
 from .._scan.tallies import Tally
 from .._text import printable
 from . import options as o
-from .counts import Counts, merged
+from .counts import Counts
 from .gates import parse_requirement
-from .output import check_targets, format_of, write_result
+from .merging import Merging
+from .output import format_of, write_result
 from .reporting import Reporting
+from .saved_file import locked
+from .scans import Scan
+from .strict_command import StrictCommand
+from .targets import check_is_no_total, check_keeps_scans, check_targets
 from .terminal import progress_bar
 
 # Without markup, the user's own words in an error message stay as they are.
@@ -90,7 +94,7 @@ def _given(**columns: str | None) -> dict[str, str]:
     return {argument: name for argument, name in columns.items() if name is not None}
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def report(
     files: o.Files,
     true: o.TrueColumn,
@@ -116,6 +120,7 @@ def report(
     format: o.Format = None,
     output: o.Output = None,
     save: o.Save = None,
+    overwrite: o.Overwrite = False,
     sort: o.Sort = None,
     limit: o.Limit = None,
     digits: o.Digits = 4,
@@ -141,7 +146,10 @@ def report(
     labels, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score, sample_weight=weight)
     request = Request(labels, numbers, tuple(by or ()), case, encoding, separator, decimal)
     found = find_files(files)
-    check_targets([output, save], [file.path for file in found])
+    check_targets(output, save, [file.path for file in found])
+    if save and not overwrite:
+        check_is_no_total(save)
+    scan = save and Scan.begun(files, found, true=true, pred=pred, score=score, weight=weight)
     positive = label_as_stored(pos_label, found, request)
 
     def blank_counts(positive: Any) -> Counts:
@@ -154,29 +162,44 @@ def report(
     blank = blank_counts(positive)
     reporting.check(blank, has_groups=bool(by))
     counts = Counts.of(_count(found, request, [tally_for(each, request) for each in blank.states]))
-    is_empty = not any(state.rows or state.dropped for state in counts.states)
-    if is_empty and not any(file.is_typed for file in found):
+    if counts.is_empty and not any(file.is_typed for file in found):
         # Typed as rows would have typed it, so that these counts merge with others.
         counts = blank_counts(value_of(in_case(positive, case)))
     if counts.confusion is not None and positive is not None:
         counts.confusion.score("recall", zero_division=0)  # Refuses a class that does not exist.
-    raise Exit(reporting.publish(counts))
+    with locked(save):
+        if save and not overwrite:
+            check_is_no_total(save)  # A merge may have made it one during the scan.
+        status = reporting.publish(counts.from_scan(scan, save) if scan and save else counts)
+    raise Exit(status)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def merge(
     files: Annotated[list[Path], Argument(metavar="FILES", help="What --save wrote.")],
+    mix_columns: Annotated[
+        bool, Option("--mix-columns", help="Add counts of other columns, such as two models.")
+    ] = False,
+    allow_overlap: Annotated[
+        bool, Option("--allow-overlap", help="Add scans that seem to have read the same file.")
+    ] = False,
+    case: Annotated[
+        Literal["keep"] | None, Option(help="Keep one file's Spam apart from another's spam.")
+    ] = None,
     require: o.Require = None,
     require_each: o.RequireEach = None,
     min_rows: o.MinRows = 0,
     format: o.Format = None,
     output: o.Output = None,
     save: o.Save = None,
+    overwrite: o.Overwrite = False,
     sort: o.Sort = None,
     limit: o.Limit = None,
     digits: o.Digits = 4,
 ) -> None:
     """Add saved counts, and report on them as if their rows were one file.
+
+    A scan counts once, however many of the files hold it, so a merge can be run again.
 
     \b
     Examples:
@@ -187,16 +210,17 @@ def merge(
     reporting = _reporting(
         format, output, save, require, require_each, min_rows, sort, limit, digits
     )
-    check_targets([output, save], [])
-    check_targets([output], files)
-    if len(set(map(os.path.realpath, files))) < len(files):
-        raise ValueError("A file is named twice, so its rows would count double.")
-    counts = merged(files)
-    reporting.check(counts, has_groups=all(state.by or not state.rows for state in counts.states))
-    raise Exit(reporting.publish(counts))
+    check_targets(output, save, files, save_is_read=True)
+    with locked(save):
+        counts = Merging(mix_columns, allow_overlap, keep_case=case == "keep").merged(files)
+        if save and not overwrite and identity(save) not in map(identity, files):
+            check_keeps_scans(save, counts.scans)
+        reporting.check(counts, has_groups=all(each.by or not each.rows for each in counts.states))
+        status = reporting.publish(counts)
+    raise Exit(status)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def compare(
     files: o.Files,
     true: o.TrueColumn,
@@ -232,7 +256,7 @@ def compare(
     labels, numbers = (truth, models) if is_of_scores else (truth | models, {})
     request = Request(labels, numbers, (), case, encoding, separator, decimal)
     found = find_files(files)
-    check_targets([output], [file.path for file in found])
+    check_targets(output, None, [file.path for file in found])
     positive = label_as_stored(pos_label, found, request)
     kind = ScoreComparison if is_of_scores else LabelComparison
     blank = kind(request, positive, missing, Settings(metric, confidence, resamples, seed))

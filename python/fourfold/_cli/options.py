@@ -42,6 +42,9 @@ Format = Annotated[
 ]
 Output = Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")]
 Save = Annotated[Path | None, Option(metavar="FILE", help="Save the counts, for merge.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Let --save discard the scans that its file holds.")
+]
 Sort = Annotated[
     str | None, Option(metavar="COLUMN", help="Order the tables, worst or largest first.")
 ]

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterable
 from pathlib import Path
 
 from .._types import ReportFormat
@@ -23,32 +22,16 @@ def format_of(path: Path | None) -> ReportFormat:
     return _FORMATS.get(path.suffix.lower(), "text") if path else "text"
 
 
-def _is_device(path: Path) -> bool:
+def is_device(path: Path) -> bool:
     """Such as a pipe or /dev/stdout, which cannot be replaced."""
     is_descriptor = path.as_posix().startswith(("/dev/std", "/dev/fd/"))
     return is_descriptor or (path.exists() and not path.is_file())
 
 
-def check_targets(targets: Iterable[Path | None], inputs: Iterable[str | Path]) -> None:
-    """Refuses before the scan what would fail after it, or would overwrite its input."""
-    taken = set(map(os.path.realpath, inputs))
-    for target in filter(None, targets):
-        real = Path(os.path.realpath(target))
-        if real.is_dir():
-            raise ValueError(f"{target} is a folder. Name a file to write.")
-        if _is_device(target):
-            continue
-        if not real.parent.is_dir():
-            raise ValueError(f"{target} cannot be written: its folder does not exist.")
-        if str(real) in taken:
-            raise ValueError(f"{target} is also read or written by this command. Name another.")
-        taken.add(str(real))
-
-
 def write_file(path: Path, text: str) -> None:
     data = text.encode(errors="backslashreplace")
     try:
-        if _is_device(path):
+        if is_device(path):
             with path.open("ab") as device:
                 device.write(data)
         else:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from .._confusion import Confusion
 from .._curve import Curve
-from .._errors import warn
 from .._reports import Gate, render
 from .._types import ReportFormat
 from . import GATE_FAILED, SUCCESS
 from .counts import Counts
 from .gates import Requirement, group_gates, overall_gate
-from .output import write_file, write_result
+from .output import write_result
+from .saved_file import write_counts
 from .terminal import say
 
 _MOST_FAILURES_SHOWN = 20
@@ -43,14 +43,18 @@ class Reporting:
         for each in self.each:
             gates += group_gates(each, _state_for(each, counts), self.min_rows)
         report = render(
-            *counts, self.format, sort=self.sort, limit=self.limit, digits=self.digits, gates=gates
+            counts.confusion,
+            counts.curve,
+            self.format,
+            sort=self.sort,
+            limit=self.limit,
+            digits=self.digits,
+            gates=gates,
         )
         write_result(report, self.output, self.format)
         # Last, so that a merge into a running total can be run again after an error.
         if self.save:
-            write_file(self.save, counts.to_json_lines())
-        if not all(state.rows for state in counts.states):
-            warn("There are no rows to score.")
+            write_counts(self.save, counts)
         failures = [gate for gate in gates if gate.status == "failed"]
         for gate in failures[:_MOST_FAILURES_SHOWN]:
             say(_failure(gate))

@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import unquote
@@ -70,24 +71,33 @@ def find_files(sources: Iterable[str | os.PathLike[str]]) -> list[File]:
     """In a fixed order, and each once, however many sources lead to it."""
     # A shell's `*` matches the markers too.
     named = [os.fspath(source) for source in sources if not _MARKER.fullmatch(Path(source).name)]
-    by_real_path: dict[str, File] = {}
+    by_identity: dict[object, File] = {}
     unread: list[str] = []
     for source in named:
         found = list(_files_at(source, unread))
         if not found:
             raise FileNotFoundError(f"{source} holds no Parquet, Arrow, CSV or JSON Lines file.")
         for file in found:
-            by_real_path.setdefault(os.path.realpath(file.path), file)
-    files = list(by_real_path.values())
+            by_identity.setdefault(identity(file.path), file)
+    files = list(by_identity.values())
     if not files:
         raise ValueError("There are no files to read.")
     if named != [files[0].path]:
-        _check_no_table(path for path, file in by_real_path.items() if file.format == "parquet")
-    unread = [path for path in dict.fromkeys(unread) if os.path.realpath(path) not in by_real_path]
+        _check_no_table(os.path.realpath(file.path) for file in files if file.format == "parquet")
+    unread = [path for path in dict.fromkeys(unread) if identity(path) not in by_identity]
     if unread:
         warn(f"These were not read: {_listed(unread)}. Name any that hold rows.")
     _warn_of_copies(files)
     return files
+
+
+def identity(path: str | os.PathLike[str]) -> object:
+    """Equal for all names of one file, which need not exist."""
+    with suppress(OSError):
+        # Only for hard links, because some network file systems give many files one number.
+        if (status := os.stat(path)).st_nlink > 1 and status.st_ino:
+            return status.st_dev, status.st_ino
+    return os.path.realpath(path)
 
 
 def _listed(paths: list[str]) -> str:

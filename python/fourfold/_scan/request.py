@@ -9,6 +9,20 @@ from .._errors import ArgumentError
 from .._types import Case
 
 _MOST_LISTED = 50
+_ROLES = {
+    "y_true": "the true labels",
+    "y_pred": "the predictions",
+    "y_score": "the scores",
+    "a": "the first model",
+    "b": "the second model",
+}
+_OPPOSED = [
+    ("y_true", "y_pred"),
+    ("y_true", "y_score"),
+    ("y_true", "a"),
+    ("y_true", "b"),
+    ("a", "b"),
+]
 
 
 @dataclass(frozen=True)
@@ -63,7 +77,17 @@ class Request:
             if len(found) > 1:
                 rivals = listed([available[place] for place in found])
                 raise ValueError(f"{source} has several columns that {name!r} can mean: {rivals}.")
-        return {name: found[0] for name, found in places.items()}
+        place_of = {name: found[0] for name, found in places.items()}
+        columns = self.labels | self.numbers
+        for one, other in _OPPOSED:
+            if {one, other} <= columns.keys() and (at := place_of[columns[one]]) == place_of[
+                columns[other]
+            ]:
+                raise ValueError(
+                    f"{source}: column {available[at]!r} is named for both {_ROLES[one]} and "
+                    f"{_ROLES[other]}, so it would be compared with itself. Name two columns."
+                )
+        return place_of
 
     def needed(self, available: Sequence[Any], source: str) -> list[int]:
         """The places of the columns to read, each once and in the order that `source` has them."""

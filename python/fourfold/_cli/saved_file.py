@@ -1,0 +1,97 @@
+"""The file that --save writes: a line for each state, which also names the scans that it holds."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .. import _saved
+from .._confusion import Confusion
+from .._curve import Curve
+from .counts import Counts
+from .output import is_device, write_file
+from .scans import Scan
+
+_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve)}
+_SIGNATURE = re.compile(rb'\A\s*\{.*"format":\s*"fourfold"|\A\x80.*fourfold\._saved', re.DOTALL)
+"""Of JSON and of a pickle."""
+
+
+def write_counts(path: Path, counts: Counts) -> None:
+    kinds = [state.KIND for state in counts.states]
+    origin = {"kinds": kinds, "scans": [scan._asdict() for scan in counts.scans]}
+    lines = (_saved.to_json(state._save() | {"origin": origin}) for state in counts.states)
+    write_file(path, "".join(line + "\n" for line in lines))
+
+
+def read_counts(path: Path) -> Counts:
+    documents, scans = _read(path)
+    with naming(path):
+        counts = Counts.of([_saved.restore(_KINDS[each["kind"]], each) for each in documents])
+    return counts if counts.is_empty else counts._replace(scans=scans)
+
+
+def scans_in(path: Path) -> list[Scan]:
+    return _read(path)[1]
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _read(path: Path) -> tuple[list[Any], list[Scan]]:
+    data = path.read_bytes()
+    lines = data.strip().split(b"\n")
+    with naming(path):
+        # One document may have been indented over many lines.
+        documents = list(map(_saved.from_json, lines if b"}" in lines[0] else [data]))
+        kinds = [str(_saved.kind_of(document)) for document in documents]
+        if sorted(kinds) not in (["Confusion"], ["Curve"], ["Confusion", "Curve"]):
+            raise ValueError(
+                f"It should hold a Confusion, a Curve or one of each, not {kinds!r:.100}."
+            )
+        origin = documents[0].get("origin")
+        if documents[-1].get("origin") != origin:
+            raise ValueError("The saved counts are damaged: their lines were not saved together.")
+        return documents, [Scan.unknown(path, data)] if origin is None else _scans(origin, kinds)
+
+
+def _scans(origin: Any, kinds: list[str]) -> list[Scan]:
+    try:
+        if absent := set(origin["kinds"]).difference(kinds):
+            raise ValueError(f"The saved counts are cut short: their {absent.pop()} is missing.")
+        return [Scan(*(scan[field] for field in Scan._fields)) for scan in origin["scans"]]
+    except (KeyError, TypeError):
+        raise ValueError("The saved counts are damaged: their scans cannot be read.") from None
+
+
+def has_content(path: Path) -> bool:
+    return not is_device(path) and path.exists() and path.stat().st_size > 0
+
+
+def holds_counts(path: Path) -> bool:
+    """By the start of the file, so it may yet be damaged."""
+    if not has_content(path):
+        return False
+    with path.open("rb") as stream:
+        return _SIGNATURE.match(stream.read(1 << 16)) is not None
+
+
+@contextmanager
+def locked(path: Path | None) -> Iterator[None]:
+    """Makes other commands that save to this file wait."""
+    if path is None or is_device(path):
+        yield
+        return
+    from filelock import FileLock
+
+    # Beside the file, because saving puts a new file in its place.
+    real = Path(os.path.realpath(path))
+    with FileLock(real.with_name(f".{real.name[:60]}.lock")):
+        yield

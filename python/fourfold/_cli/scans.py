@@ -1,0 +1,69 @@
+"""What saved counts remember of each scan, so that its rows are never added twice."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from .._scan.paths import File
+from .._scan.request import listed, loose
+
+_TEXT_SAMPLE = 1 << 16
+_WINDOWS, _WINDOW = 64, 1 << 12
+
+
+class Scan(NamedTuple):
+    id: str
+    """Equal for a scan that is run again: a digest of its files, columns and counts."""
+    name: str
+    """What the user called its sources, for messages."""
+    columns: str | None
+    """The options that named them, or None if that is not known."""
+    files: list[str]
+    """A digest of each, with the columns that were read."""
+
+    @classmethod
+    def unknown(cls, path: Path, data: bytes) -> Self:
+        """Stands for the rows behind saved counts that name no scans."""
+        return cls(_digest(data.strip()), repr(str(path)), None, [])._known_by_counts(path)
+
+    @classmethod
+    def begun(cls, sources: Sequence[str], files: Sequence[File], **columns: str | None) -> Self:
+        named = " ".join(f"--{role} {loose(name)!r}" for role, name in columns.items() if name)
+        # A pipe has no lasting name, and cannot be read a second time.
+        marks = sorted(_mark(file, named) for file in files if os.path.isfile(file.path))
+        return cls(_digest(named, *marks), listed(sources, 3, width=200), named, marks)
+
+    def finished(self, documents: list[dict[str, Any]], save: Path) -> Self:
+        counts = json.dumps(documents, default=lambda array: _digest(array.tobytes()))
+        scan = self._replace(id=_digest(self.id, counts))
+        return scan if scan.files else scan._known_by_counts(save)
+
+    def _known_by_counts(self, saved: Path) -> Self:
+        """Equal counts in the same saved file are a retry. In another they may be a copy, or
+        other rows, so they are made to overlap."""
+        return self._replace(id=_digest(self.id, os.path.realpath(saved)), files=[self.id])
+
+
+def _digest(*parts: str | bytes) -> str:
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(hashlib.sha256(os.fsencode(part)).digest())
+    return whole.hexdigest()[:20]
+
+
+def _mark(file: File, columns: str) -> str:
+    """By the path and a sample of the bytes. All of them could take longer than the scan."""
+    with open(file.path, "rb") as stream:
+        if file.is_typed:
+            sample = []
+            for start in range(file.size, 0, -max(file.size // _WINDOWS, _WINDOW)):
+                stream.seek(max(start - _WINDOW, 0))
+                sample.append(stream.read(_WINDOW))
+        else:
+            # Only the start, so that a log is still known after it grew.
+            sample = [stream.read(_TEXT_SAMPLE)]
+        stream.seek(0)  # On macOS, /dev/stdin shares its position with the scan.
+    return _digest(os.path.realpath(file.path), columns, *sample)
