@@ -120,7 +120,7 @@ def test_spellings_of_a_label_add_up(write):
     path = write("y,p,s\n" + "0,0.0,1\n" * 9 + "1,1.0,2\n1.0,0,3\n255.0,,4\n")
     assert scan(path, ignore=255, weight="s").matrix().tolist() == [[9, 0], [3, 2]]
     assert scan(path, ignore=255, classes=[1, 0, 7]).labels == [1, 0, 7]
-    with pytest.raises(ValueError, match="1 is none of the classes"):
+    with pytest.raises(ValueError, match=r"'y' has '1', '1.0', but the classes are 0, 7"):
         scan(path, ignore=255, classes=[0, 7])
     with pytest.raises(ValueError, match="two classes, but the labels are 0, 1, 255"):
         ff.Curve.scan(path, **SCORES)
@@ -153,17 +153,9 @@ def test_labels_that_differ_in_case(write):
     assert scan(path, case="fold", pos_label="SPAM").score("recall") == 1
 
 
-@pytest.mark.parametrize(
-    ("rows", "warning"),
-    [
-        ("1,1\n0,NA", "'NA' is counted as a class"),
-        ("a,a\na.,a", "look alike"),
-        ("1,0.9\n0,0.2", "no label in common"),
-    ],
-)
-def test_likely_slips_are_pointed_out(rows, warning, write):
-    with pytest.warns(UserWarning, match=warning):
-        scan(write("y,p\n" + rows))
+def test_a_mark_for_missing_among_numbers_is_pointed_out(write):
+    with pytest.warns(UserWarning, match="'NA' is counted as a class"):
+        scan(write("y,p\n1,1\n0,NA"))
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from .. import _core, _statistics
 from .._compare import Comparison, Settings
 from .._confusion import Confusion
 from .._curve import Curve
+from .._intervals import check_averaged
 from .._reports import SORTS
 from .._scan.comparing import LabelComparison, ScoreComparison
-from .._scan.files import count_files, label_as_stored
-from .._scan.labels import in_case, value_of
+from .._scan.files import count_files, typing_as_stored
+from .._scan.labels import changed_labels, in_case, typing_of
 from .._scan.paths import File, find_files, identity
 from .._scan.request import Request
 from .._scan.state_tallies import tally_for
@@ -23,6 +24,7 @@ from .._text import printable
 from . import options as o
 from .counts import Counts
 from .gates import parse_requirement
+from .label_options import label_list, label_options, score_options, without_labels
 from .merging import Merging
 from .output import format_of, write_result
 from .reporting import Reporting
@@ -79,6 +81,7 @@ def _reporting(
     require: o.Require,
     require_each: o.RequireEach,
     min_rows: int,
+    labels: o.Labels,
     sort: o.Sort,
     limit: o.Limit,
     digits: int,
@@ -86,8 +89,8 @@ def _reporting(
     if sort is not None and sort not in SORTS:
         raise ValueError(f"--sort has to be one of {', '.join(SORTS)}, not {sort!r}.")
     overall, each = (list(map(parse_requirement, texts or ())) for texts in (require, require_each))
-    format = format or format_of(output)
-    return Reporting(format, output, save, overall, each, min_rows, sort, limit, digits)
+    format, listed = format or format_of(output), label_list(labels, "--labels")
+    return Reporting(format, output, save, overall, each, min_rows, listed, sort, limit, digits)
 
 
 def _given(**columns: str | None) -> dict[str, str]:
@@ -109,7 +112,11 @@ def report(
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to group by. Can repeat.")
     ] = None,
+    classes: o.Classes = None,
+    unknown: o.Unknown = "raise",
     missing: o.Missing = "raise",
+    ignore: o.Ignore = None,
+    labels: o.Labels = None,
     score_digits: Annotated[
         int | None,
         Option(metavar="N", min=1, max=15, help="Round scores to N digits, to bound memory."),
@@ -140,37 +147,41 @@ def report(
     """
     if pred is None and score is None:
         raise ValueError("Name the predictions to score, with --pred, --score or both.")
+    if pred is None and classes is not None:
+        raise without_labels("--classes")
     reporting = _reporting(
-        format, output, save, require, require_each, min_rows, sort, limit, digits
+        format, output, save, require, require_each, min_rows, labels, sort, limit, digits
     )
-    labels, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score, sample_weight=weight)
-    request = Request(labels, numbers, tuple(by or ()), case, encoding, separator, decimal)
+    texts, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score, sample_weight=weight)
+    request = Request(texts, numbers, tuple(by or ()), case, encoding, separator, decimal)
     found = find_files(files)
     check_targets(output, save, [file.path for file in found])
     if save and not overwrite:
         check_is_no_total(save)
     scan = save and Scan.begun(files, found, true=true, pred=pred, score=score, weight=weight)
-    positive = label_as_stored(pos_label, found, request)
+    as_stored = typing_as_stored(found, request)
+    options = label_options(as_stored, classes, ignore, pos_label, unknown, missing)
 
-    def blank_counts(positive: Any) -> Counts:
-        options: dict[str, Any] = {"pos_label": positive, "missing": missing}
+    def blank_counts(options: dict[str, Any]) -> Counts:
         return Counts(
             None if pred is None else Confusion(**options),
-            None if score is None else Curve(**options, score_digits=score_digits),
+            None if score is None else Curve(**score_options(options), score_digits=score_digits),
         )
 
-    blank = blank_counts(positive)
+    blank = blank_counts(options)
     reporting.check(blank, has_groups=bool(by))
     counts = Counts.of(_count(found, request, [tally_for(each, request) for each in blank.states]))
     if counts.is_empty and not any(file.is_typed for file in found):
-        # Typed as rows would have typed it, so that these counts merge with others.
-        counts = blank_counts(value_of(in_case(positive, case)))
-    if counts.confusion is not None and positive is not None:
+        # Typed as rows would have typed them, so that these counts add to others.
+        folded = changed_labels(options, lambda label: in_case(label, case))
+        typed = typing_of((), [*(folded["classes"] or ()), folded["pos_label"]])
+        counts = blank_counts(changed_labels(folded, typed))
+    if counts.confusion is not None and pos_label is not None:
         counts.confusion.score("recall", zero_division=0)  # Refuses a class that does not exist.
     with locked(save):
         if save and not overwrite:
             check_is_no_total(save)  # A merge may have made it one during the scan.
-        status = reporting.publish(counts.from_scan(scan, save) if scan and save else counts)
+        status = reporting.publish(counts.from_scan(scan, save) if scan and save else counts, case)
     raise Exit(status)
 
 
@@ -186,6 +197,7 @@ def merge(
     case: Annotated[
         Literal["keep"] | None, Option(help="Keep one file's Spam apart from another's spam.")
     ] = None,
+    labels: o.Labels = None,
     require: o.Require = None,
     require_each: o.RequireEach = None,
     min_rows: o.MinRows = 0,
@@ -208,7 +220,7 @@ def merge(
       fourfold merge total.json today.json --save total.json
     """
     reporting = _reporting(
-        format, output, save, require, require_each, min_rows, sort, limit, digits
+        format, output, save, require, require_each, min_rows, labels, sort, limit, digits
     )
     check_targets(output, save, files, save_is_read=True)
     with locked(save):
@@ -230,7 +242,11 @@ def compare(
         str, Option(metavar="NAME", help="It decides whether the columns are labels or scores.")
     ] = "accuracy",
     pos_label: o.PosLabel = None,
+    classes: o.Classes = None,
+    unknown: o.Unknown = "raise",
     missing: o.Missing = "raise",
+    ignore: o.Ignore = None,
+    labels: o.Labels = None,
     confidence: Annotated[float, Option(metavar="LEVEL", help="Of the interval.")] = 0.95,
     resamples: Annotated[int, Option(metavar="N", help="How many times to redraw.")] = 2000,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the draws.")] = 0,
@@ -251,15 +267,23 @@ def compare(
       fourfold compare preds/ --true label --a old_score --b new_score --metric roc_auc
     """
     _statistics.check_settings(confidence, resamples)
-    is_of_scores = _core.metric_facts(metric)[0] == "scores"
+    check_averaged(labels, metric)
+    is_of_scores = _core.Metric(metric).is_of_scores
+    if is_of_scores and classes is not None:
+        raise without_labels("--classes")
     truth, models = {"y_true": true}, {"a": a, "b": b}
-    labels, numbers = (truth, models) if is_of_scores else (truth | models, {})
-    request = Request(labels, numbers, (), case, encoding, separator, decimal)
+    texts, numbers = (truth, models) if is_of_scores else (truth | models, {})
+    request = Request(texts, numbers, (), case, encoding, separator, decimal)
     found = find_files(files)
     check_targets(output, None, [file.path for file in found])
-    positive = label_as_stored(pos_label, found, request)
-    kind = ScoreComparison if is_of_scores else LabelComparison
-    blank = kind(request, positive, missing, Settings(metric, confidence, resamples, seed))
+    as_stored = typing_as_stored(found, request)
+    options = label_options(as_stored, classes, ignore, pos_label, unknown, missing)
+    settings = Settings(metric, confidence, resamples, seed, label_list(labels, "--labels"))
+    blank: Tally = (
+        ScoreComparison(request, score_options(options), settings)
+        if is_of_scores
+        else LabelComparison(request, options, settings)
+    )
     (result,) = _count(found, request, [blank])
     if (format or format_of(output)) == "json":
         names = {"metric": metric, "a_column": a, "b_column": b, "confidence": confidence}

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from .._types import Case as CaseChoice
 from .._types import Missing as MissingChoice
 from .._types import ReportFormat
+from .._types import Unknown as UnknownChoice
 
 Files = Annotated[
     list[str],
@@ -21,7 +22,20 @@ PosLabel = Annotated[
     str | None, Option(metavar="LABEL", help="The positive class, unless it is 1 or true.")
 ]
 Missing = Annotated[
-    MissingChoice, Option(help="Stop at a missing label, score or weight, or drop its row.")
+    MissingChoice,
+    Option(help="Stop at a missing value, drop its row, or count a missing prediction as wrong."),
+]
+Classes = Annotated[
+    str | None, Option(metavar="A,B,...", help="All the classes. Any other label is an error.")
+]
+Unknown = Annotated[
+    UnknownChoice, Option(help="Stop at a prediction outside --classes, or count it as wrong.")
+]
+Ignore = Annotated[
+    str | None, Option(metavar="LABEL", help="Leave out the rows with this true label.")
+]
+Labels = Annotated[
+    str | None, Option(metavar="A,B,...", help="The classes to average over, if not all.")
 ]
 
 Encoding = Annotated[

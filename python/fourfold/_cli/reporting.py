@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._confusion import Confusion
-from .._curve import Curve
 from .._reports import Gate, render
-from .._types import ReportFormat
+from .._scan.labels import spelled_like
+from .._types import Case, ReportFormat
 from . import GATE_FAILED, SUCCESS
 from .counts import Counts
-from .gates import Requirement, group_gates, overall_gate
+from .gates import Requirement, check_answerable, judge
+from .label_options import without_labels
 from .output import write_result
 from .saved_file import write_counts
 from .terminal import say
@@ -27,25 +27,28 @@ class Reporting:
     overall: Sequence[Requirement]
     each: Sequence[Requirement]
     min_rows: int
+    labels: list[str] | None
     sort: str | None
     limit: int | None
     digits: int
 
     def check(self, counts: Counts, has_groups: bool) -> None:
         """Refuses gates that such counts cannot answer. Blank ones will do, ahead of a scan."""
-        for requirement in (*self.overall, *self.each):
-            _state_for(requirement, counts)
+        check_answerable(counts.confusion, counts.curve, [*self.overall, *self.each])
+        if counts.confusion is None and self.labels is not None:
+            raise without_labels("--labels")
         if self.each and not has_groups:
             raise ValueError("--require-each needs groups. Count with --by.")
 
-    def publish(self, counts: Counts) -> int:
-        gates = [overall_gate(each, _state_for(each, counts)) for each in self.overall]
-        for each in self.each:
-            gates += group_gates(each, _state_for(each, counts), self.min_rows)
+    def publish(self, counts: Counts, case: Case | None = None) -> int:
+        confusion, curve = counts.confusion, counts.curve
+        labels = None if confusion is None else spelled_like(self.labels, confusion.labels, case)
+        gates = judge(confusion, curve, self.overall, self.each, self.min_rows, labels)
         report = render(
-            counts.confusion,
-            counts.curve,
+            confusion,
+            curve,
             self.format,
+            labels=labels,
             sort=self.sort,
             limit=self.limit,
             digits=self.digits,
@@ -63,15 +66,8 @@ class Reporting:
         return GATE_FAILED if failures else SUCCESS
 
 
-def _state_for(requirement: Requirement, counts: Counts) -> Confusion | Curve:
-    state = counts.curve if requirement.is_of_scores else counts.confusion
-    if state is None:
-        option = "--score" if requirement.is_of_scores else "--pred"
-        raise ValueError(f"The requirement {requirement} needs {option}.")
-    return state
-
-
 def _failure(gate: Gate) -> str:
     group = "" if gate.group is None else f" in group {', '.join(map(repr, gate.group))}"
     value = "undefined" if math.isnan(gate.value) else repr(gate.value)
-    return f"Failed: {gate.requirement}{group} (it is {value})."
+    reason = f": {gate.reason}" if gate.reason else ""
+    return f"Failed: {gate.requirement}{group} (it is {value}{reason})."

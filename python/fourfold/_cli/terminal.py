@@ -13,7 +13,8 @@ from .._text import printable
 
 _AS_OPTIONS = {
     r'case="keep" or case="fold"': "--case keep|fold",
-    r'\b(missing|encoding|case)="([\w-]+)"': r"--\1 \2",
+    r'\b(missing|unknown|encoding|case)="([\w-]+)"': r"--\1 \2",
+    r"\bclasses=\[\.\.\.\]": "--classes",
     r'\bdecimal="(.)"': r"--decimal '\1'",
     # Only as words of their own, because a file can be called pos_label.csv.
     r"(?<!\S)score_digits[= ]": "--score-digits ",

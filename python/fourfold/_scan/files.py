@@ -23,11 +23,11 @@ _MOST_THREADS = 16
 """Past this many, threads only wait for the one that reads."""
 
 
-def label_as_stored(label: str | None, files: list[File], request: Request) -> Any:
-    """A label from the command line, in the type that Parquet or Arrow files have it in."""
+def typing_as_stored(files: list[File], request: Request) -> Callable[[Any], Any]:
+    """Gives a label from the command line the type that Parquet or Arrow files have it in."""
     kinds = (columnar.has_text_labels(file, request) for file in files if file.is_typed)
     is_text = next((kind for kind in kinds if kind is not None), True)
-    return label if is_text else value_of(label)
+    return (lambda label: label) if is_text else value_of
 
 
 def _pieces(file: File, request: Request) -> Iterator[Piece]:

@@ -4,32 +4,25 @@ Rows from text files are counted apart, under their labels as written. Those are
 end, so the result does not depend on which labels share a batch or a file.
 """
 
-from contextlib import suppress
 from typing import Any, Generic, Self
 
-import numpy as np
-
-from .._cells import merged_cells, sorted_with_places
 from .._confusion import Confusion
 from .._curve import Curve
 from .._state import AnyState
 from .batch import Batch
-from .labels import in_case, settle, tidy_label, value_of
+from .labels import changed_labels, in_case, meaning_of, one_spelling, tidy_label, value_of
 from .request import Request
+from .settling import settle
+from .slips import Sides, check_labels, check_no_scores, check_weights
 from .tallies import Tally
 
-
-def _changed_labels(options: dict[str, Any], change: Any) -> dict[str, Any]:
-    changed = {name: change(options[name]) for name in options.keys() & {"pos_label", "ignore"}}
-    if options.get("classes") is not None:
-        changed["classes"] = list(map(change, options["classes"]))
-    return options | changed
+_MANY_LABELS = 1000
 
 
 class _StateTally(Generic[AnyState]):
     def __init__(self, blank: AnyState, request: Request) -> None:
         self.request = request
-        self.options = _changed_labels(blank._options, lambda label: in_case(label, request.case))
+        self.options = changed_labels(blank._options, lambda label: in_case(label, request.case))
         self.typed: AnyState = type(blank)(**self.options)
         self.written = self._blank_for_text()
 
@@ -45,94 +38,89 @@ class _StateTally(Generic[AnyState]):
     def _settled(self) -> AnyState:
         raise NotImplementedError
 
-    def _meaning(self, option: str) -> Any:
-        """What a label that an option names has in common with all its spellings."""
-        label = self.options[option]
-        return value_of(tidy_label(label, None) if isinstance(label, str) else label)
+    def _check_labels(self, total: AnyState) -> None:
+        raise NotImplementedError
 
     def blank(self) -> Self:
         return type(self)(self.typed, self.request)
 
     def count(self, batch: Batch) -> None:
+        check_weights(batch, self.request)
         if batch.is_from_text:
             self._count_text(batch)
         else:
             self._update(self.typed, batch, batch.labels)
 
     def add(self, other: Self) -> None:
-        self.typed._counts.add(other.typed._counts)
-        self.written._counts.add(other.written._counts)
+        self.typed._add(other.typed)
+        self.written._add(other.written)
 
     def result(self) -> AnyState:
-        if self.written._counts.key_names() is None:
-            return self.typed
-        total = self._settled()
-        try:
-            total._counts.add(self.typed._counts)
-        except ValueError as error:
-            raise ValueError(
-                f"The text files do not fit the Parquet or Arrow files. {error}"
-            ) from None
+        total = self.typed
+        if self.written._counts.key_names() is not None:
+            total = self._settled()
+            total._styles = self.written._styles
+            try:
+                total._add(self.typed)
+            except ValueError as error:
+                raise ValueError(
+                    f"The text files do not fit the Parquet or Arrow files. {error}"
+                ) from None
+        self._check_labels(total)
         return total
-
-    def _restored(self, saved: dict[str, Any], typed: Any) -> AnyState:
-        # Not `_saved.restore`, which would call a label outside `classes` damage.
-        state = type(self.typed)(**_changed_labels(self.options, typed))
-        state._counts.restore(saved)
-        return state
 
 
 class ConfusionTally(_StateTally[Confusion]):
     def _blank_for_text(self) -> Confusion:
-        ignore = None if self.options["ignore"] is None else str(self._meaning("ignore"))
-        return Confusion(ignore=ignore, missing=self.options["missing"])
+        return Confusion(
+            ignore=one_spelling(self.options["ignore"]), missing=self.options["missing"]
+        )
 
     def _update(self, state: Confusion, batch: Batch, labels: dict[str, Any]) -> None:
         with batch.explaining(self.request):
             _count_labels(state, batch, labels)
 
     def _count_text(self, batch: Batch) -> None:
-        from .arrow_columns import recoded
+        from .respelling import with_one_spelling
 
         if self.options["multilabel"]:
             raise ValueError(f"{batch.source} is a text file, which holds one label a row.")
-        ignore = self.written._options["ignore"]
-        if ignore is None and self._count_if_tidy(batch):
+        if self.options["ignore"] is None and self._count_if_tidy(batch):
             return
         batch = batch.tidied()
-        labels = batch.labels
-        if ignore is not None:
-            meaning = self._meaning("ignore")
-            truth = recoded(labels["y_true"], lambda t: ignore if value_of(t) == meaning else t)
-            labels = labels | {"y_true": truth}
-        self._update(self.written, batch, labels)
+        self._update(self.written, batch, with_one_spelling(batch.labels, self.options["ignore"]))
 
     def _count_if_tidy(self, batch: Batch) -> bool:
         """Most labels need no tidying, and counting them is the quickest way to learn that."""
         part = self._blank_for_text()
-        with suppress(ValueError):
+        try:
             _count_labels(part, batch, batch.labels)
-            labels: list[Any] = part.labels
-            is_tidy = all(tidy_label(label, self.request.case) == label for label in labels)
-            # A dropped row's labels go unseen, and it may be a blank row or a header.
-            if is_tidy and not part.dropped and not self.request.is_header_among(labels):
-                self.written._counts.add(part._counts)
-                return True
-        return False
+        except ValueError:
+            return False
+        labels: list[Any] = part.labels
+        if len(labels) > _MANY_LABELS and self.options["classes"] is None:
+            check_no_scores(_sides(part), self.request)  # Before they fill the memory.
+        is_tidy = all(tidy_label(label, self.request.case) == label for label in labels)
+        # A dropped row's labels go unseen, and it may be a blank row or a header.
+        if not is_tidy or part.dropped or self.request.is_header_among(labels):
+            return False
+        self.written._add(part)
+        return True
 
     def _settled(self) -> Confusion:
-        saved = self.written._save()
-        written, cells = saved["labels"], saved["counts"]
-        columns = [{written[at] for at in np.unique(cells[side])} for side in ("true", "predicted")]
-        named = [*(self.options["classes"] or ()), self.options["pos_label"]]
-        typed = settle(columns, named, self.request.case)
-        labels, places = sorted_with_places(list(map(typed, written)))
-        sides = [cells["group"], places[cells["true"]], places[cells["predicted"]]]
-        joined, amounts = merged_cells(np.stack(sides, 1), cells["amount"])
-        cells = dict(
-            zip(("group", "true", "predicted", "amount"), [*joined.T, amounts], strict=True)
-        )
-        return self._restored(saved | {"labels": labels, "counts": cells}, typed)
+        options, labels = settle(_sides(self.written), self.options, self.request)
+        total, written = Confusion(**options), self.written._counts
+        total._counts.add_renamed(written, labels=[labels[own] for own in written.found_labels()])
+        return total
+
+    def _check_labels(self, total: Confusion) -> None:
+        if self.options["classes"] is None and not total.multilabel:
+            check_labels(_sides(total), self.request)
+
+
+def _sides(state: Confusion) -> Sides:
+    truth, predicted = state._counts.sides()
+    return {"y_true": set(truth), "y_pred": set(predicted)}
 
 
 def _count_labels(state: Confusion, batch: Batch, labels: dict[str, Any]) -> None:
@@ -161,7 +149,7 @@ class CurveTally(_StateTally[Curve]):
         batch = batch.tidied()
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()
-        positive = 1 if self.options["pos_label"] is None else self._meaning("pos_label")
+        positive = 1 if self.options["pos_label"] is None else meaning_of(self.options["pos_label"])
         signs = pa.array([value_of(label) == positive for label in spellings], pa.bool_())
         self._update(self.written, batch, {"y_true": signs.take(truth.indices)})
         self.spellings.update(spellings)
@@ -174,9 +162,16 @@ class CurveTally(_StateTally[Curve]):
             self._settled()  # Raises now what would otherwise wait for the last row.
 
     def _settled(self) -> Curve:
-        typed = settle([self.spellings], [self.options["pos_label"]], self.request.case)
-        labels = sorted(set(map(typed, self.spellings)))
-        return self._restored(self.written._save() | {"labels": labels}, typed)
+        options, names = settle({"y_true": self.spellings}, self.options, self.request)
+        labels = set(names.values())
+        check_labels({"y_true": labels}, self.request)  # Or a twin is called a third class.
+        # Not `_saved.restore`, which would call a third class damage.
+        total = Curve(**options)
+        total._counts.restore(self.written._save() | {"labels": sorted(labels)})
+        return total
+
+    def _check_labels(self, total: Curve) -> None:
+        check_labels({"y_true": set(total.labels)}, self.request)
 
 
 def tally_for(blank: Any, request: Request) -> Tally:
