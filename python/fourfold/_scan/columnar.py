@@ -76,7 +76,11 @@ def parquet_pieces(file: File, request: Request) -> Iterator[Piece]:
     layout = _Layout(file, schema, request)
     names = [schema.names[at] for at in layout.places]
     # Text stays in the codes that the file has it in, and is never spelled out row by row.
-    coded = [name for name in names if is_text(schema.field(name).type)]
+    # A dictionary does so unasked, and asking would make it forget that it is ordered.
+    kinds = {name: schema.field(name).type for name in names}
+    coded = [
+        name for name, kind in kinds.items() if is_text(kind) and not pa.types.is_dictionary(kind)
+    ]
     options = {"read_dictionary": coded, "buffer_size": 1 << 20, "page_checksum_verification": True}
 
     def batches(groups: list[int], start: int, end: int) -> Iterator[Batch]:
