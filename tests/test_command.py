@@ -86,7 +86,7 @@ def test_what_is_undefined_never_helps(gate, status, run, grouped):
 def test_no_rows_or_one_class_fail(rows, gate, option, run):
     Path("a.csv").write_text("label,prediction,score\n" + rows)
     status = run("report", "a.csv", *BOTH, "--by", "label", "--missing", "drop", option, gate)[0]
-    assert status == (0 if gate.startswith("fnr") and rows.startswith("0") else 1)
+    assert status == 1
 
 
 @pytest.mark.parametrize(

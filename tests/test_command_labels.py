@@ -100,6 +100,18 @@ def test_probabilities_are_no_labels(command, options, run, write):
     assert "apply a threshold" in run(f"{command} {options}")
 
 
+def test_many_probabilities_stop_the_scan_early(run):
+    Path("a.csv").write_text("t,p\n" + "".join(f"1,0.{row}1\n" for row in range(2000)))
+    Path("b.csv").write_text("t,p\n1,\n")
+    assert "look like scores" in run(REPORT)
+
+
+def test_folding_applies_to_the_labels_that_options_name(run, write):
+    write(t=["A", "B", "Pad", "B"], p=["a", "b", "a", "?"])
+    options = "--case fold --classes A,B --unknown wrong --ignore PAD --labels B"
+    assert value(run(f"{REPORT} {options}"), "f1_macro") == 2 / 3
+
+
 def test_fractions_in_text_can_be_labels(run):
     Path("a.csv").write_text("t,p\n1,1\n2,1.5\n")
     assert run(REPORT).endswith("name all the classes with --classes.\n")
@@ -123,7 +135,7 @@ def test_label_columns_that_do_not_fit(truth, predicted, cause, option, accuracy
     frame = write(t=truth, p=predicted)
     for command in (REPORT, COMPARE):
         assert cause in (message := run(command))
-        assert option.split()[0] in message
+        assert ("--case" if "case" in cause else "--classes") in message
     assert value(run(f"{REPORT} {option}"), "accuracy") == accuracy
     assert run(f"{COMPARE} {option}")["b"] == accuracy
     for source in (".", frame, frame.to_pandas(), pa.table(frame)):

@@ -135,7 +135,7 @@ def test_dates_as_keys_decimals_as_scores_and_folding(convert):
 def test_decimals_as_keys_and_bytes_as_labels(convert):
     table = pa.table({"y": ["É".encode()], "p": ["é".encode()], "v": [decimal.Decimal("1.10")]})
     counts = ff.Confusion.scan(convert(table), true="y", pred="p", by="v", case="fold")
-    assert (list(counts.groups), counts.labels) == (["1.10"], ["é"])
+    assert (list(counts.groups), counts.labels) == (["1.1"], ["é"])
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category"])

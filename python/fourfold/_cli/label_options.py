@@ -36,7 +36,7 @@ def label_options(
 
 
 def score_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that apply to scores. No score stands for a wrong answer, so a missing one is refused."""
+    """Those that apply to scores, none of which can stand for a wrong answer."""
     if options["ignore"] is not None:
         raise ValueError("--ignore is for predicted labels, and would leave the scores' rows in.")
     missing = "drop" if options["missing"] == "drop" else "raise"

@@ -60,12 +60,12 @@ class LabelComparison(_Comparing):
         self.dropped = 0
 
     def count(self, batch: Batch) -> None:
-        batch = self._tidied(batch)
+        is_from_text, batch = batch.is_from_text, self._tidied(batch)
         columns = batch.labels
         classes, ignore, unknown = (self.options[name] for name in ("classes", "ignore", "unknown"))
         if not len(columns["y_true"]):
             return
-        if batch.is_from_text:  # The classes apply once the labels have their type.
+        if is_from_text:  # The classes apply once the labels have their type.
             columns = with_one_spelling(columns, ignore)
             classes, ignore, unknown = None, one_spelling(ignore), "raise"
         truth, a, b = columns.values()
