@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from checks import raises_naming
+from checks import raises_naming, run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::fourfold.UndefinedMetricWarning")
 
@@ -202,3 +202,11 @@ def test_masks_take_instants_as_keys():
     days = np.array([["2027-01-04", "NaT"], ["2027-01-04", "2027-01-05"]], "M8[ns]")
     table = ff.Confusion(np.eye(2), np.eye(2), by={"day": days}).table()
     assert (table["day"], table["rows"].tolist()) == (["2027-01-04", "2027-01-05", None], [2, 1, 1])
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_periods_come_through_a_file_before_pandas_is_loaded(form, tmp_path):
+    months, path = pd.period_range("2027-01", periods=2, freq="M"), str(tmp_path / f"a.{form}")
+    getattr(pd.DataFrame({"t": 1, "p": 1, "key": months}), f"to_{form}")(path)
+    scan = f"fourfold.Confusion.scan({path!r}, true='t', pred='p', by='key')"
+    assert run_python(f"import fourfold; print(*{scan}.groups)") == "2027-01 2027-02"

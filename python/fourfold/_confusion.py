@@ -149,7 +149,7 @@ class Confusion(State):
             separator: Between the fields of CSV files, if it is no comma, tab, semicolon or bar.
             decimal: The decimal mark of CSV files, if their first rows do not show it.
             case: "fold" puts labels in lower case, and "keep" tells them apart by case. Without
-                it, a text file in which that is in doubt is refused.
+                it, labels for which that is in doubt are refused.
         """
         from ._scan.sources import scan
 

@@ -49,7 +49,7 @@ def test_curve(frame):
 
 
 def test_no_rows(frame):
-    assert ff.Confusion.scan(frame.limit(0), true="label", pred="label").rows == 0
+    assert ff.Confusion.scan(frame.limit(0), true="label", pred="score").rows == 0
 
 
 def test_errors_are_plain(frame):

@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
 
 from .arrow_columns import is_text, repeated
 from .batch import Batch, Piece
+from .extras import require
 from .labels import value_of
 from .paths import File
-from .request import Request
+from .request import Request, matches
 from .tables import typed_batch
 
 BATCH_ROWS = 1 << 18
@@ -55,6 +57,16 @@ class _Layout:
         return typed_batch(columns, self.request, self.file.path, start)
 
 
+def _load_pandas_types(schema: Any, request: Request) -> bool:
+    """Until pandas has named its periods and bins to pyarrow, they read as bare numbers."""
+    keys = (schema.field(at) for name in request.keys for at in matches(name, schema.names))
+    types = ((key.metadata or {}).get(b"ARROW:extension:name", b"") for key in keys)
+    if is_needed := any(name.startswith(b"pandas.") for name in types):
+        require("A key of pandas periods or bins", "pandas")
+        import_module("pandas.core.arrays.arrow.extension_types")
+    return is_needed
+
+
 def has_text_labels(file: File, request: Request) -> bool | None:
     """None if its labels have no type, as in a file that was written from no rows."""
     with _reading(file), _open(file) as stream:
@@ -72,6 +84,8 @@ def _parquet(stream: Any, **options: Any) -> Any:
 def parquet_pieces(file: File, request: Request) -> Iterator[Piece]:
     with _reading(file), _open(file) as stream:
         parquet = _parquet(stream)
+        if _load_pandas_types(parquet.schema_arrow, request):
+            parquet = _parquet(stream)
         metadata, schema = parquet.metadata, parquet.schema_arrow
     layout = _Layout(file, schema, request)
     names = [schema.names[at] for at in layout.places]
@@ -120,6 +134,7 @@ def arrow_pieces(file: File, request: Request) -> Iterator[Piece]:
     with _open(file) as stream:
         with _reading(file):
             schema, _ = _ipc(stream, [])
+        _load_pandas_types(schema, request)
         layout = _Layout(file, schema, request)
         _, tables = _ipc(stream, layout.places)
         start, unaccounted = 0, file.size
