@@ -280,3 +280,23 @@ def _skill(loss):
 
 d2_log_loss_score = _skill(_surprise)
 d2_brier_score = _skill(_squared_error)
+
+
+def unbeaten(y_true, y_score, thresholds, sample_weight=None):
+    """The thresholds that no other of them beats on one kind of error and ties on the other."""
+    weights = [1] * len(y_true) if sample_weight is None else sample_weight
+    rows = list(zip(y_true, y_score, weights, strict=True))
+    errors = {
+        at: (
+            sum(weight for label, score, weight in rows if not label and score >= at),
+            sum(weight for label, score, weight in rows if label and score < at),
+        )
+        for at in thresholds
+    }
+    return [
+        at
+        for at, (fp, fn) in errors.items()
+        if not any(
+            other != (fp, fn) and other[0] <= fp and other[1] <= fn for other in errors.values()
+        )
+    ]

@@ -82,7 +82,7 @@ def test_thresholds_lists_the_counts_at_every_score(rows):
 
 @pytest.mark.parametrize("goal", GOALS)
 @given(scored_rows(), some_of(**dict.fromkeys(BOUNDS, st.integers(0, 8).map(lambda n: n / 8))))
-def test_best_is_the_highest_of_the_best_thresholds_that_meet_the_bounds(goal, rows, bounds):
+def test_best_is_the_highest_unbeaten_of_the_best_that_meet_the_bounds(goal, rows, bounds):
     truth, scores, weight = rows
 
     def value(name, threshold, zero_division=0):
@@ -105,8 +105,29 @@ def test_best_is_the_highest_of_the_best_thresholds_that_meet_the_bounds(goal, r
     best = curve.best(goal, **options)
     optimum = (min if goal in ("fpr", "cost") else max)(allowed.values())
     assert_close(best.value, optimum)
-    assert best.threshold == max(at for at in allowed if abs(allowed[at] - optimum) < 1e-12)
+    equals = [at for at in allowed if abs(allowed[at] - optimum) < 1e-12]
+    assert best.threshold == max(reference_scores.unbeaten(truth, scores, equals, **weight))
     assert best.confusion == curve.at(best.threshold)
+
+
+@pytest.mark.parametrize("clean", [3, 511, 512, 513, 2**16, 2**17 + 5])
+@pytest.mark.parametrize(
+    "goal",
+    [{"metric": "precision"}, {"metric": "fpr"}, {"metric": "cost", "fp_cost": 1, "fn_cost": 0}],
+)
+def test_best_takes_every_positive_that_costs_no_false_positive(clean, goal):
+    truth = np.append(np.ones(clean, int), [0, 1, 0])
+    scores = -np.arange(len(truth))
+    assert ff.Curve(truth, scores).best(**goal).threshold == 1 - clean
+
+
+def test_best_takes_no_false_positive_that_finds_nothing():
+    assert ff.Curve([1, 0, 1, 0, 0], [5, 4, 3, 2, 1]).best("recall").threshold == 3
+
+
+def test_best_is_not_lowered_for_weightless_rows():
+    curve = ff.Curve([1, 1, 1, 0], [4, 3, 2, 1], sample_weight=[1, 1, 0, 1])
+    assert curve.best("precision").threshold == 3
 
 
 def test_flagging_nothing_can_be_best():

@@ -38,7 +38,8 @@ impl Constraint {
 }
 
 /// The key of the best threshold, or `None` if it is best to flag nothing, and the goal's value
-/// there. Of equally good thresholds, the highest wins.
+/// there. Of equally good thresholds the highest wins, unless another finds more positives with no
+/// more false positives.
 pub fn best_threshold(
     ranking: &dyn Ranking,
     goal: Goal,
@@ -87,6 +88,25 @@ pub fn best_threshold(
 /// Writes what is to be optimised for each of some tables.
 type Value<'v> = &'v (dyn Fn(Cuts<'_>, &mut [f64]) + Sync);
 
+/// A threshold, and the value there with the sign that makes higher better.
+#[derive(Clone, Copy)]
+struct Candidate {
+    key: Option<u64>,
+    value: f64,
+    tp: f64,
+    fp: f64,
+}
+
+impl Candidate {
+    const NONE: Self = Self { key: None, value: f64::NEG_INFINITY, tp: 0.0, fp: f64::NEG_INFINITY };
+
+    /// The better of this and a lower threshold.
+    fn or_lower(self, lower: Self) -> Self {
+        let dominates = lower.value == self.value && lower.fp <= self.fp && lower.tp > self.tp;
+        if lower.value > self.value || dominates { lower } else { self }
+    }
+}
+
 fn optimum(
     ranking: &dyn Ranking,
     constraints: &[Constraint],
@@ -94,10 +114,9 @@ fn optimum(
     threads: Threads,
     value: Value<'_>,
 ) -> Option<(Option<u64>, f64)> {
-    const NOTHING: (Option<u64>, f64) = (None, f64::NEG_INFINITY);
     let (sign, totals) = (if highest { 1.0 } else { -1.0 }, ranking.totals());
-    // The place and the signed value of the first table that beats `best`.
-    let better = |cuts: Cuts<'_>, best: f64| {
+    // The best of `best` and some lower thresholds.
+    let improve = |best: Candidate, cuts: Cuts<'_>, keys: &[u64]| {
         let values = &mut [0.0; MOST_STEPS][..cuts.tp.len()];
         value(cuts, values);
         constraints.iter().for_each(|constraint| constraint.strike_out(cuts, values));
@@ -105,23 +124,32 @@ fn optimum(
             #[inline(always)]
             || greatest(values, sign),
         );
-        (top > best).then(|| Some((values.iter().position(|value| sign * value == top)?, top)))?
+        let may_dominate = top == best.value && cuts.fp.first().is_some_and(|&fp| fp <= best.fp);
+        if top <= best.value && !may_dominate {
+            return best;
+        }
+        let is_top = |value: &f64| sign * value == top;
+        let Some(first) = values.iter().position(is_top) else { return best };
+        // Only thresholds that add no false positive can beat the first of equals. Of those the
+        // last has the most positives, as have any before it that differ by weightless rows.
+        let end = first + cuts.fp[first..].partition_point(|&fp| fp <= cuts.fp[first]);
+        let last = values[..end].iter().rposition(is_top).unwrap_or(first);
+        let at = first + cuts.tp[first..last].partition_point(|&tp| tp < cuts.tp[last]);
+        let (key, tp, fp) = (keys.get(at).copied(), cuts.tp[at], cuts.fp[at]);
+        best.or_lower(Candidate { key, value: top, tp, fp })
     };
     let of_piece = |piece| {
-        let mut best = NOTHING;
+        let mut best = Candidate::NONE;
         ranking.sweep_piece(piece, true, &mut |steps| {
-            if let Some((place, top)) = better(Cuts::of(&steps, totals), best.1) {
-                best = (Some(steps.keys[place]), top);
-            }
+            best = improve(best, Cuts::of(&steps, totals), steps.keys);
         });
         Ok(best)
     };
-    let unflagged = better(Cuts { tp: &[0.0], fp: &[0.0], totals }, NOTHING.1);
+    let unflagged = improve(Candidate::NONE, Cuts { tp: &[0.0], fp: &[0.0], totals }, &[]);
     let threads = threads.for_work(32 * ranking.most_thresholds());
     let pieces = threads.map(0..ranking.pieces(), of_piece).ok()?.into_iter();
-    let first = unflagged.map_or(NOTHING, |(_, top)| (None, top));
-    let best = pieces.fold(first, |best, own| if own.1 > best.1 { own } else { best });
-    (best.1 > NOTHING.1).then_some((best.0, sign * best.1))
+    let best = pieces.fold(unflagged, Candidate::or_lower);
+    (best.value > Candidate::NONE.value).then_some((best.key, sign * best.value))
 }
 
 /// The greatest of the values times `sign`, apart from NaN.
