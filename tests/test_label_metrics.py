@@ -157,3 +157,12 @@ def test_a_matrix_of_one_label_warns():
 def test_likelihood_ratios_are_undefined_without_positives():
     with pytest.warns(ff.UndefinedMetricWarning):
         assert_close(ff.class_likelihood_ratios([0, 0, 0], [0, 1, 0]), (math.nan, math.nan))
+
+
+@pytest.mark.parametrize("label", [0, 1, "oak"])
+def test_likelihood_ratios_of_one_class_are_undefined(label):
+    rows, stand_ins = [label] * 3, {"LR+": 9.0, "LR-": 0.5}
+    with pytest.warns(ff.UndefinedMetricWarning):
+        assert_close(ff.class_likelihood_ratios(rows, rows), (math.nan, math.nan))
+    with pytest.warns(ff.UndefinedMetricWarning):
+        assert ff.class_likelihood_ratios(rows, rows, replace_undefined_by=stand_ins) == (9, 0.5)

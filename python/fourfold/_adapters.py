@@ -6,6 +6,7 @@ No library is imported here: one that the program has not loaded cannot have mad
 
 import sys
 from collections.abc import Iterator, KeysView, Mapping, Set
+from itertools import pairwise
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -17,10 +18,16 @@ from ._types import Array, Data
 Form: TypeAlias = tuple[Any, ...]
 
 _DLPACK_HOST = 1
+_PLAIN_TYPES = (list, tuple, str, int, float)
+_ARRAY_WAYS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
 
 
 class Adapted(tuple[Any, ...]):
     """A form that was put together elsewhere, to be passed in place of data."""
+
+
+class UncomputedError(ArgumentError):
+    """A Dask collection was met alone. The functions then compute their arguments together."""
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
@@ -29,6 +36,45 @@ def is_instance(value: object, module: str, *classes: str) -> bool:
         if isinstance(value, getattr(loaded, name, ())):
             return True
     return False
+
+
+def is_dask(data: Data) -> bool:
+    """Whether it is a Dask array, series or dataframe, bare or within an xarray."""
+    if "dask" not in sys.modules:
+        return False
+    if is_instance(data, "xarray", "DataArray", "Variable"):
+        return data.chunks is not None
+    return is_instance(data, "dask.array", "Array") or is_instance(
+        data, "dask.dataframe", "Series", "DataFrame"
+    )
+
+
+def is_array_like(data: Data) -> bool:
+    """Whether it has a shape of its own to give numpy, even if it has no `ndim` to show it."""
+    if isinstance(data, _PLAIN_TYPES):
+        return False
+    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+        return _is_image(data)
+    return any(hasattr(data, way) for way in _ARRAY_WAYS)
+
+
+def check_axis_names(columns: dict[str, Data]) -> None:
+    """Shapes do not show that a square xarray lies transposed, but the names of its axes do."""
+    named = [
+        (name, data.dims)
+        for name, data in columns.items()
+        if is_instance(data, "xarray", "DataArray", "Variable")
+    ]
+    for (name, axes), (other_name, other) in pairwise(named):
+        if [axis for axis in axes if axis in other] != [axis for axis in other if axis in axes]:
+            raise ValueError(
+                f"{name} has the axes {axes}, but {other_name} has {other}. Put them in one order "
+                "with transpose."
+            )
+
+
+def _is_image(data: Data) -> bool:
+    return is_instance(data, "PIL.Image", "Image")
 
 
 def adapt(data: Data, name: str, numeric: bool) -> Form:
@@ -49,7 +95,10 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
         return _from_sparse(data, name, numeric)
     if (items := _without_a_reader(data)) is not None:
         return adapt(items, name, numeric)
-    if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+    # As Arrow data, an image would be one long column of pixels.
+    if hasattr(data, "__arrow_c_stream__") or (
+        hasattr(data, "__arrow_c_array__") and not _is_image(data)
+    ):
         return "arrow", data
     return _from_numpy(to_numpy(data, name, numeric), name, numeric)
 
@@ -72,18 +121,32 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
     """A tensor or a Python sequence, of any shape, as an array on the host."""
     if is_instance(data, "torch", "Tensor"):
         return _from_torch(data)
+    if is_dask(data):
+        raise UncomputedError(f"{name} is a Dask collection. Here it has to be computed first.")
+    if _is_image(data):
+        return _from_image(data, name)
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
         if data.__dlpack_device__()[0] != _DLPACK_HOST:
             return np.from_dlpack(data, device="cpu")
         if not hasattr(data, "__array__"):
             return np.from_dlpack(data)
-    if hasattr(data, "__array__") or isinstance(data, memoryview):
+    if hasattr(data, "__array__") or isinstance(data, memoryview) or is_array_like(data):
         return cast(Array, np.asanyarray(data))
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
         raise ArgumentError(
             f"{name} has to be an array, list, series or tensor, not {type(data).__name__}."
         )
     return _from_sequence(data if isinstance(data, list | tuple) else list(data), name, numeric)
+
+
+def _from_image(image: Any, name: str) -> Array:
+    """A palette image gives its indices, which is how masks store their classes."""
+    if len(image.getbands()) > 1:
+        raise ValueError(
+            f"{name} is an image of mode {image.mode}, with several values in a pixel. Give each "
+            "pixel one label: take a band with getchannel, or map the colours to classes."
+        )
+    return np.asarray(image)
 
 
 BFLOAT16 = np.dtype([("bfloat16", np.int16)])
@@ -106,6 +169,8 @@ def _from_torch(tensor: Any) -> Array:
 
 
 def _from_sequence(items: list[Any] | tuple[Any, ...], name: str, numeric: bool) -> Array:
+    if items and _is_image(items[0]):
+        items = [to_numpy(item, name, numeric) for item in items]
     is_nested = len(items) > 0 and (isinstance(items[0], list | tuple) or np.ndim(items[0]) > 0)
     if not is_nested and not numeric:
         return np.fromiter(items, object, len(items))
@@ -202,22 +267,3 @@ def _from_sparse(matrix: Any, name: str, numeric: bool) -> Form:
         return plain_form(matrix.toarray(), name)
     rows = matrix.tocsr()
     return "sparse", rows.shape[1], rows.indptr, rows.indices, plain_form(rows.data, name)[1]
-
-
-def column_order(name: str, names: list[Any], other_name: str, other_names: list[Any]) -> list[int]:
-    """Which of the other frame's columns goes with each of the first's."""
-    # Only pandas has names that are not text.
-    if set(map(str, names)) == set(map(str, other_names)) != set(names) | set(other_names):
-        names, other_names = list(map(str, names)), list(map(str, other_names))
-    shared = set(names) & set(other_names)
-    if names == other_names or not shared:
-        return list(range(len(other_names)))
-    if not len(shared) == len(names) == len(other_names):
-        unmatched = [column for column in names + other_names if column not in shared]
-        cause = f"only one of them has {unmatched[:10]}" if unmatched else "some names repeat"
-        raise ValueError(
-            f"The columns of {name} and {other_name} are matched by name, but {cause}. "
-            "Give both the same columns."
-        )
-    places = {column: place for place, column in enumerate(other_names)}
-    return [places[column] for column in names]

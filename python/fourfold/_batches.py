@@ -5,9 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from ._adapters import Adapted, adapt, column_order, is_instance, plain_form, to_numpy
+from . import _core
+from ._adapters import (
+    Adapted,
+    adapt,
+    check_axis_names,
+    is_array_like,
+    is_instance,
+    plain_form,
+    to_numpy,
+)
 from ._errors import ArgumentError
 from ._scalars import simplify, to_numbers
+from ._score_columns import are_unnamed, classes_of_columns
 from ._types import Array, Data
 
 _ROW_TYPES = (list, tuple, set, frozenset, np.ndarray)
@@ -36,9 +46,17 @@ def _as_mask(data: Data, name: str) -> Array | None:
                 f"{name} has {data.shape[1]} columns. For indicators, pass multilabel=True."
             )
         return None
-    first = data[0] if isinstance(data, list | tuple) and data else None
-    is_nested = isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
-    return _as_array(data, name, False) if is_nested or getattr(data, "ndim", 1) > 1 else None
+    if isinstance(data, list | tuple):
+        is_nested = bool(data) and (isinstance(data[0], list | tuple) or _axes(data[0], name) > 0)
+        return _as_array(data, name, False) if is_nested else None
+    return _as_array(data, name, False) if _axes(data, name) > 1 else None
+
+
+def _axes(data: Data, name: str) -> int:
+    """The dimensions of an array, and zero for anything else."""
+    if hasattr(data, "ndim"):
+        return int(data.ndim)
+    return to_numpy(data, name, False).ndim if is_array_like(data) else 0
 
 
 def flatten(columns: dict[str, Data]) -> tuple[list[Data], tuple[int, ...] | None]:
@@ -52,6 +70,8 @@ def flatten(columns: dict[str, Data]) -> tuple[list[Data], tuple[int, ...] | Non
     shape = None if first_mask is None else first_mask.shape
     for name, mask in masks.items():
         _check_shapes(first, shape, name, None if mask is None else mask.shape)
+    if shape is not None:
+        check_axis_names(columns)
     flat = {name: mask.reshape(-1) for name, mask in masks.items() if mask is not None}
     return list((columns | flat).values()), shape
 
@@ -70,9 +90,14 @@ def _check_shapes(
 
 
 def argmax(
-    scores: Data, axis: int, shape: tuple[int, ...] | None, classes: list[Any] | None
+    scores: Data, axis: int, shape: tuple[int, ...] | None, classes: list[Any] | None, y_true: Data
 ) -> Adapted:
-    """A column of the class with the highest score, which is found as the rows are counted."""
+    """A column of the class with the highest score, which is found as the rows are counted.
+
+    `y_true` has one dimension. It shows how the names of a dataframe's columns spell the classes.
+    """
+    if is_instance(scores, "polars", "Series") and hasattr(scores.dtype, "fields"):
+        scores = scores.struct.unnest()
     array = _score_array(scores)
     if array.ndim < 2:
         raise ValueError("scores needs an axis of classes. For one score a row, use Curve.")
@@ -90,7 +115,7 @@ def argmax(
     else:
         tables = np.moveaxis(array, axis, -1).reshape(1, outer * inner, count)
     if axis == 1 and _is_table(scores):
-        classes = _classes_of_columns(scores, classes)
+        classes = _classes_of_frame(scores, classes, y_true)
     entries = np.arange(count) if classes is None else np.array(classes)
     if entries.tolist() != (classes or entries.tolist()):
         entries = np.array(classes, object)
@@ -113,18 +138,20 @@ def _score_array(scores: Data) -> Array:
     return np.where(np.ma.getmaskarray(array), np.nan, values)
 
 
-def _classes_of_columns(frame: Data, classes: list[Any] | None) -> list[Any] | None:
-    """Columns that are named after classes go by their names, and any others by position."""
-    names = list(
-        frame.column_names
-        if is_instance(frame, "pyarrow", "Table", "RecordBatch")
-        else frame.columns
-    )
-    if names == list(range(len(names))):
-        return classes
-    if classes is None:
-        return names if all(isinstance(name, int | np.integer) for name in names) else None
-    return [classes[at] for at in column_order("scores", names, "classes", classes)]
+def _classes_of_frame(frame: Data, classes: list[Any] | None, y_true: Data) -> list[Any] | None:
+    """The class of each column, or None for 0, 1, 2 and so on."""
+    is_arrow = is_instance(frame, "pyarrow", "Table", "RecordBatch")
+    names = list(frame.column_names if is_arrow else frame.columns)
+    if classes is not None:
+        return classes_of_columns("scores", names, "classes", classes, "all") or classes
+    if are_unnamed(names):
+        return None
+    return classes_of_columns("scores", names, "y_true", _distinct_labels(y_true), "batch")
+
+
+def _distinct_labels(y_true: Data) -> list[Any]:
+    column = Adapted(adapt(y_true, "y_true", False))
+    return _core.count_together(column, column, column, "drop")[0]
 
 
 def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | None:

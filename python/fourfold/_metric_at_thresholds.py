@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _class_metrics, _core, _label_metrics
+from ._dask_rows import computed_together
 from ._errors import ArgumentError
 from ._types import Array, Data
 
@@ -40,6 +41,9 @@ def metric_at_thresholds(
         metric_func = metric_func.func
     if "sample_weight" in params:
         raise ArgumentError("Pass sample_weight to metric_at_thresholds itself, not to the metric.")
+    y_true, y_score, sample_weight = computed_together(
+        {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
+    )
     # By identity, since a wrapper may have taken one of our names.
     own_name = getattr(metric_func, "__name__", "")
     is_own = any(getattr(module, own_name, None) is metric_func for module in _OWN_MODULES)

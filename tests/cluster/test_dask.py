@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import fourfold as ff
@@ -70,17 +71,103 @@ def test_arrays_of_any_chunks():
     counts.update(da.from_array(masks, 3), scores=da.from_array(logits, 2), class_axis=1)
     assert counts == ff.Confusion(masks, masks) + ff.Confusion(masks, scores=logits, class_axis=1)
     truth, scores = masks.ravel() > 0, logits[:, 0].ravel()
-    assert ff.Curve(da.from_array(truth, 50), scores) == ff.Curve(truth, scores)
+    assert ff.Curve(da.from_array(truth, 50), da.from_array(scores, 7)) == ff.Curve(truth, scores)
     tags = random.integers(0, 2, (2, 20, 4))
     lazy = [da.from_array(side, 3) for side in tags]
     assert ff.Confusion(*lazy, multilabel=True) == ff.Confusion(*tags, multilabel=True)
     with pytest.raises(ValueError, match="shape"):
-        ff.Confusion(da.from_array(truth, 50), truth[1:])
+        ff.Confusion(da.from_array(truth, 50), da.from_array(truth[1:]))
 
 
 def test_columns_of_different_rows_are_refused(spread):
     with pytest.raises(ValueError, match="one dataframe"):
         ff.Confusion(spread.label, spread[spread.weight > 1].prediction)
+
+
+@pytest.fixture(params=["p2p", "tasks"])
+def joined(request):
+    """A perfect model's predictions, merged with the truth."""
+    rows = pd.DataFrame({"id": range(400), "t": np.arange(400) % 7, "spare": 0})
+    predictions = rows.rename(columns={"t": "p", "spare": "w"}).sample(frac=1, random_state=0)
+    with dask.config.set({"dataframe.shuffle.method": request.param}):
+        yield dd.from_pandas(rows, 4).merge(dd.from_pandas(predictions, 4, sort=False), on="id")
+
+
+def accuracy_of_counts(*columns):
+    return ff.Confusion(*columns).score("accuracy")
+
+
+ACCURACIES = pytest.mark.parametrize("accuracy", [ff.accuracy_score, accuracy_of_counts])
+
+
+@ACCURACIES
+def test_columns_of_a_merged_frame_pair_up(joined, accuracy):
+    assert accuracy(joined.t, joined.p) == 1
+    both = joined[["t", "p"]].to_dask_array(lengths=True)
+    assert accuracy(both[:, 0], both[:, 1]) == 1
+
+
+@ACCURACIES
+def test_a_shuffle_is_run_once_for_all_columns(joined, accuracy):
+    def scrambled(partition):
+        return partition.sample(frac=1).reset_index(drop=True)
+
+    frame = joined.map_partitions(scrambled, meta=joined._meta).shuffle("id", ignore_index=True)
+    for source in (joined, frame):
+        assert accuracy(source.t, source.map_partitions(lambda part: part.p)) == 1
+
+
+@ACCURACIES
+def test_rows_of_two_runs_are_refused(joined, accuracy):
+    with pytest.raises(ValueError, match="one dataframe"):
+        accuracy(joined.t, joined.shuffle("id").p)
+    with pytest.raises(ValueError, match="one dataframe"):
+        accuracy(joined.t.values, joined.p.values)
+    with pytest.raises(ValueError, match="one dataframe"):
+        accuracy(joined.t, joined.p.to_dask_array(lengths=True))
+
+
+@ACCURACIES
+def test_two_frames_pair_up_only_by_a_shared_index(accuracy):
+    truth, predicted = pd.Series([0, 1, 1, 0]), pd.Series([0, 1, 0, 0])
+    columns = [dd.from_pandas(column, 2) for column in (truth, predicted)]
+    assert accuracy(*columns) == 0.75
+    with pytest.raises(ValueError, match="one dataframe"):
+        accuracy(*(column.clear_divisions() for column in columns))
+
+
+def test_functions_take_series_frames_and_arrays(rows, spread):
+    def scores(frame):
+        is_spam = frame.label == "spam"
+        named = frame.assign(p_spam=frame.score, p_ham=1 - frame.score)[["p_spam", "p_ham"]]
+        return [
+            ff.f1_score(frame.label, frame.prediction, average="macro", sample_weight=frame.weight),
+            ff.cohen_kappa_score(frame.label, frame.prediction),
+            ff.log_loss(frame.label, named),
+            ff.Confusion(frame.label, scores=named).score("accuracy"),
+            ff.roc_auc_score(is_spam.values, frame.score.values),
+            ff.brier_score_loss(is_spam, frame.score.values),
+            ff.metric_at_thresholds(is_spam, frame.score, ff.f1_score)[0].max(),
+        ]
+
+    assert scores(spread) == pytest.approx(scores(rows))
+    assert ff.auc(da.arange(3), da.arange(3)) == 2
+
+
+def test_dask_beside_local_rows_is_refused(rows, spread):
+    calls = [
+        lambda: ff.accuracy_score(spread.label, rows.prediction),
+        lambda: ff.accuracy_score(rows.label, rows.prediction, sample_weight=spread.weight),
+        lambda: ff.roc_auc_score(rows.label, spread.score.values),
+        lambda: ff.Confusion(spread.label, rows.prediction),
+        lambda: ff.Confusion(spread.label, spread.prediction, by=rows.country),
+        lambda: ff.Curve(rows.label, rows.score, pos_label="spam", by=spread.country),
+        lambda: ff.compare(spread.label, spread.prediction, rows.prediction),
+        lambda: ff.compare(rows.weight > 2, rows.score, spread.score, metric="roc_auc"),
+    ]
+    for call in calls:
+        with pytest.raises(ValueError, match="is a Dask collection"):
+            call()
 
 
 def test_an_error_names_its_partition_and_column(spread):

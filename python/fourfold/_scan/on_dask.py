@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .._adapters import is_instance
+from .._dask_rows import are_frames, check_all_dask, map_paired_partitions, paired_arrays
 from .._state import AnyState
 from .._types import Data
 from .request import Request
@@ -46,11 +46,12 @@ def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> lis
 def count_collections(
     blank: AnyState, columns: dict[str, Data], keys: dict[str, Data], options: dict[str, Any]
 ) -> AnyState:
-    """The counts of `blank.update(**columns, by=keys, **options)`, some being Dask collections."""
+    """The counts of `blank.update(**columns, by=keys, **options)`, which are Dask collections."""
     count = partial(_count_blocks, blank, list(columns), list(keys), options)
-    collections = [*columns.values(), *keys.values()]
-    if all(is_instance(data, "dask.dataframe", "Series", "DataFrame") for data in collections):
-        parts = _count_frames(collections, count)
+    collections = columns | {f"by[{name!r}]": key for name, key in keys.items()}
+    check_all_dask(collections)
+    if are_frames(collections):
+        parts = map_paired_partitions(count, collections)
     else:
         scores_at = list(columns).index("scores") if "scores" in columns else None
         is_multilabel = blank._options.get("multilabel", False)
@@ -80,47 +81,11 @@ def _count_blocks(
     return counts
 
 
-def _count_frames(frames: list[Any], count: Callable[..., Any]) -> list[Any]:
-    """One expression over all of them, so that a source which they share is read once."""
-    if len({frame.npartitions for frame in frames}) > 1:
-        raise ValueError(
-            "The Dask columns differ in their partitions. Take them from one dataframe."
-        )
-    each = import_module("dask.dataframe").map_partitions(
-        partial(_count_partitions, count), *frames, meta=(None, object), enforce_metadata=False
-    )
-    return [_task(_only_value, "counts")(part) for part in each.to_delayed()]
-
-
-def _count_partitions(
-    count: Callable[..., Any], *partitions: Any, partition_info: dict[str, Any] | None = None
-) -> Any:
-    number = (partition_info or {}).get("number", 0)
-    if not all(partition.index.equals(partitions[0].index) for partition in partitions):
-        raise ValueError(
-            f"The Dask columns hold different rows in partition {number}. "
-            "Take them from one dataframe."
-        )
-    return import_module("pandas").Series([count(number, *partitions)], dtype=object)
-
-
-def _only_value(series: Any) -> Any:
-    return series.iloc[0]
-
-
-def _as_array(data: Data) -> Any:
-    if hasattr(data, "to_dask_array"):
-        return data.to_dask_array(lengths=True)
-    array = import_module("dask.array").asarray(data)
-    has_unknown_length = any(size != size for size in array.shape)
-    return array.copy().compute_chunk_sizes() if has_unknown_length else array
-
-
 def _aligned_blocks(
-    collections: list[Data], scores_at: int | None, class_axis: Any, is_multilabel: bool
+    collections: dict[str, Data], scores_at: int | None, class_axis: Any, is_multilabel: bool
 ) -> list[Any]:
     """The blocks of each array, cut as the first one is. A row's classes stay in one block."""
-    arrays = list(map(_as_array, collections))
+    arrays = paired_arrays(collections)
     row_axes = 1 if is_multilabel else arrays[0].ndim
     shape, chunks = arrays[0].shape[:row_axes], arrays[0].chunks[:row_axes]
     blocks = []

@@ -11,10 +11,10 @@ use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;
 
 use crate::error::{Outcome, warn};
-use crate::input::Input;
+use crate::input::{Input, retry_computed};
 use crate::options::{self, Given, bad_option, choice};
 use crate::output::{self, Object, object};
-use crate::predictions::{Predictions, check_two_classes, classes_of_columns, in_column_order};
+use crate::predictions::{Predictions, check_two_classes, classes_by_position};
 use crate::running::run;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,16 +46,17 @@ fn matrix_areas(
     let is_multilabel = predictions.truth.width().is_some();
     let column = (!is_multilabel).then(|| predictions.truth.column()).transpose()?;
     let indicators = is_multilabel.then(|| predictions.truth.indicators()).transpose()?;
-    let names = predictions.column_labels();
+    let named = predictions.named_classes(listed.as_ref())?;
     predictions.run(|weights, threads| {
         let positives = match (&column, &indicators) {
             (Some(column), _) => {
-                let classes = classes_of_columns(
-                    scan::find_labels(column, Missing::Raise, threads)?,
-                    listed,
-                    &scores,
-                )?;
-                let classes = in_column_order(classes, names);
+                let classes = match named {
+                    Some(named) => named,
+                    None => {
+                        let found = scan::find_labels(column, Missing::Raise, threads)?;
+                        classes_by_position(found, listed, &scores)?
+                    }
+                };
                 let truth = Truth { column, classes: &classes };
                 let tolerance = needs_probabilities
                     .then(|| scores.dtype().map(|dtype| dtype.epsilon().max(1.001e-5)))
@@ -263,8 +264,12 @@ fn check_no_positive_class(pos_label: &Label) -> Result<()> {
 }
 
 #[pyfunction]
-pub fn trapezoids(x: Given, y: Given) -> Outcome<f64> {
-    let inputs = [Input::numbers("x", x)?, Input::numbers("y", y)?];
+pub fn trapezoids<'py>(x: Given<'_, 'py>, y: Given<'_, 'py>) -> Outcome<f64> {
+    let read =
+        |x: &Object<'py>, y: &Object<'py>| Ok([Input::numbers("x", x)?, Input::numbers("y", y)?]);
+    let inputs = read(x, y).or_else(|failure| {
+        retry_computed(failure, [("x", x), ("y", y)], None, |x, y, _| read(x, y))
+    })?;
     let columns = [inputs[0].column()?, inputs[1].column()?];
     run(x.py(), &inputs, |threads| scan::trapezoids(&columns[0], &columns[1], threads))
 }

@@ -140,7 +140,8 @@ pub fn sweep_metric<'py>(
 }
 
 /// Each row's class (0 for negative, 1 for positive, 2 if dropped), score and weight, as plain
-/// arrays. Without `pos_label`, the second of two labels is the positive one.
+/// arrays. Without `pos_label`, the second of two labels is the positive one. Dask collections
+/// are refused, since their rows could come in another order in each call.
 #[pyfunction]
 #[pyo3(signature = (y_true, y_score, sample_weight, name="y_score", pos_label=None, missing=None))]
 pub fn scored_rows<'py>(
@@ -152,7 +153,7 @@ pub fn scored_rows<'py>(
     missing: Option<Given<'_, 'py>>,
 ) -> Outcome<Object<'py>> {
     let (py, mut predictions) =
-        (y_true.py(), Predictions::new(y_true, (name.to_owned(), y_score), sample_weight)?);
+        (y_true.py(), Predictions::local(y_true, (name.to_owned(), y_score), sample_weight)?);
     predictions.missing = missing.map(options::missing).transpose()?.unwrap_or_default();
     let pos_label = pos_label.map(|given| options::label("pos_label", &given.0)).transpose()?;
     let choose = |labels: &Labels| match &pos_label {

@@ -95,7 +95,7 @@ pub fn cohen_kappa(
         is_allowed,
     )?;
     let listed = options::labels("labels", labels)?;
-    let targets = Targets::named(["y1", "y2"], y1, y2, sample_weight)?;
+    let targets = Targets::gathered(["y1", "y2"], y1, y2, sample_weight)?;
     let kappa = if listed.is_none() && weights.is_none() {
         metrics::cohen_kappa(&targets.totals()?.tables)
     } else {
@@ -145,26 +145,30 @@ pub fn likelihood_ratios(
     }
     let found = Targets::new(y_true, y_pred, sample_weight)?.totals()?;
     let classes = listed.as_ref().unwrap_or(&found.labels);
-    if classes.len() != 2 || found.labels.values.iter().any(|label| !classes.values.contains(label))
+    if classes.len() > 2 || found.labels.values.iter().any(|label| !classes.values.contains(label))
     {
         refuse!(
-            "Likelihood ratios need two classes, but y_true and y_pred have {}. If one class is \
-             absent, pass labels=[negative, positive].",
+            "Likelihood ratios are for two classes, which labels has to list if it is given, but \
+             y_true and y_pred have {}.",
             found.labels.describe_all()
         );
     }
-    let [positive, negative] = metrics::likelihood_ratios(found.pick(classes)?.tables.cells(1));
+    // Whether a lone class is the positive or the negative one, both ratios divide by zero.
+    let [positive, negative] = match classes.len() {
+        2 => metrics::likelihood_ratios(found.pick(classes)?.tables.cells(1)).map(|r| r.value()),
+        _ => [None; 2],
+    };
     let py = y_true.py();
     Ok((
         or_warn(
             py,
-            positive.value(),
+            positive,
             stand_ins[0],
             "LR+ is undefined without positives and false positives.",
         )?,
         or_warn(
             py,
-            negative.value(),
+            negative,
             stand_ins[1],
             "LR- is undefined without positives and true negatives.",
         )?,

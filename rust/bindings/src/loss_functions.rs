@@ -9,23 +9,23 @@ use pyo3::prelude::*;
 
 use crate::error::{Outcome, WEIGHTLESS, or_warn, warn};
 use crate::options::{self, Given, bad_option, flag};
-use crate::predictions::{
-    Predictions, check_two_classes, classes_of_columns, in_column_order, named_or_default,
-};
+use crate::predictions::{Predictions, check_two_classes, classes_by_position, named_or_default};
 
 /// The classes, and for a single column of scores which of them it is for.
 type Classes = (Labels, Option<usize>);
 
-fn by_columns(found: Labels, listed: Option<Labels>, scores: &Grid<'_>) -> Result<Classes> {
-    Ok((classes_of_columns(found, listed, scores)?, Some(1)))
+fn by_columns(found: Labels, listed: Option<&Labels>, scores: &Grid<'_>) -> Result<Classes> {
+    Ok((classes_by_position(found, listed.cloned(), scores)?, Some(1)))
 }
 
-/// The sums, and with `weigh_classes` the weight of each class in `y_true`.
+/// The sums, and with `weigh_classes` the weight of each class in `y_true`. `classify` is for
+/// columns whose names do not say their classes.
 fn sum(
     predictions: &Predictions<'_>,
     loss: Loss,
     weigh_classes: bool,
-    classify: impl FnOnce(Labels, &Grid<'_>) -> Result<Classes> + Send,
+    listed: Option<&Labels>,
+    classify: impl FnOnce(Labels, Option<&Labels>, &Grid<'_>) -> Result<Classes> + Send,
 ) -> Outcome<(LossSums, Vec<f64>)> {
     let scores = predictions.scores.grid()?;
     let one_hot = predictions.truth.width().filter(|_| loss.needs_probabilities());
@@ -39,7 +39,7 @@ fn sum(
         None => predictions.truth.column()?,
     };
     let tolerance = loss.needs_probabilities().then_some(scores.dtype()?.epsilon().sqrt());
-    let names = predictions.column_labels();
+    let named = predictions.named_classes(listed)?;
     let (sums, class_weights) = predictions.run(|weights, threads| {
         let (found, class_weights) = if weigh_classes {
             let totals = scan::count_totals(
@@ -47,11 +47,15 @@ fn sum(
                 threads,
             )?;
             (totals.labels, totals.tables.support().to_reals().into_owned())
+        } else if named.is_some() {
+            Default::default()
         } else {
             (scan::find_labels(&column, Missing::Raise, threads)?, Vec::new())
         };
-        let (classes, positive) = classify(one_hot.map_or(Ok(found), Labels::numbered)?, &scores)?;
-        let classes = in_column_order(classes, names);
+        let (classes, positive) = match named {
+            Some(named) => (named, None),
+            None => classify(one_hot.map_or(Ok(found), Labels::numbered)?, listed, &scores)?,
+        };
         let job = LossJob {
             truth: Truth { column: &column, classes: &classes },
             positive,
@@ -111,8 +115,7 @@ pub fn log_loss(
     let loss = Loss::Log {
         margin: predictions.scores.grid()?.dtype()?.epsilon().min(f32::EPSILON.into()),
     };
-    let (sums, class_weights) =
-        sum(&predictions, loss, as_d2, |found, scores| by_columns(found, listed, scores))?;
+    let (sums, class_weights) = sum(&predictions, loss, as_d2, listed.as_ref(), by_columns)?;
     if as_d2 {
         d2(&predictions, sums, metrics::baseline_log_loss(&class_weights))
     } else {
@@ -143,20 +146,23 @@ pub fn brier(
     if as_d2 && predictions.truth.rows() == 1 {
         return d2(&predictions, LossSums::default(), 0.0);
     }
-    let (sums, class_weights) = sum(&predictions, Loss::Brier, as_d2, |found, scores| {
-        if scores.width() > 1 || (listed.is_some() && pos_label == Label::Null) {
-            return by_columns(found, listed, scores);
-        }
-        let found = listed.map_or(found, |listed| listed.sorted());
-        check_two_classes(&found, scores.name())?;
-        let positive = match named_or_default(&found, &pos_label) {
-            Err(_) if pos_label == Label::Null && !matches!(found.values[0], Label::Text(_)) => {
-                Some(found.len() - 1)
+    let (sums, class_weights) =
+        sum(&predictions, Loss::Brier, as_d2, listed.as_ref(), |found, listed, scores| {
+            if scores.width() > 1 || (listed.is_some() && pos_label == Label::Null) {
+                return by_columns(found, listed, scores);
             }
-            other => other?,
-        };
-        Ok((found, positive))
-    })?;
+            let found = listed.map_or(found, Labels::sorted);
+            check_two_classes(&found, scores.name())?;
+            let positive = match named_or_default(&found, &pos_label) {
+                Err(_)
+                    if pos_label == Label::Null && !matches!(found.values[0], Label::Text(_)) =>
+                {
+                    Some(found.len() - 1)
+                }
+                other => other?,
+            };
+            Ok((found, positive))
+        })?;
     if as_d2 {
         return d2(&predictions, sums, metrics::baseline_brier(&class_weights));
     }
@@ -174,7 +180,7 @@ pub fn hinge(
     let listed = options::labels("labels", labels)?;
     let predictions = Predictions::new(y_true, ("pred_decision", pred_decision), sample_weight)?;
     let (sums, _) =
-        sum(&predictions, Loss::Hinge, false, |found, scores| {
+        sum(&predictions, Loss::Hinge, false, listed.as_ref(), |found, listed, scores| {
             match named_or_default(&found, &Label::Null) {
                 Ok(positive) if scores.width() == 1 && listed.is_none() => Ok((found, positive)),
                 _ => by_columns(found, listed, scores),
@@ -200,9 +206,7 @@ pub fn top_k(
     let (normalize, listed) = (flag("normalize", normalize)?, options::labels("labels", labels)?);
     let predictions = Predictions::new(y_true, ("y_score", y_score), sample_weight)?;
     let hits = |threshold| {
-        sum(&predictions, Loss::TopK { k, threshold }, false, |found, scores| {
-            by_columns(found, listed.clone(), scores)
-        })
+        sum(&predictions, Loss::TopK { k, threshold }, false, listed.as_ref(), by_columns)
     };
     let (mut sums, _) = hits(0.5)?;
     // A single column that holds no probabilities is a decision function.

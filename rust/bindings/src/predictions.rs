@@ -11,8 +11,9 @@ use fourfold_core::scan::{self, Missing, Scored, Threads, Truth};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;
-use crate::input::Input;
+use crate::input::{Input, retry_computed, score_columns};
 use crate::options::{self, Given};
+use crate::output;
 use crate::running::run;
 
 pub struct Predictions<'py> {
@@ -25,8 +26,23 @@ pub struct Predictions<'py> {
 }
 
 impl<'py> Predictions<'py> {
+    /// As [`Self::local`], but Dask collections are computed.
     #[inline]
     pub fn new(
+        y_true: Given<'_, 'py>,
+        (name, scores): (&'static str, Given<'_, 'py>),
+        weights: Option<Given<'_, 'py>>,
+    ) -> Outcome<Self> {
+        Self::local(y_true, (name, scores), weights).or_else(|failure| {
+            let arguments = [("y_true", y_true), (name, scores)];
+            retry_computed(failure, arguments, weights, |y_true, scores, weights| {
+                Self::local(y_true, (name, scores), weights)
+            })
+        })
+    }
+
+    #[inline]
+    pub fn local(
         y_true: Given<'_, 'py>,
         (name, scores): (impl Into<Cow<'static, str>>, Given<'_, 'py>),
         weights: Option<Given<'_, 'py>>,
@@ -47,6 +63,10 @@ impl<'py> Predictions<'py> {
         check_same_rows((&truth.name, truth.rows()), (&scores.name, scores.rows()))?;
         if truth.width().is_some() {
             scores.match_columns(&truth)?;
+            if let (None, Some(names)) = (truth.column_names(), scores.column_names()) {
+                score_columns(y_true.py())?
+                    .call_method1("check_beside_array", (&*scores.name, names))?;
+            }
         }
         Ok(Self {
             py: y_true.py(),
@@ -71,9 +91,33 @@ impl<'py> Predictions<'py> {
         )
     }
 
-    /// The names of a dataframe of scores, if they could be classes.
-    pub fn column_labels(&self) -> Option<Labels> {
-        options::labels("columns", self.scores.column_names().map(|names| names.as_any())).ok()?
+    /// The class of each column of scores, if their names say it. Beside indicators they need none,
+    /// since they are already in the order of those.
+    #[inline]
+    pub fn named_classes(&self, listed: Option<&Labels>) -> Outcome<Option<Labels>> {
+        let (Some(names), Some(_), None) =
+            (self.scores.column_names(), self.scores.width(), self.truth.width())
+        else {
+            return Ok(None);
+        };
+        let (source, labels) = match listed {
+            Some(listed) => ("labels", output::labels(self.py, listed)?),
+            None => {
+                let column = self.truth.column()?;
+                let found =
+                    self.run(|_, threads| scan::find_labels(&column, Missing::Raise, threads))?;
+                ("y_true", output::labels(self.py, &found)?)
+            }
+        };
+        let arguments = (
+            &*self.scores.name,
+            names,
+            source,
+            labels,
+            if listed.is_some() { "all" } else { "found" },
+        );
+        let classes = score_columns(self.py)?.call_method1("classes_of_columns", arguments)?;
+        options::labels("The list of columns", (!classes.is_none()).then_some(&classes))
     }
 
     /// Works on one column of scores. `choose` picks the positive class, given the labels.
@@ -127,8 +171,8 @@ pub fn check_two_classes(labels: &Labels, scores: &str) -> Result<()> {
     Ok(())
 }
 
-/// The classes that the scores are for: one for each column, or two for a single column.
-pub fn classes_of_columns(
+/// The classes that scores are for by position: one for each column, or two for a single column.
+pub fn classes_by_position(
     found: Labels,
     listed: Option<Labels>,
     scores: &Grid<'_>,
@@ -154,9 +198,4 @@ pub fn classes_of_columns(
         );
     }
     Ok(classes)
-}
-
-/// Columns that are named after the classes are matched by name.
-pub fn in_column_order(classes: Labels, names: Option<Labels>) -> Labels {
-    names.filter(|names| names.sorted().values == classes.values).unwrap_or(classes)
 }

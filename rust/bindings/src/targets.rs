@@ -7,7 +7,7 @@ use fourfold_core::scan::{self, Batch, MultilabelBatch, Threads};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;
-use crate::input::Input;
+use crate::input::{Input, retry_computed};
 use crate::output::Object;
 use crate::running::run;
 
@@ -32,7 +32,24 @@ impl<'py> Targets<'py> {
         y_pred: &Object<'py>,
         weights: Option<&Object<'py>>,
     ) -> Outcome<Self> {
-        Self::named(["y_true", "y_pred"], y_true, y_pred, weights)
+        Self::gathered(["y_true", "y_pred"], y_true, y_pred, weights)
+    }
+
+    /// As [`Self::named`], but Dask collections are computed. A function has no other rows that
+    /// they would have to pair up with.
+    #[inline]
+    pub fn gathered(
+        names: [&'static str; 2],
+        y_true: &Object<'py>,
+        y_pred: &Object<'py>,
+        weights: Option<&Object<'py>>,
+    ) -> Outcome<Self> {
+        Self::named(names, y_true, y_pred, weights).or_else(|failure| {
+            let arguments = [(names[0], y_true), (names[1], y_pred)];
+            retry_computed(failure, arguments, weights, |y_true, y_pred, weights| {
+                Self::named(names, y_true, y_pred, weights)
+            })
+        })
     }
 
     #[inline]

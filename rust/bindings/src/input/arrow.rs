@@ -19,6 +19,8 @@ pub struct Chunks {
     pub arrays: Vec<ArrayData>,
     /// Whether it is a dictionary whose entries have an order.
     pub ordered: bool,
+    /// Whether its bytes are booleans: one answer, or one for each column of a table.
+    bool8: Vec<bool>,
 }
 
 impl Chunks {
@@ -33,6 +35,10 @@ impl Chunks {
                 data_type: schema.try_into().map_err(|error| unreadable(&error))?,
                 arrays: arrays.collect::<Result<_, _>>().map_err(|error| unreadable(&error))?,
                 ordered: schema.dictionary_ordered(),
+                bool8: match schema.format() {
+                    "+s" => schema.children().map(is_bool8).collect(),
+                    _ => vec![is_bool8(schema)],
+                },
             })
         };
         if !object.hasattr("__arrow_c_stream__")? {
@@ -98,6 +104,7 @@ impl Chunks {
                 data_type: fields[index].data_type().clone(),
                 arrays: arrays.collect(),
                 ordered: fields[index].dict_is_ordered() == Some(true),
+                bool8: vec![self.bool8[index]],
             };
             (fields[index].name().as_str(), chunks)
         };
@@ -105,8 +112,11 @@ impl Chunks {
     }
 
     pub fn column<'a>(&'a self, name: &'a str) -> Outcome<Column<'a>> {
-        let chunks =
-            self.arrays.iter().filter(|array| !array.is_empty()).map(|array| chunk(name, array));
+        let chunks = self
+            .arrays
+            .iter()
+            .filter(|array| !array.is_empty())
+            .map(|array| chunk(name, array, self.is_bool8()));
         Ok(Column::new(name, chunks.collect::<Outcome<Vec<_>>>()?))
     }
 
@@ -114,19 +124,35 @@ impl Chunks {
     pub fn dictionaries<'a>(&'a self, name: &'a str) -> Outcome<Vec<Column<'a>>> {
         let mut dictionaries: Vec<_> = self.arrays.iter().flat_map(ArrayData::child_data).collect();
         dictionaries.dedup_by(|later, earlier| later.ptr_eq(earlier));
-        dictionaries.into_iter().map(|entries| entries_of(name, entries)).collect()
+        dictionaries.into_iter().map(|entries| entries_of(name, entries, self.is_bool8())).collect()
     }
+
+    fn is_bool8(&self) -> bool {
+        self.bool8 == [true]
+    }
+}
+
+/// The extension type `arrow.bool8` is stored as int8, in which any value but zero is true.
+fn is_bool8(schema: &FFI_ArrowSchema) -> bool {
+    let values = schema.dictionary().unwrap_or(schema);
+    values.format() == "c"
+        && values.metadata().is_ok_and(|metadata| {
+            metadata.get("ARROW:extension:name").is_some_and(|name| name == "arrow.bool8")
+        })
 }
 
 fn content<T>(capsule: &Bound<'_, PyAny>, name: &CStr) -> PyResult<NonNull<T>> {
     Ok(capsule.cast::<PyCapsule>()?.pointer_checked(Some(name))?.cast())
 }
 
-fn entries_of<'a>(name: &'a str, entries: &'a ArrayData) -> Outcome<Column<'a>> {
-    Ok(Column::new(name, (!entries.is_empty()).then(|| chunk(name, entries)).transpose()?))
+fn entries_of<'a>(name: &'a str, entries: &'a ArrayData, is_bool8: bool) -> Outcome<Column<'a>> {
+    Ok(Column::new(
+        name,
+        (!entries.is_empty()).then(|| chunk(name, entries, is_bool8)).transpose()?,
+    ))
 }
 
-fn chunk<'a>(name: &'a str, array: &'a ArrayData) -> Outcome<Chunk<'a>> {
+fn chunk<'a>(name: &'a str, array: &'a ArrayData, is_bool8: bool) -> Outcome<Chunk<'a>> {
     let (offset, len) = (array.offset(), array.len());
     let buffer = |index: usize| array.buffers()[index].as_slice();
     let numbers = |data_type: &DataType| match dtype(data_type) {
@@ -140,6 +166,9 @@ fn chunk<'a>(name: &'a str, array: &'a ArrayData) -> Outcome<Chunk<'a>> {
     let values = match array.data_type() {
         DataType::Null => Values::Missing,
         DataType::Boolean => Values::Bits(Bits { bytes: buffer(0), offset }),
+        DataType::Int8 if is_bool8 => {
+            Values::Numbers(Numbers::packed(&buffer(0)[offset..][..len], Dtype::Bool))
+        }
         DataType::Utf8 | DataType::Binary => {
             Values::Text(Text::Offsets { offsets: array.buffer(0), bytes: buffer(1) })
         }
@@ -152,7 +181,7 @@ fn chunk<'a>(name: &'a str, array: &'a ArrayData) -> Outcome<Chunk<'a>> {
         }),
         DataType::Dictionary(position_type, _) => Values::Dictionary {
             positions: Positions::Stored(numbers(position_type)?),
-            entries: entries_of(name, &array.child_data()[0])?.into(),
+            entries: entries_of(name, &array.child_data()[0], is_bool8)?.into(),
         },
         other => Values::Numbers(numbers(other)?),
     };

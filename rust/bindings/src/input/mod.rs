@@ -5,6 +5,7 @@
 
 mod array;
 mod arrow;
+mod dask;
 mod form;
 mod lists;
 mod objects;
@@ -20,12 +21,20 @@ use pyo3::types::PyList;
 
 use crate::error::Outcome;
 use crate::output::Object;
+pub use dask::retry_computed;
 use form::{Form, numbers};
 pub use objects::with_scalar;
 
 fn adapters(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
     Ok(MODULE.get_or_try_init(py, || py.import("fourfold._adapters").map(Bound::unbind))?.bind(py))
+}
+
+/// Where it is decided which class a named column stands for.
+pub fn score_columns(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let import = || py.import("fourfold._score_columns").map(Bound::unbind);
+    Ok(MODULE.get_or_try_init(py, import)?.bind(py))
 }
 
 pub struct Input<'py> {
@@ -163,10 +172,11 @@ impl<'py> Input<'py> {
         if let (Form::Frame { names, columns }, Form::Frame { names: wanted, .. }) =
             (&mut self.form, &other.form)
             && self.width.is_some()
+            && other.width.is_some()
         {
             let arguments = (&*other.name, wanted, &*self.name, &*names);
             let order: Vec<usize> =
-                adapters(names.py())?.call_method1("column_order", arguments)?.extract()?;
+                score_columns(names.py())?.call_method1("column_order", arguments)?.extract()?;
             let mut unplaced: Vec<_> = columns.drain(..).map(Some).collect();
             columns.extend(order.into_iter().filter_map(|index| unplaced[index].take()));
         }
