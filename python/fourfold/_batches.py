@@ -151,7 +151,7 @@ def _classes_of_frame(frame: Data, classes: list[Any] | None, y_true: Data) -> l
 
 def _distinct_labels(y_true: Data) -> list[Any]:
     column = Adapted(adapt(y_true, "y_true", False))
-    return _core.count_together(column, column, column, "drop")[0]
+    return _core.count_together(column, column, column, "drop", None, None, "raise")[0]
 
 
 def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | None:

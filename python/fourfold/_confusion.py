@@ -109,7 +109,9 @@ class Confusion(State):
             columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
             (truth, predicted, weights, *keys), shape = _batches.flatten(columns)
             if scores is not None:
-                predicted = _batches.argmax(scores, class_axis, shape, self._options["classes"])
+                predicted = _batches.argmax(
+                    scores, class_axis, shape, self._options["classes"], truth
+                )
             counts.update(truth, predicted, weights, names, keys, scores is not None)
 
         self._count(by, count_multilabel if self.multilabel else count)
