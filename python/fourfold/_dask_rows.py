@@ -81,8 +81,9 @@ def map_paired_partitions(function: Callable[..., Any], frames: dict[str, Data])
         meta=(None, object),
         enforce_metadata=False,
     )
-    # To carry fewer columns, Dask's optimizer may give each argument a shuffle of its own.
-    may_optimize = not is_one_frame or _are_of_one_frame(each.expr.simplify().dependencies())
+    # To carry fewer columns, Dask's optimizer may give each argument a shuffle of its own, or
+    # cut a source into other partitions for each.
+    may_optimize = _are_of_one_frame(each.expr.optimize(fuse=False).dependencies())
     only_value = import_module("dask").delayed(_only_value, name=f"fourfold-{uuid.uuid4().hex}")
     return [only_value(part) for part in each.to_delayed(optimize_graph=may_optimize)]
 

@@ -109,12 +109,18 @@ def test_columns_of_a_merged_frame_pair_up(joined, accuracy):
 
 @ACCURACIES
 def test_a_shuffle_is_run_once_for_all_columns(joined, accuracy):
-    def scrambled(partition):
-        return partition.sample(frac=1).reset_index(drop=True)
+    # Threads that shuffle through the disk give another order in nearly every run.
+    for settings in ({}, {"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        with dask.config.set(settings):
+            assert accuracy(joined.t, joined.map_partitions(lambda part: part.p)) == 1
 
-    frame = joined.map_partitions(scrambled, meta=joined._meta).shuffle("id", ignore_index=True)
-    for source in (joined, frame):
-        assert accuracy(source.t, source.map_partitions(lambda part: part.p)) == 1
+
+@ACCURACIES
+def test_files_are_cut_alike_for_all_columns(tmp_path, accuracy):
+    wide = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (400, 20))).add_prefix("c")
+    dd.from_pandas(wide, 8).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)
+    assert accuracy(frame.c0, frame.map_partitions(lambda part: part.c0)) == 1
 
 
 @ACCURACIES
