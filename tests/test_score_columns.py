@@ -118,7 +118,7 @@ def test_names_that_match_in_part_are_refused(classes, names):
                 with raises_naming("by name"):
                     function(truth, frame, labels=labels)
         for listed in (None, classes):
-            with raises_naming("scores"):
+            with pytest.raises(ValueError, match=r"by name|y_true has"):
                 ff.Confusion(truth, scores=frame, classes=listed)
 
 
@@ -186,6 +186,11 @@ def test_rows_that_are_left_out_need_no_column(left_out, options):
     counts.update(["b", left_out], scores=frame)
     counts.update([left_out] * 2, scores=frame)
     assert (counts.labels, counts.tp.tolist()) == (["b"], [1])
+
+
+def test_a_batch_of_missing_labels_is_refused_for_those():
+    with raises_naming("y_true", "missing", row=0):
+        ff.Confusion([None], scores=pd.DataFrame({"p_b": [0.9], "p_a": [0.1]}))
 
 
 def test_no_batch_turns_numbered_columns_into_positions():

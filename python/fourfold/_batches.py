@@ -114,8 +114,14 @@ def argmax(
         tables = array.reshape(outer, count, inner).swapaxes(1, 2)
     else:
         tables = np.moveaxis(array, axis, -1).reshape(1, outer * inner, count)
-    if axis == 1 and _is_table(scores):
-        classes = _classes_of_frame(scores, classes, y_true)
+    if axis == 1 and _is_table(scores) and not are_unnamed(names := _column_names(scores)):
+        if classes is not None:
+            classes = classes_of_columns("scores", names, "classes", classes, "all") or classes
+        elif labels := _distinct_labels(y_true):
+            classes = classes_of_columns("scores", names, "y_true", labels, "batch")
+        else:
+            # No row will count, and nothing shows whether the classes are numbers or text.
+            return Adapted(("objects", np.full(outer, None)))
     entries = np.arange(count) if classes is None else np.array(classes)
     if entries.tolist() != (classes or entries.tolist()):
         entries = np.array(classes, object)
@@ -138,15 +144,9 @@ def _score_array(scores: Data) -> Array:
     return np.where(np.ma.getmaskarray(array), np.nan, values)
 
 
-def _classes_of_frame(frame: Data, classes: list[Any] | None, y_true: Data) -> list[Any] | None:
-    """The class of each column, or None for 0, 1, 2 and so on."""
+def _column_names(frame: Data) -> list[Any]:
     is_arrow = is_instance(frame, "pyarrow", "Table", "RecordBatch")
-    names = list(frame.column_names if is_arrow else frame.columns)
-    if classes is not None:
-        return classes_of_columns("scores", names, "classes", classes, "all") or classes
-    if are_unnamed(names):
-        return None
-    return classes_of_columns("scores", names, "y_true", _distinct_labels(y_true), "batch")
+    return list(frame.column_names if is_arrow else frame.columns)
 
 
 def _distinct_labels(y_true: Data) -> list[Any]:

@@ -23,10 +23,10 @@ def classes_of_columns(
 ) -> list[Any] | None:
     """The class of each column, or None if the columns go by position.
 
-    `argument` has the columns and `source` the labels, which are distinct. Of a batch, the caller
-    has to refuse the labels that no column stands for, since it may leave their rows out.
+    `argument` has the columns and `source` the labels, one or more and distinct. Of a batch, the
+    caller has to refuse the labels that no column stands for, since it may leave their rows out.
     """
-    if are_unnamed(names) or not labels:
+    if are_unnamed(names):
         return None
     texts = list(map(_as_text, names))
     are_numbers = not isinstance(labels[0], str)

@@ -84,12 +84,13 @@ def test_columns_of_different_rows_are_refused(spread):
         ff.Confusion(spread.label, spread[spread.weight > 1].prediction)
 
 
-@pytest.fixture(params=["p2p", "tasks"])
+@pytest.fixture(params=["p2p", "tasks", "disk"])
 def joined(request):
-    """A perfect model's predictions, merged with the truth."""
+    """A perfect model's predictions, merged with the truth. Disk shuffles are for one machine."""
     rows = pd.DataFrame({"id": range(400), "t": np.arange(400) % 7, "spare": 0})
     predictions = rows.rename(columns={"t": "p", "spare": "w"}).sample(frac=1, random_state=0)
-    with dask.config.set({"dataframe.shuffle.method": request.param}):
+    scheduler = {"scheduler": "threads"} if request.param == "disk" else {}
+    with dask.config.set({"dataframe.shuffle.method": request.param} | scheduler):
         yield dd.from_pandas(rows, 4).merge(dd.from_pandas(predictions, 4, sort=False), on="id")
 
 
@@ -109,10 +110,7 @@ def test_columns_of_a_merged_frame_pair_up(joined, accuracy):
 
 @ACCURACIES
 def test_a_shuffle_is_run_once_for_all_columns(joined, accuracy):
-    # Threads that shuffle through the disk give another order in nearly every run.
-    for settings in ({}, {"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
-        with dask.config.set(settings):
-            assert accuracy(joined.t, joined.map_partitions(lambda part: part.p)) == 1
+    assert accuracy(joined.t, joined.map_partitions(lambda part: part.p)) == 1
 
 
 @ACCURACIES
@@ -142,6 +140,7 @@ def test_two_frames_pair_up_only_by_a_shared_index(accuracy):
         accuracy(*(column.clear_divisions() for column in columns))
 
 
+@pytest.mark.filterwarnings("ignore:Dask currently has limited support")
 def test_functions_take_series_frames_and_arrays(rows, spread):
     def scores(frame):
         is_spam = frame.label == "spam"
