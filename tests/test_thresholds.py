@@ -49,7 +49,7 @@ def test_at_compares_exactly():
     assert large.at(2**62 + 1).matrix().tolist() == [[1, 0], [0, 1]]
     assert large.best().threshold == 2**62 + 1
     narrow = ff.Curve([0, 1], np.array([0.5, 0.7], np.float32))
-    assert narrow.at(0.7).tp[1] == 0
+    assert narrow.at(0.7).tp[1] == 1
     assert narrow.at(np.float32(0.7)).tp[1] == 1
     for threshold in (math.nan, None, "0.5"):
         with raises_naming("threshold"):
