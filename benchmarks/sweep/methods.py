@@ -194,7 +194,10 @@ BASE_CASE = [
     score("Confusion", "accuracy", function("accuracy_score").sklearn),
     score("Confusion", "balanced_accuracy", function("balanced_accuracy_score").sklearn),
     score("Confusion", "matthews_corrcoef", function("matthews_corrcoef").sklearn),
-    *(unlike("Confusion", name, attrgetter(name), TABLES) for name in ("tp", "fp", "fn", "tn")),
+    *(
+        unlike("Confusion", name, attrgetter(name), TABLES)
+        for name in ("tp", "fp", "fn", "tn", "unanswered")
+    ),
     *(
         unlike(class_name, f"{name}()", methodcaller(name), equivalent)
         for class_name, name, equivalent in [

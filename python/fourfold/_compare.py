@@ -9,6 +9,7 @@ import numpy as np
 from . import _core, _statistics
 from ._cells import merged_cells
 from ._confusion import Confusion
+from ._dask_rows import computed_together
 from ._errors import ArgumentError, NoIntervalError
 from ._intervals import (
     NO_ANSWER,
@@ -91,6 +92,7 @@ def compare(
     """
     _statistics.check_settings(confidence, resamples)
     check_averaged(labels, metric)
+    y_true, a, b = computed_together({"y_true": y_true, "a": a, "b": b})
     settings = Settings(metric, confidence, resamples, seed, labels)
     if _core.Metric(metric).is_of_scores:
         if classes is not None or ignore is not None or unknown != "raise":

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from . import _saved
+from ._adapters import is_dask
 from ._key_values import Style, group_order, joined_style, key_of
 from ._keys import key_column, named_columns
 from ._types import Array, Data, ReportFormat, Table
@@ -201,7 +202,7 @@ class State:
         keys = self._key_columns(by)
         columns = {name: data for name, data in columns.items() if data is not None}
         given = [*columns.values(), *keys.values()]
-        if not any(hasattr(type(data), "__dask_graph__") for data in given):
+        if not any(map(is_dask, given)):
             return False
         from ._scan.on_dask import count_collections
 

@@ -166,6 +166,10 @@ pub fn scored_rows<'py>(
     let weights = rows.weights.map(|weights| output::amounts(py, weights));
     object(
         py,
-        (output::array(py, rows.classes), output::scores(py, rows.scale, rows.keys), weights),
+        (
+            output::array(py, rows.classes),
+            scores_as_given(&predictions, rows.scale, rows.keys)?,
+            weights,
+        ),
     )
 }

@@ -65,7 +65,15 @@ impl<'c> Readers<'c> {
     ) -> CodedBlock<'b> {
         let names = self.labels.each_ref().map(|encoder| encoder.column.name);
         let ignored = rules.ignore.as_ref().and_then(|label| book.find(label));
-        CodedBlock { names, sides: [codes.truth, codes.predicted], book, ignored, first_row }
+        let is_scored = self.labels[1].column.scored_classes().is_some();
+        CodedBlock {
+            names,
+            sides: [codes.truth, codes.predicted],
+            book,
+            ignored,
+            first_row,
+            is_scored,
+        }
     }
 }
 

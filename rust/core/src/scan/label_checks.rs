@@ -14,6 +14,8 @@ pub(super) struct CodedBlock<'b> {
     /// No rule applies to this label, nor to the rows that have it as their true one.
     pub ignored: Option<u32>,
     pub first_row: usize,
+    /// Whether the predictions come from a score for each class.
+    pub is_scored: bool,
 }
 
 impl CodedBlock<'_> {
@@ -60,7 +62,8 @@ impl CodedBlock<'_> {
             if let Some(is_allowed @ false) = allowed.get_mut(code as usize) {
                 let label = self.book.label(code);
                 if label != Label::Null && classes.position(&label).is_none() {
-                    return Err(not_a_class(name, row, &label, classes));
+                    let refusal = if self.is_scored { no_column } else { not_a_class };
+                    return Err(refusal(name, row, &label, classes));
                 }
                 *is_allowed = true;
             }
@@ -73,6 +76,16 @@ impl CodedBlock<'_> {
 pub(super) fn not_a_class(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
     Error::Value(format!(
         "{name} has {} at row {row}, which is none of the listed labels or classes ({}).",
+        label.value(),
+        classes.describe_all()
+    ))
+}
+
+#[cold]
+fn no_column(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
+    Error::Value(format!(
+        "{name} has {} at row {row}, but the columns of scores stand for {}. Name their classes \
+         with classes=[...], or leave such rows out with ignore.",
         label.value(),
         classes.describe_all()
     ))
