@@ -16,7 +16,7 @@ def relative_error(answer, expected):
     if isinstance(expected, tuple):
         if not isinstance(answer, tuple) or len(answer) != len(expected):
             return math.inf
-        return max(map(relative_error, answer, expected))
+        return max(map(relative_error, answer, expected, strict=True))
 
     answer, expected = np.asarray(answer, dtype=float), np.asarray(expected, dtype=float)
     if answer.shape != expected.shape:

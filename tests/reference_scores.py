@@ -263,7 +263,9 @@ def brier_score_loss(
 ):
     truth, forecast = _distributions(y_true, y_proba, labels, pos_label)
     halved = len(truth[0]) == 2 if scale_by_half == "auto" else scale_by_half
-    return mean(list(map(_squared_error, truth, forecast)), sample_weight) / (2 if halved else 1)
+    return mean(list(map(_squared_error, truth, forecast, strict=True)), sample_weight) / (
+        2 if halved else 1
+    )
 
 
 def _skill(loss):
@@ -273,7 +275,7 @@ def _skill(loss):
         truth, forecast = _distributions(y_true, y_proba, labels, pos_label)
         frequencies = [mean(column, sample_weight) for column in _columns(truth)]
         baseline = mean([loss(t, frequencies) for t in truth], sample_weight)
-        return 1 - mean(list(map(loss, truth, forecast)), sample_weight) / baseline
+        return 1 - mean(list(map(loss, truth, forecast, strict=True)), sample_weight) / baseline
 
     return metric
 

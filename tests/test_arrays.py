@@ -158,4 +158,4 @@ def test_inputs_are_never_written(name):
         call(name, y_true, second, sample_weight=weights),
         call(name, *before[:2], sample_weight=before[2]),
     )
-    assert all(map(np.array_equal, (y_true, second, weights), before))
+    assert all(map(np.array_equal, (y_true, second, weights), before, strict=True))

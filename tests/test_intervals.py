@@ -8,7 +8,8 @@ import pytest
 import scipy.special
 import scipy.stats
 from checks import assert_close, raises_naming
-from fourfold import _core, _statistics
+from fourfold import _core
+from fourfold._inference import statistics as _statistics
 from reference_named import label_metric, score_metric
 
 pytestmark = pytest.mark.filterwarnings("ignore::fourfold.UndefinedMetricWarning")

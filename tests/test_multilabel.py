@@ -70,7 +70,7 @@ def test_shapes_around_the_limits(shape, form, on_every_machine):
 
     def is_right():
         tables = [ff.multilabel_confusion_matrix(*columns, samplewise=s) for s in (False, True)]
-        return all(map(np.array_equal, tables, expected))
+        return all(map(np.array_equal, tables, expected, strict=True))
 
     assert [setting for setting, right in on_every_machine(is_right).items() if not right] == []
 

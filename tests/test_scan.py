@@ -15,7 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from fourfold._scan import blocks, columnar
+from fourfold._sources import blocks, columnar
 
 LABELS = {"true": "label", "pred": "prediction"}
 
@@ -302,7 +302,7 @@ def test_lists_of_tags(tmp_path):
 def test_the_reader_is_imported_on_first_use_and_named_if_missing():
     program = """
 import sys, fourfold
-assert not {"pyarrow", "typer", "dask", "fourfold._scan"} & set(sys.modules)
+assert not {"pyarrow", "typer", "dask", "fourfold._sources"} & set(sys.modules)
 sys.modules["pyarrow"] = None
 fourfold.Confusion.scan("a.csv", true="a", pred="b")
 """

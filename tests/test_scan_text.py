@@ -6,7 +6,7 @@ import io
 import fourfold as ff
 import numpy as np
 import pytest
-from fourfold._scan import blocks
+from fourfold._sources import blocks
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,6 +1,11 @@
 """Score classifiers at memory speed, with scikit-learn's functions and answers."""
 
-from ._class_metrics import (
+from ._compare import Comparison, compare
+from ._confusion import Confusion
+from ._core import VERSION
+from ._curve import Best, Curve
+from ._errors import NoIntervalError, UndefinedMetricWarning
+from ._functions.class_metrics import (
     f1_score,
     fbeta_score,
     jaccard_score,
@@ -10,14 +15,8 @@ from ._class_metrics import (
     recall_score,
     specificity_score,
 )
-from ._classification_report import classification_report
-from ._compare import Comparison, compare
-from ._confusion import Confusion
-from ._core import VERSION
-from ._curve import Best, Curve
-from ._errors import NoIntervalError, UndefinedMetricWarning
-from ._intervals import Interval
-from ._label_metrics import (
+from ._functions.classification_report import classification_report
+from ._functions.label_metrics import (
     accuracy_score,
     balanced_accuracy_score,
     class_likelihood_ratios,
@@ -28,7 +27,7 @@ from ._label_metrics import (
     multilabel_confusion_matrix,
     zero_one_loss,
 )
-from ._losses import (
+from ._functions.losses import (
     brier_score_loss,
     d2_brier_score,
     d2_log_loss_score,
@@ -36,8 +35,8 @@ from ._losses import (
     log_loss,
     top_k_accuracy_score,
 )
-from ._metric_at_thresholds import metric_at_thresholds
-from ._ranking_metrics import (
+from ._functions.metric_at_thresholds import metric_at_thresholds
+from ._functions.ranking_metrics import (
     auc,
     average_precision_score,
     confusion_matrix_at_thresholds,
@@ -46,6 +45,7 @@ from ._ranking_metrics import (
     roc_auc_score,
     roc_curve,
 )
+from ._inference.intervals import Interval
 
 __version__ = VERSION
 

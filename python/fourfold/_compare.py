@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _statistics
-from ._cells import merged_cells
+from . import _core
 from ._confusion import Confusion
-from ._dask_rows import computed_together
 from ._errors import ArgumentError, NoIntervalError
-from ._intervals import (
+from ._inference import statistics
+from ._inference.cells import merged_cells
+from ._inference.intervals import (
     NO_ANSWER,
     OF_ALL_ROWS,
     check_averaged,
@@ -20,6 +20,7 @@ from ._intervals import (
     positions,
     statistic_of,
 )
+from ._inputs.dask_rows import computed_together
 from ._state import pairs_of
 from ._types import Array, Data, Floats, Label, Missing, Unknown
 
@@ -90,7 +91,7 @@ def compare(
         resamples: How many times to redraw. No p-value is below 2 / (resamples + 1).
         seed: Of the draws.
     """
-    _statistics.check_settings(confidence, resamples)
+    statistics.check_settings(confidence, resamples)
     check_averaged(labels, metric)
     y_true, a, b = computed_together({"y_true": y_true, "a": a, "b": b})
     settings = Settings(metric, confidence, resamples, seed, labels)
@@ -126,10 +127,10 @@ def _redrawn(
     def difference(draws: Floats) -> Floats:
         return of_models[1](draws) - of_models[0](draws)
 
-    draws = _statistics.redraw(counts, difference, settings.resamples, settings.seed)
+    draws = statistics.redraw(counts, difference, settings.resamples, settings.seed)
     rarer = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
     p_value = min(1.0, 2 * (int(rarer) + 1) / (len(draws) + 1))
-    return _statistics.middle(draws, settings.confidence), p_value, "dirichlet"
+    return statistics.middle(draws, settings.confidence), p_value, "dirichlet"
 
 
 def compare_counted(
@@ -183,9 +184,9 @@ def _mcnemar(
     """The interval is Agresti and Min's, which adds half a row to each of the four cells."""
     centre = (gains - losses) / (rows + 2)
     variance = ((gains + losses + 1) / (rows + 2) - centre**2) / (rows + 2)
-    reach = _statistics.normal_quantile(confidence) * math.sqrt(variance)
+    reach = statistics.normal_quantile(confidence) * math.sqrt(variance)
     ends = max(centre - reach, -1.0), min(centre + reach, 1.0)
-    return ends, _statistics.sign_test(gains, losses), "mcnemar"
+    return ends, statistics.sign_test(gains, losses), "mcnemar"
 
 
 class _Ranked:
@@ -210,7 +211,7 @@ class _Ranked:
         return self._values(np.array(amounts))
 
     def placements(self) -> Floats:
-        return np.stack(_statistics.placements(*pairs_of(self.amounts)), 1).ravel()[self.cells]
+        return np.stack(statistics.placements(*pairs_of(self.amounts)), 1).ravel()[self.cells]
 
 
 def compare_scores(
@@ -231,20 +232,18 @@ def compare_scores(
     if _core.Metric(settings.metric).statistic() != "Pairs":
         return _result(values, *_redrawn(np.ones(rows), list(models), settings), rows, dropped)
     gains = models[1].placements() - models[0].placements()
-    variance = sum(
-        _statistics.variance_of_mean(gains[side]) for side in (is_positive, ~is_positive)
-    )
+    variance = sum(statistics.variance_of_mean(gains[side]) for side in (is_positive, ~is_positive))
     difference, error = values[1] - values[0], math.sqrt(variance)
     if error == 0 and difference != 0:
         raise NoIntervalError(
             "Every row moves alike between the models, so the rows give no error."
         )
-    z = _statistics.normal_quantile(settings.confidence)
+    z = statistics.normal_quantile(settings.confidence)
     reach = z * error
     if error == 0:
         # Models that rank these rows alike may still differ by as much as either is uncertain.
         positives = int(is_positive.sum())
-        low, high = _statistics.auc_score_bounds(values[0], positives, rows - positives, z)
+        low, high = statistics.auc_score_bounds(values[0], positives, rows - positives, z)
         reach = high - low
     p_value = math.erfc(abs(difference) / error / math.sqrt(2)) if error else 1.0
     ends = max(difference - reach, -1.0), min(difference + reach, 1.0)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from . import _batches, _core
+from . import _core
 from ._errors import ArgumentError
-from ._intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
+from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
+from ._inputs import batches
 from ._state import State
 from ._types import Array, Case, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
 
@@ -100,16 +101,16 @@ class Confusion(State):
             raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
 
         def count_multilabel(counts: Any, names: list[str], keys: list[Data]) -> None:
-            if tags := _batches.tag_lists(y_true, y_pred):
+            if tags := batches.tag_lists(y_true, y_pred):
                 counts.update_tags(tags, sample_weight, names, keys)
             else:
                 counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
 
         def count(counts: Any, names: list[str], keys: list[Data]) -> None:
             columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
-            (truth, predicted, weights, *keys), shape = _batches.flatten(columns)
+            (truth, predicted, weights, *keys), shape = batches.flatten(columns)
             if scores is not None:
-                predicted = _batches.argmax(
+                predicted = batches.argmax(
                     scores, class_axis, shape, self._options["classes"], truth
                 )
             counts.update(truth, predicted, weights, names, keys, scores is not None)
@@ -153,7 +154,7 @@ class Confusion(State):
             case: "fold" puts labels in lower case, and "keep" tells them apart by case. Without
                 it, labels for which that is in doubt are refused.
         """
-        from ._scan.sources import scan
+        from ._sources.sources import scan
 
         blank = cls(
             classes=classes,
@@ -292,8 +293,8 @@ class Confusion(State):
         return intervals.answers()[metric]
 
     def plot(
-        self, *, top: int = 30, normalize: Normalize | None = None, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, *, top: int = 30, normalize: Normalize | None = None, ax: Axes | None = None
+    ) -> Axes:
         """Draw the matrix with matplotlib. Of more than `top` classes, the most confused show."""
         from ._plots import plot_matrix
 

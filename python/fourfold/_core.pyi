@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias, final
+from typing import Any, Literal, Self, final
 
 from ._types import Array, Data, Floats, Statistic
 
@@ -161,7 +161,7 @@ def count_together(
     y_true: Data, a: Data, b: Data, missing: str, classes: Data, ignore: object, unknown: str
 ) -> tuple[list[Any], Array, Array, int]: ...
 
-_Asked: TypeAlias = tuple[object, Data, str | float | None]
+type _Asked = tuple[object, Data, str | float | None]
 
 class _Counts:
     def add(self, other: Self) -> None: ...

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
-from ._intervals import RESAMPLES, Interval, curve_interval
+from ._inference.intervals import RESAMPLES, Interval, curve_interval
 from ._state import State, pairs_of
 from ._types import Case, Data, Label, Table
 
@@ -96,7 +96,7 @@ class Curve(State):
 
         The options from `pos_label` on are the constructor's. See `Confusion.scan` for the others.
         """
-        from ._scan.sources import scan
+        from ._sources.sources import scan
 
         blank = cls(pos_label=pos_label, score_digits=score_digits, missing=missing)
         reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
@@ -220,8 +220,8 @@ class Curve(State):
         }
 
     def plot(
-        self, kind: Literal["roc", "pr", "calibration"] = "roc", *, ax: "Axes | None" = None
-    ) -> "Axes":
+        self, kind: Literal["roc", "pr", "calibration"] = "roc", *, ax: Axes | None = None
+    ) -> Axes:
         """Draw the ROC, precision-recall or calibration curve with matplotlib."""
         from ._plots import plot_curve
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ._key_values import SPELLINGS
+from ._inputs.key_values import SPELLINGS
 
 if TYPE_CHECKING:
     from ._state import State
@@ -34,7 +34,7 @@ def are_equal(first: Any, second: Any) -> bool:
         return np.array_equal(first, second)
     elif not (_holds_dicts(first) and _holds_dicts(second)):
         return bool(plain(first) == plain(second))
-    return len(first) == len(second) and all(map(are_equal, first, second))
+    return len(first) == len(second) and all(map(are_equal, first, second, strict=True))
 
 
 def _holds_dicts(value: Any) -> bool:
@@ -94,7 +94,7 @@ def kind_of(saved: Any) -> Any:
     return saved.get("kind")
 
 
-def restore(cls: type[AnyState], saved: Any) -> AnyState:
+def restore[AnyState: "State"](cls: type[AnyState], saved: Any) -> AnyState:
     """Pickles name this function, so it keeps its name and place."""
     if (kind := kind_of(saved)) != cls.KIND:
         raise ValueError(f"These are the saved counts of a {kind!r:.40}, not of a {cls.KIND!r}.")

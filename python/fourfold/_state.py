@@ -3,12 +3,12 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from . import _saved
-from ._adapters import is_dask
-from ._key_values import Style, group_order, joined_style, key_of
-from ._keys import key_column, named_columns
+from ._inputs.adapters import is_dask
+from ._inputs.key_values import Style, group_order, joined_style, key_of
+from ._inputs.keys import key_column, named_columns
 from ._types import Array, Data, ReportFormat, Table
 
 AnyState = TypeVar("AnyState", bound="State")
@@ -109,7 +109,7 @@ class State:
         return tuple(self._counts.key_names() or ())
 
     @property
-    def groups(self) -> "Groups[Self]":
+    def groups(self) -> Groups[Self]:
         """Each group's own counts, by its key: a tuple, or the bare value for one key column."""
         if not self.by and self.rows:
             raise ValueError("These counts have no groups. Pass by= when counting.")
@@ -204,7 +204,7 @@ class State:
         given = [*columns.values(), *keys.values()]
         if not any(map(is_dask, given)):
             return False
-        from ._scan.on_dask import count_collections
+        from ._sources.on_dask import count_collections
 
         self._add(count_collections(self._blank(), columns, keys, options))
         return True
@@ -236,7 +236,7 @@ def _spellings(styles: dict[str, Style]) -> dict[str, Style]:
     return {name: style for name, style in styles.items() if isinstance(style, str)}
 
 
-class Groups(Mapping[Any, AnyState], Generic[AnyState]):
+class Groups[AnyState: "State"](Mapping[Any, AnyState]):
     """The groups as they were when this was made, in the order of their keys."""
 
     def __init__(self, whole: AnyState) -> None:
@@ -250,7 +250,7 @@ class Groups(Mapping[Any, AnyState], Generic[AnyState]):
         """So that a group is found by the date, decimal or bin itself, too."""
         styles = [self._whole._styles.get(name) for name in self._whole.by]
         if isinstance(value, tuple) and len(value) == len(styles) > 1:
-            return tuple(map(key_of, value, styles))
+            return tuple(map(key_of, value, styles, strict=True))
         return key_of(value, *styles[:1])
 
     def __getitem__(self, key: Any) -> AnyState:

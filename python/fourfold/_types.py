@@ -1,27 +1,27 @@
 """Names for the types in the public signatures."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-Data: TypeAlias = Any
+type Data = Any
 """An array, list, series, dataframe, tensor, sparse matrix or Arrow array."""
 
-Label: TypeAlias = bool | int | float | str | bytes | np.generic
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
-Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
-ZeroDivision: TypeAlias = Literal["warn"] | float
-Normalize: TypeAlias = Literal["true", "pred", "all"]
-Missing: TypeAlias = Literal["raise", "drop", "wrong"]
-Unknown: TypeAlias = Literal["raise", "wrong"]
-Case: TypeAlias = Literal["keep", "fold"]
-ReportFormat: TypeAlias = Literal["text", "markdown", "json", "csv", "html"]
+type Label = bool | int | float | str | bytes | np.generic
+type Array = np.ndarray[Any, np.dtype[Any]]
+type Floats = np.ndarray[Any, np.dtype[np.float64]]
+type Average = Literal["binary", "micro", "macro", "weighted", "samples"]
+type ZeroDivision = Literal["warn"] | float
+type Normalize = Literal["true", "pred", "all"]
+type Missing = Literal["raise", "drop", "wrong"]
+type Unknown = Literal["raise", "wrong"]
+type Case = Literal["keep", "fold"]
+type ReportFormat = Literal["text", "markdown", "json", "csv", "html"]
 
-Table: TypeAlias = dict[str, Any]
+type Table = dict[str, Any]
 """Columns by name, as `pandas.DataFrame` and `polars.DataFrame` take them."""
 
-Statistic: TypeAlias = Literal[
+type Statistic = Literal[
     "Right",
     "Wrong",
     "Answered",

@@ -7,7 +7,7 @@ import traceback
 import warnings
 from collections.abc import Sequence
 
-from .._scan.extras import require
+from .._sources.extras import require
 from .terminal import say
 
 SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2

@@ -7,23 +7,24 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Exit, Option, Typer
 
-from .. import _core, _statistics
+from .. import _core
 from .._compare import Comparison, Settings
 from .._confusion import Confusion
 from .._curve import Curve
-from .._intervals import check_averaged
+from .._inference import statistics
+from .._inference.gates import parse_requirement
+from .._inference.intervals import check_averaged
 from .._reports import SORTS
-from .._scan.comparing import LabelComparison, ScoreComparison
-from .._scan.files import count_files, typing_as_stored
-from .._scan.labels import changed_labels, in_case, typing_of
-from .._scan.paths import File, find_files, identity
-from .._scan.request import Request
-from .._scan.state_tallies import tally_for
-from .._scan.tallies import Tally
+from .._sources.comparing import LabelComparison, ScoreComparison
+from .._sources.files import count_files, typing_as_stored
+from .._sources.labels import changed_labels, in_case, typing_of
+from .._sources.paths import File, find_files, identity
+from .._sources.request import Request
+from .._sources.state_tallies import tally_for
+from .._sources.tallies import Tally
 from .._text import printable
 from . import options as o
 from .counts import Counts
-from .gates import parse_requirement
 from .label_options import label_list, label_options, score_options, without_labels
 from .merging import Merging
 from .output import format_of, write_result
@@ -266,7 +267,7 @@ def compare(
       fourfold compare preds.csv --true label --a old --b new --metric f1_macro
       fourfold compare preds/ --true label --a old_score --b new_score --metric roc_auc
     """
-    _statistics.check_settings(confidence, resamples)
+    statistics.check_settings(confidence, resamples)
     check_averaged(labels, metric)
     is_of_scores = _core.Metric(metric).is_of_scores
     if is_of_scores and classes is not None:

@@ -16,7 +16,7 @@ class Counts(NamedTuple):
     """Those that the rows came from, if the counts were saved or will be."""
 
     @classmethod
-    def of(cls, states: Sequence[Confusion | Curve], scans: Sequence[Scan] = ()) -> "Counts":
+    def of(cls, states: Sequence[Confusion | Curve], scans: Sequence[Scan] = ()) -> Counts:
         by_kind = {state.KIND.lower(): state for state in states}
         return cls(**by_kind, scans=scans)  # type: ignore[arg-type]
 
@@ -28,7 +28,7 @@ class Counts(NamedTuple):
     def is_empty(self) -> bool:
         return not any(state.rows or state.dropped for state in self.states)
 
-    def from_scan(self, scan: Scan, save: Path) -> "Counts":
+    def from_scan(self, scan: Scan, save: Path) -> Counts:
         if self.is_empty:  # No rows can count twice, or be of another model.
             return self
         return self._replace(scans=[scan.finished([state._save() for state in self.states], save)])

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable
 from typing import Any
 
-from .._scan.labels import changed_labels
+from .._sources.labels import changed_labels
 from .._types import Missing, Unknown
 
 

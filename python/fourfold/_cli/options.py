@@ -1,14 +1,21 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from .._types import Case as CaseChoice
-from .._types import Missing as MissingChoice
-from .._types import ReportFormat
-from .._types import Unknown as UnknownChoice
+from .. import _types
+
+if TYPE_CHECKING:
+    from .._types import Case as CaseChoice
+    from .._types import Missing as MissingChoice
+    from .._types import ReportFormat
+    from .._types import Unknown as UnknownChoice
+else:
+    # Typer lists the choices of a Literal, but does not look into an alias.
+    CaseChoice, MissingChoice = _types.Case.__value__, _types.Missing.__value__
+    ReportFormat, UnknownChoice = _types.ReportFormat.__value__, _types.Unknown.__value__
 
 Files = Annotated[
     list[str],

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._inference.gates import Requirement, check_answerable, judge
 from .._reports import Gate, render
-from .._scan.labels import spelled_like
+from .._sources.labels import spelled_like
 from .._types import Case, ReportFormat
 from . import GATE_FAILED, SUCCESS
 from .counts import Counts
-from .gates import Requirement, check_answerable, judge
 from .label_options import without_labels
 from .output import write_result
 from .saved_file import write_counts

@@ -67,7 +67,7 @@ def _scans(origin: Any, kinds: list[str]) -> list[Scan]:
         if absent := set(origin["kinds"]).difference(kinds):
             raise ValueError(f"The saved counts are cut short: their {absent.pop()} is missing.")
         return [Scan(*(scan[field] for field in Scan._fields)) for scan in origin["scans"]]
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise ValueError("The saved counts are damaged: their scans cannot be read.") from None
 
 

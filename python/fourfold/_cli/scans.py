@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from .._scan.paths import File
-from .._scan.request import listed, loose
+from .._sources.paths import File
+from .._sources.request import listed, loose
 
 _TEXT_SAMPLE = 1 << 16
 _WINDOWS, _WINDOW = 64, 1 << 12

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from .._scan.paths import identity
+from .._sources.paths import identity
 from .output import is_device
 from .saved_file import has_content, holds_counts, scans_in
 from .scans import Scan

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from .._scan.batch import QUOTED
+from .._sources.batch import QUOTED
 from .._text import printable
 
 _AS_OPTIONS = {

@@ -33,7 +33,7 @@ def literal_text(texts: Iterable[str]) -> dict[str, Any]:
 def _drawn_by(path: str, characters: set[int]) -> set[int]:
     try:
         font = font_manager.get_font(path)
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return set()
     return {character for character in characters if font.get_char_index(character)}
 
@@ -44,7 +44,7 @@ def _installed_fonts() -> Iterator[tuple[str, str]]:
     for path in set(font_manager.findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         try:
             fontManager.addfont(path)
-        except (OSError, RuntimeError, ValueError):
+        except OSError, RuntimeError, ValueError:
             continue
     yield from _known_fonts()
 

@@ -12,7 +12,7 @@ from .._confusion import Confusion
 from .._core import Metric, plain_labels
 from .._curve import Curve
 from .._errors import ArgumentError, NoIntervalError
-from .._intervals import OF_ALL_ROWS, LabelIntervals, positions
+from .._inference.intervals import OF_ALL_ROWS, LabelIntervals, positions
 from .._state import State
 from .._types import Data, Table
 from . import model, traces
@@ -179,7 +179,7 @@ def _mistakes(confusion: Confusion, most: int) -> list[Mistake]:
     if confusion.multilabel:
         return []
     top = confusion.top_confusions(most)
-    return list(map(Mistake, top["true"], top["predicted"], top["count"].tolist()))
+    return list(map(Mistake, top["true"], top["predicted"], top["count"].tolist(), strict=True))
 
 
 def _scores(curve: Curve) -> tuple[Scores, int]:

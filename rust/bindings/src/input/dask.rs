@@ -8,7 +8,7 @@ use pyo3::types::PyDict;
 use crate::error::{Failure, Outcome};
 use crate::output::Object;
 
-pyo3::import_exception!(fourfold._adapters, UncomputedError);
+pyo3::import_exception!(fourfold._inputs.adapters, UncomputedError);
 
 /// Calls `read` again with the arguments computed, if it failed because one is a Dask collection.
 #[cold]
@@ -27,7 +27,7 @@ pub fn retry_computed<'py, T>(
     arguments.set_item(second.0, second.1)?;
     arguments.set_item("sample_weight", weights)?;
     let (first, second, weights): (Object<'py>, Object<'py>, Option<Object<'py>>) = py
-        .import("fourfold._dask_rows")?
+        .import("fourfold._inputs.dask_rows")?
         .call_method1("computed_together", (arguments,))?
         .extract()?;
     read(&first, &second, weights.as_ref())

@@ -1,6 +1,6 @@
 //! Whatever a caller passes, held so that the core can borrow it as a column or a grid.
 //!
-//! Arrays and flat lists are taken here. Everything else first goes to `fourfold._adapters`, which
+//! Arrays and flat lists are taken here. Everything else first goes to `fourfold._inputs.adapters`, which
 //! knows the libraries and hands back one of a few plain forms.
 
 mod array;
@@ -27,13 +27,15 @@ pub use objects::with_scalar;
 
 fn adapters(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    Ok(MODULE.get_or_try_init(py, || py.import("fourfold._adapters").map(Bound::unbind))?.bind(py))
+    Ok(MODULE
+        .get_or_try_init(py, || py.import("fourfold._inputs.adapters").map(Bound::unbind))?
+        .bind(py))
 }
 
 /// Where it is decided which class a named column stands for.
 pub fn score_columns(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
     static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
-    let import = || py.import("fourfold._score_columns").map(Bound::unbind);
+    let import = || py.import("fourfold._inputs.score_columns").map(Bound::unbind);
     Ok(MODULE.get_or_try_init(py, import)?.bind(py))
 }
 

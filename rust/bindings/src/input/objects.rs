@@ -153,7 +153,7 @@ fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bou
             return (Value::Int(whole), None);
         }
         let simplified = SIMPLIFY
-            .import(item.py(), "fourfold._scalars", "simplify")
+            .import(item.py(), "fourfold._inputs.scalars", "simplify")
             .and_then(|simplify| simplify.call1((item,)));
         let Ok((plain, is_label)) =
             simplified.and_then(|pair| pair.extract::<(Bound<'py, PyAny>, bool)>())

@@ -1,0 +1,1 @@
+"""The functions that have scikit-learn's signatures."""

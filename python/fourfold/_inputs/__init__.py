@@ -1,0 +1,1 @@
+"""Reduces containers to what the native module takes."""

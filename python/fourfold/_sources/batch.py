@@ -1,0 +1,71 @@
+"""Some rows of a source, and where they came from."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .._types import Data
+from .request import Request
+
+_PLAINER = {
+    "(None, NaN or null)": "(empty, NaN or null)",
+    "count with Confusion or Curve and": "pass",
+}
+QUOTED = r"(?<!\w)'(?:[^'\\]|\\.)*'"
+"""A label or a name within a message, which has to stay as it is."""
+_PARTS = re.compile(
+    QUOTED
+    + r'|by\["(?P<key>.+?)"\]|at row (?P<row>\d+)|\b(?P<word>\w+)(?= (?:has|is) )|'
+    + "|".join(map(re.escape, _PLAINER))
+)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Labels and numbers by the argument that they fill, and keys by their name."""
+
+    labels: dict[str, Data]
+    numbers: dict[str, Data]
+    keys: dict[str, Data]
+    source: str
+    row_number: Callable[[int], int]
+    """From a row's index in the batch to its number in the source."""
+    tidy: Callable[[], Batch] | None = None
+    """What `tidied` calls. Only a batch from a text file has it."""
+
+    @property
+    def is_from_text(self) -> bool:
+        return self.tidy is not None
+
+    def tidied(self) -> Batch:
+        """With a text file's labels tidied, and without its blank rows."""
+        return self if self.tidy is None else self.tidy()
+
+    @contextmanager
+    def explaining(self, request: Request) -> Iterator[None]:
+        """Makes errors speak of the source's columns and rows, not of arguments and indices."""
+        try:
+            yield
+        except (ValueError, TypeError) as error:
+            columns = request.labels | request.numbers
+
+            def reworded(found: re.Match[str]) -> str:
+                if found["row"]:
+                    return f"at row {self.row_number(int(found['row']))}"
+                if found["key"]:
+                    return f"column '{found['key']}'"
+                if found["word"] in columns:
+                    return f"column {columns[found['word']]!r}"
+                return _PLAINER.get(found[0], found[0])
+
+            raise ValueError(f"{self.source}: {_PARTS.sub(reworded, str(error))}") from None
+
+
+class Piece(NamedTuple):
+    """A stretch of a file that one thread decodes and counts."""
+
+    batches: Callable[[], Iterator[Batch]]
+    size: float
+    """The bytes of the file that it stands for."""

@@ -1,0 +1,120 @@
+"""Refuses columns that can be counted, but are more likely a slip than meant."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._errors import warn
+from .batch import Batch
+from .labels import value_of
+from .request import Request, listed
+
+type Sides = Mapping[str, set[Any]]
+"""The labels that occur in each label column, by the argument that it fills."""
+
+_FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?|\d([.,]0*)?[eE]-\d+)")
+_MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
+
+
+def check_weights(batch: Batch, request: Request) -> None:
+    if (column := batch.numbers.get("sample_weight")) is None:
+        return
+    weights = np.asarray(column)
+    # What is no number is left for the counting to refuse.
+    if weights.dtype.kind == "O":
+        weights = np.array([-1 if isinstance(w, Real) and w < 0 else 0 for w in weights])
+    if weights.dtype.kind in "if" and (is_negative := weights < 0).any():
+        raise ValueError(
+            f"{batch.source}: column {request.numbers['sample_weight']!r} is negative at row "
+            f"{batch.row_number(int(is_negative.argmax()))}. Weights have to be from zero up."
+        )
+
+
+def check_labels(sides: Sides, request: Request) -> None:
+    """For a scan that was not told its classes."""
+    check_no_scores(sides, request)
+    texts = {label for side in sides.values() for label in side if isinstance(label, str)}
+    everywhere = texts.intersection(*sides.values()) if len(sides) > 1 else set()
+    if request.case is None and (twins := _twins(texts, everywhere, str.lower)):
+        raise ValueError(
+            f"The labels {listed(twins)} differ only in case, and not all of them show in every "
+            'column. Say whether they are different classes with case="keep" or case="fold".'
+        )
+    # With scores there are two classes, and the positive one has been named.
+    if len(sides) > 1:
+        _check_some_in_common(sides, request)
+        if twins := _twins(texts, everywhere, _appearance):
+            raise ValueError(
+                f"The labels {listed(twins)} look alike, and not all of them show in every column. "
+                "Spell them one way, or name all the classes with classes=[...]."
+            )
+
+
+def check_no_scores(sides: Sides, request: Request) -> None:
+    """In a text file, probabilities would pass for so many labels."""
+    truth = sides["y_true"]
+    for argument, side in sides.items():
+        if (scores := _fractions(side - truth)) and not _fractions(truth):
+            raise _scores_as_labels(request.labels[argument], scores)
+
+
+def check_strays_are_no_scores(strays: set[str], side: set[str], column: str) -> None:
+    """An odd answer may be a fraction, but a column of nothing else, bar 0 and 1, holds scores."""
+    scores = _fractions(strays)
+    if scores and all(value_of(label) in (0, 1) for label in side.difference(scores)):
+        raise _scores_as_labels(column, scores)
+
+
+def _scores_as_labels(column: str, scores: list[str]) -> ValueError:
+    return ValueError(
+        f"Column {column!r} has {listed(sorted(scores), 3)}, which look like scores, not labels. "
+        "Score them as such, or apply a threshold first. If they are labels, name all the classes "
+        "with classes=[...]."
+    )
+
+
+def _fractions(labels: Iterable[Any]) -> list[str]:
+    texts = (label for label in labels if isinstance(label, str))
+    return [text for text in filter(_FRACTION.fullmatch, texts) if value_of(text) is text]
+
+
+def _check_some_in_common(sides: Sides, request: Request) -> None:
+    truth = sides["y_true"]
+    for argument, side in sides.items():
+        # Of two classes, a few rows may well all be wrong.
+        if side and truth and truth.isdisjoint(side) and len(truth) + len(side) > 2:
+            raise ValueError(
+                f"The columns {request.labels['y_true']!r} and {request.labels[argument]!r} have "
+                f"no label in common: {listed(sorted(truth), 3)} against "
+                f"{listed(sorted(side), 3)}. If every prediction is wrong, name all the classes "
+                "with classes=[...]."
+            )
+
+
+def _twins(labels: set[str], everywhere: set[str], likeness: Callable[[str], Any]) -> list[str]:
+    """Some labels that are alike, of which at least one is absent from a column."""
+    alike = defaultdict(set)
+    for label in labels:
+        alike[likeness(label)].add(label)
+    suspects = (sorted(group) for group in alike.values() if len(group) > 1 and group - everywhere)
+    return min(suspects, default=[])
+
+
+def _appearance(label: str) -> Any:
+    text = unicodedata.normalize("NFKC", label).strip().rstrip(".\0")
+    value = value_of(text)
+    return text if isinstance(value, bool) else value  # True beside true is a matter of case.
+
+
+def warn_of_missing_marks(written: set[str]) -> None:
+    words = sorted(label for label in written if isinstance(value_of(label), str))
+    if 0 < len(words) < len(written) and {word.lower() for word in words} <= _MISSING_MARKS:
+        warn(
+            f"{listed(words)} is counted as a class, so all labels stay text. "
+            "Only an empty field is a missing label."
+        )

@@ -1,0 +1,92 @@
+"""Batches from tables, whose columns come with their types."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from .._errors import ArgumentError
+from .._inputs.adapters import is_instance
+from .._types import Data
+from .batch import Batch
+from .extras import require
+from .request import Request
+
+
+def typed_batch(columns: Mapping[str, Data], request: Request, source: str, start: int) -> Batch:
+    """`columns` are by their requested names, and follow `start` earlier rows."""
+    labels = {argument: columns[name] for argument, name in request.labels.items()}
+    if request.case == "fold":
+        labels = {argument: _folded(column) for argument, column in labels.items()}
+    numbers = {argument: _as_number(columns[name]) for argument, name in request.numbers.items()}
+    keys = {name: columns[name] for name in request.keys}
+    return Batch(labels, numbers, keys, source, lambda index: start + index + 1)
+
+
+def _is_arrow(column: Data) -> bool:
+    return is_instance(column, "pyarrow", "Array", "ChunkedArray")
+
+
+def _folded(column: Data) -> Data:
+    require('case="fold"', "pyarrow")
+    import pyarrow as pa
+
+    from .arrow_columns import folded
+
+    if is_instance(column, "pandas", "Series"):
+        # Before pandas 3 a series is no Arrow stream, and each label would be taken for a chunk.
+        return folded(pa.array(column))
+    return folded(column if _is_arrow(column) else pa.chunked_array(column))
+
+
+def _as_number(column: Data) -> Data:
+    if _is_arrow(column):
+        from .arrow_columns import as_number
+
+        return as_number(column)
+    is_decimal = is_instance(column, "polars", "Series") and column.dtype.is_decimal()
+    return column.cast(float) if is_decimal else column
+
+
+def pandas_batch(frame: Any, request: Request, source: str) -> Batch:
+    places = request.find(list(frame.columns), source)
+    return typed_batch({name: frame.iloc[:, at] for name, at in places.items()}, request, source, 0)
+
+
+def stream_batches(
+    tables: Iterable[Any], names: list[str], request: Request, source: str
+) -> Iterator[Batch]:
+    """From Arrow or Polars tables that each have the columns `names`."""
+    places, start = request.find(names, source), 0
+    for table in tables:
+        columns = table.get_columns() if hasattr(table, "get_columns") else table.columns
+        yield typed_batch(
+            {name: columns[at] for name, at in places.items()}, request, source, start
+        )
+        start += len(table)
+
+
+def batches_of(table: Any, request: Request) -> Iterable[Batch]:
+    source = "The table"
+    if is_instance(table, "pandas", "DataFrame"):
+        return [pandas_batch(table, request, source)]
+    if is_instance(table, "polars", "DataFrame"):
+        return stream_batches([table], table.columns, request, source)
+    if is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        return stream_batches([table], table.column_names, request, source)
+    if is_instance(table, "polars", "LazyFrame"):
+        import polars
+
+        names = table.collect_schema().names()
+        # By place, because Polars reads some names as patterns.
+        places = request.needed(names, source)
+        parts = table.select(polars.nth(places)).collect_batches()
+        return stream_batches(parts, [names[place] for place in places], request, source)
+    if hasattr(table, "__arrow_c_stream__"):
+        require("Reading an Arrow stream", "pyarrow")
+        import pyarrow as pa
+
+        reader = pa.RecordBatchReader.from_stream(table)
+        return stream_batches(reader, reader.schema.names, request, source)
+    raise ArgumentError(
+        "The source has to be a path, a list of paths, or a pandas, Polars, Arrow, Dask or Spark "
+        f"table, not {type(table).__name__}."
+    )
