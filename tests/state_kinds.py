@@ -10,6 +10,7 @@ import fourfold as ff
 import numpy as np
 import pytest
 from checks import assert_close
+from fourfold import _reports
 
 SAVED = Path(__file__).parent / "saved"
 BIRDS = ["wren", "owl", "Owl", "鹤", "élan", ""]
@@ -124,6 +125,13 @@ class Kind:
             f"f1_{average}": ff.f1_score(truth, predicted, average=average, **weights)
             for average in averages
         }
+
+
+def render(confusion, curve, format, **options):
+    """One report on both, as the command makes it."""
+    return _reports.render(
+        [own for own in (confusion, curve) if own is not None], format, **options
+    )
 
 
 def assert_close_json(actual, expected):

@@ -14,8 +14,9 @@ import fourfold as ff
 import numpy as np
 import pytest
 from fourfold._core import display_width
-from fourfold._reports import FORMATS, SORTS, Gate, render
+from fourfold._reports import FORMATS, SORTS, Gate
 from markdown_it import MarkdownIt
+from state_kinds import render
 
 pytestmark = pytest.mark.filterwarnings("error")
 

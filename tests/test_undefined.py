@@ -92,3 +92,20 @@ def test_no_cell_of_a_csv_report_is_a_formula(separator):
     assert [cell for cell in cells if cell.lstrip(' "').startswith(("=", "@"))] == []
     groups = {row["group"] for row in csv.DictReader(io.StringIO(text))} - {""}
     assert {json.loads(group)["k;=2"] for group in groups} == set(labels)
+
+
+def test_check_gives_the_verdict_of_the_command():
+    state = ff.Confusion([0, 1, 1, 1], [0, 1, 1, 0], by=list("aabb"))
+    assert state.check("accuracy>=0.75", each=["accuracy>=0.5"])
+    assert state.check(each="accuracy>=0.9", min_rows=2).gates[1].status == "failed"
+    verdict = state.check("accuracy>0.75", each=["f1_macro>=0"])
+    assert (bool(verdict), str(verdict).splitlines()) == (
+        False,
+        [
+            "Failed: accuracy>0.75 (it is 0.75).",
+            "Failed: f1_macro>=0 in group 'b' (it is undefined: the truth has one class).",
+        ],
+    )
+    assert not ff.Curve([1, 1], [0.2, 0.9]).check("roc_auc>=0")
+    with pytest.raises(ValueError, match="needs scores"):
+        state.check("roc_auc>=0.5")

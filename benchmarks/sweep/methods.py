@@ -88,6 +88,7 @@ def of_both_classes(class_name):
         alone(class_name, "to_json()", methodcaller("to_json"), **as_text),
         alone(class_name, "from_json()", lambda pair: pair[0](pair[1]), with_json, **as_text),
         alone(class_name, "report('html')", methodcaller("report", "html")),
+        alone(class_name, "check()", lambda state: bool(state.check("dropped_rate<=0.1"))),
         *attributes(class_name, "rows dropped weighted by labels pos_label"),
     ]
 

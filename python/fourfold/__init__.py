@@ -1,6 +1,6 @@
 """Score classifiers at memory speed, with scikit-learn's functions and answers."""
 
-from ._compare import Comparison, compare
+from ._compare import compare
 from ._confusion import Confusion
 from ._core import VERSION
 from ._curve import Best, Curve
@@ -45,6 +45,8 @@ from ._functions.ranking_metrics import (
     roc_auc_score,
     roc_curve,
 )
+from ._inference.comparisons import Comparison
+from ._inference.gates import Verdict
 from ._inference.intervals import Interval
 
 __version__ = VERSION
@@ -57,6 +59,7 @@ __all__ = [
     "Interval",
     "NoIntervalError",
     "UndefinedMetricWarning",
+    "Verdict",
     "accuracy_score",
     "auc",
     "average_precision_score",

@@ -1,5 +1,6 @@
 """True labels against predicted ones, counted once and then asked anything."""
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -12,6 +13,8 @@ from ._types import Array, Case, Data, Label, Missing, Normalize, Table, Unknown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ._reports.gather import Gathering
 
 
 class Confusion(State):
@@ -288,7 +291,9 @@ class Confusion(State):
         """
         check_averaged(labels, metric)
         positive = self._positive(pos_label)
-        intervals = LabelIntervals(self, positive, labels, confidence, resamples, seed)
+        intervals = LabelIntervals(
+            self.__copy__()._counts, self.multilabel, positive, labels, confidence, resamples, seed
+        )
         intervals.ask(metric)
         return intervals.answers()[metric]
 
@@ -298,4 +303,50 @@ class Confusion(State):
         """Draw the matrix with matplotlib. Of more than `top` classes, the most confused show."""
         from ._plots import plot_matrix
 
-        return plot_matrix(self, top, normalize, ax)
+        return plot_matrix(self.__copy__(), top, normalize, ax)
+
+    def _answers(self, metric: _core.Metric) -> bool:
+        return not metric.is_of_scores
+
+    def _asked(self, labels: Data, zero_division: Any) -> Any:
+        return self.pos_label, labels, zero_division
+
+    def _summary(self) -> tuple[str, str]:
+        from ._reports.wording import class_count
+
+        return class_count(len(self.labels), self.multilabel), "accuracy"
+
+    def _describe(self, report: Gathering) -> None:
+        from ._reports import model
+
+        classes, unanswered = self.labels, self.unanswered
+        positive = self._reported_positive(report.pos_label) if classes else report.pos_label
+        state = self._with(self._counts, pos_label=positive)
+        report.pos_label, report.multilabel = positive, self.multilabel
+        report.unanswered = unanswered.sum().item()
+        extras = (model.ANSWER_RATE,) * bool(unanswered.any())
+        extras += () if positive is None else model.POSITIVE_METRICS
+        report.add_groups(state, model.GROUP_LABEL_METRICS + extras)
+        table = self.per_class(
+            *model.POSITIVE_METRICS, labels=report.labels, zero_division=math.nan
+        )
+        report.add_classes(table, classes, unanswered)
+        cells = 0
+        if not self.multilabel:
+            cells = report.add_matrix(classes, self.matrix, unanswered, self.top_confusions)
+        intervals = LabelIntervals(
+            self._counts, self.multilabel, positive, report.labels, model.CONFIDENCE
+        )
+        metrics = model.label_metrics(self.multilabel, extras, report.labels is not None)
+        report.add_figures(state, metrics, intervals.ask, cells)
+        report.add_intervals(intervals.answers())
+
+    def _reported_positive(self, suggested: Any) -> Any:
+        """The class that precision, recall and F1 are of, or None if none is known."""
+        named = suggested if self.pos_label is None else self.pos_label
+        try:
+            positive = self._counts.score("f1", (named, None, None))[2]
+        except ValueError:
+            return None
+        # The label as the data has it: True rather than 1.
+        return next((label for label in self.labels if label == positive), positive)

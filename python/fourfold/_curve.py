@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from . import _core
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
 from ._inference.intervals import RESAMPLES, Interval, curve_interval
-from ._state import State, pairs_of
-from ._types import Case, Data, Label, Table
+from ._state import State
+from ._types import Case, Data, Floats, Label, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ._reports.gather import Gathering
 
 MOST_SCORES = 100_000_000
 """The distinct scores that a `Curve` holds, over all its groups. Each takes 24 bytes."""
@@ -150,7 +153,10 @@ class Curve(State):
 
         Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
         """
-        return curve_interval(self, metric, confidence, resamples, seed)
+        fixed = self._frozen()
+        return curve_interval(
+            fixed._counts, fixed.auc_error_bound, metric, confidence, resamples, seed
+        )
 
     def at(self, threshold: float) -> Confusion:
         """The counts of predicting the positive class where `score >= threshold`, by group too.
@@ -199,7 +205,7 @@ class Curve(State):
         metrics = metrics or ("precision", "recall", "fpr")
         fixed = self._counts.frozen()
         columns, (scores, amounts) = fixed.columns(metrics), fixed.scores()
-        tp, fp = map(np.cumsum, pairs_of(amounts))
+        tp, fp = np.cumsum(amounts[0::2]), np.cumsum(amounts[1::2])
         counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
         return counts | dict(zip(metrics, columns, strict=True))
 
@@ -225,4 +231,37 @@ class Curve(State):
         """Draw the ROC, precision-recall or calibration curve with matplotlib."""
         from ._plots import plot_curve
 
-        return plot_curve(self, kind, ax)
+        return plot_curve(self._frozen(), kind, ax)
+
+    def _answers(self, metric: _core.Metric) -> bool:
+        return metric.is_of_scores
+
+    def _asked(self, labels: Data, zero_division: Any) -> Any:
+        return zero_division == "warn"
+
+    def _at_thresholds(self, *metrics: str) -> list[Floats]:
+        return self._counts.columns(metrics)
+
+    def _summary(self) -> tuple[str, str]:
+        from ._reports.wording import name
+
+        return f"positive class {name(self.pos_label)}", "roc_auc"
+
+    def _describe(self, report: Gathering) -> None:
+        from ._reports import model
+
+        def ask(metric: str) -> None:
+            report.add_intervals({metric: self.interval(metric, confidence=model.CONFIDENCE)})
+
+        distinct, totals = self._counts.totals()
+        positives, negatives = totals.tolist()
+        bound = model.defined(abs(self.auc_error_bound))
+        report.pos_label = self.pos_label
+        report.scores = model.Scores(
+            self.rows, self.dropped, positives, negatives, self.score_digits, bound
+        )
+        report.add_groups(self, model.GROUP_SCORE_METRICS)
+        report.add_figures(self, model.RANKING_METRICS, ask, distinct)
+        with suppress(ValueError):  # The scores may not be probabilities.
+            report.add_figures(self, [model.CALIBRATION_ERROR], ask, 0)
+        report.add_traces(self)

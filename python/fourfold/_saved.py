@@ -1,15 +1,10 @@
 """The versioned form in which counts are saved, as JSON and in pickles."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ._inputs.key_values import SPELLINGS
-
-if TYPE_CHECKING:
-    from ._state import State
-
-AnyState = TypeVar("AnyState", bound="State")
 
 VERSION = 2
 
@@ -94,7 +89,7 @@ def kind_of(saved: Any) -> Any:
     return saved.get("kind")
 
 
-def restore[AnyState: "State"](cls: type[AnyState], saved: Any) -> AnyState:
+def restore(cls: Any, saved: Any) -> Any:
     """Pickles name this function, so it keeps its name and place."""
     if (kind := kind_of(saved)) != cls.KIND:
         raise ValueError(f"These are the saved counts of a {kind!r:.40}, not of a {cls.KIND!r}.")

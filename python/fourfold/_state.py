@@ -2,29 +2,23 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
-from . import _saved
+from . import _core, _saved
+from ._inference.gates import Verdict, judge, parse_requirement
 from ._inputs.adapters import is_dask
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
-from ._types import Array, Data, ReportFormat, Table
+from ._types import Data, GroupLines, ReportFormat, Table
 
 AnyState = TypeVar("AnyState", bound="State")
 
 _RESTYLING = threading.Lock()
 
 
-class GroupLines(NamedTuple):
-    """A list or array for each column, with an entry for each group, in the order of their keys."""
-
-    keys: list[list[Any]]
-    rows: Array
-    dropped: Array
-    classes: Array
-    true_classes: Array
-    figures: list[Array]
+if TYPE_CHECKING:
+    from ._reports.gather import Gathering
 
 
 class State:
@@ -157,7 +151,8 @@ class State:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Counts that `to_json` saved, with this or any earlier version of fourfold."""
-        return _saved.restore(cls, _saved.from_json(text))
+        state: Self = _saved.restore(cls, _saved.from_json(text))
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _saved.restore, (type(self), self._save())
@@ -181,9 +176,42 @@ class State:
             limit: The most classes, and the most groups, to list.
             digits: The decimals to show. JSON and CSV are never rounded.
         """
-        from ._reports import report_of
+        from ._reports import render
 
-        return report_of(self, format, labels=labels, sort=sort, limit=limit, digits=digits)
+        return render([self], format, labels=labels, sort=sort, limit=limit, digits=digits)
+
+    def check(
+        self, *gates: str, each: Iterable[str] = (), min_rows: int = 0, labels: Data = None
+    ) -> Verdict:
+        """Whether gates such as "f1_macro>=0.9" hold. An undefined figure fails its gate.
+
+        Args:
+            gates: For all rows together.
+            each: For every group.
+            min_rows: Smaller groups are skipped.
+            labels: The classes that averages are taken over, if not all.
+        """
+        each = [each] if isinstance(each, str) else each
+        overall, in_groups = (list(map(parse_requirement, texts)) for texts in (gates, each))
+        if not overall and not in_groups:
+            raise ValueError('There is nothing to check. Pass a gate such as "accuracy>=0.9".')
+        if in_groups and self.rows and not self.by:
+            raise ValueError("each needs groups. Pass by= when counting.")
+        return Verdict(judge([self.__copy__()], overall, in_groups, min_rows, labels))
+
+    def _answers(self, metric: _core.Metric) -> bool:
+        raise NotImplementedError
+
+    def _describe(self, report: Gathering) -> None:
+        """Adds what these counts have to say to a report."""
+        raise NotImplementedError
+
+    def _summary(self) -> tuple[str, str]:
+        """A few words on the classes, and the metric that sums up the counts."""
+        raise NotImplementedError
+
+    def _asked(self, labels: Data, zero_division: Any) -> Any:
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         from ._reports import summary_line
@@ -215,7 +243,28 @@ class State:
     def _group_order(self, keys: list[list[Any]]) -> list[int] | None:
         return group_order(keys, [self._styles.get(name) for name in self.by])
 
-    def _lines(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
+    def _lines(
+        self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
+    ) -> GroupLines:
+        """With `zero_division=None`, an undefined figure is NaN and raises no warning."""
+        options = self._asked(labels, zero_division)
+        return self._group_lines(metrics, options) if by_group else self._one_line(metrics, options)
+
+    def _one_line(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
+        import numpy as np
+
+        if isinstance(options, tuple):
+            values = [self._counts.score(m, options)[0] if self.rows else np.nan for m in metrics]
+            tp, _, fn, _ = self._counts.per_class([], None, 0.0)[1]
+            classes = int(np.count_nonzero(tp + fn))
+        else:
+            values, classes = [self._counts.score(metric) for metric in metrics], 2
+        sizes = np.array([[self.rows], [self.dropped], [classes], [classes]])
+        return GroupLines(
+            [], sizes[0], sizes[1], sizes[2], sizes[3], [np.array([v]) for v in values]
+        )
+
+    def _group_lines(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
         (keys, *sizes), classes, true_classes, figures = self._counts.table(metrics, options)
         counts = [*sizes, classes, true_classes]
         if (order := self._group_order(keys)) is not None:
@@ -224,7 +273,7 @@ class State:
         return GroupLines(keys, counts[0], counts[1], counts[2], counts[3], figures)
 
     def _table(self, metrics: tuple[str, ...], options: Any) -> Table:
-        lines = self._lines(metrics, options)
+        lines = self._group_lines(metrics, options)
         figures = {"rows": lines.rows, "classes": lines.classes}
         figures |= zip(metrics, lines.figures, strict=True)
         if taken := set(self.by) & set(figures):
@@ -269,8 +318,3 @@ class Groups[AnyState: "State"](Mapping[Any, AnyState]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} groups by {', '.join(map(repr, self._whole.by))}>"
-
-
-def pairs_of(amounts: Array) -> tuple[Array, Array]:
-    """The positives and the negatives at each score, from a list that has them in turn."""
-    return amounts[0::2], amounts[1::2]

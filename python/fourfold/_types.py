@@ -1,6 +1,6 @@
 """Names for the types in the public signatures."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -38,3 +38,14 @@ type Statistic = Literal[
     "Gaps",
 ]
 """How a metric varies from sample to sample. The metric table says what each stands for."""
+
+
+class GroupLines(NamedTuple):
+    """A list or array for each column, with an entry for each group, in the order of their keys."""
+
+    keys: list[list[Any]]
+    rows: Array
+    dropped: Array
+    classes: Array
+    true_classes: Array
+    figures: list[Array]

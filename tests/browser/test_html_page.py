@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import fourfold as ff
 import numpy as np
 import pytest
-from fourfold._reports import Gate, render
+from fourfold._reports import Gate
 from selenium import webdriver
+from state_kinds import render
 
 SCRIPT = "<script>window.ran = true</script>"
 IMAGE = '"><img src="leak.png" onerror="window.ran = true">'

@@ -1,17 +1,8 @@
-"""Joins labels and cells that turn out to be one, such as those of `1` and `1.0`."""
-
-from typing import Any
+"""Joins cells that are one, such as those of several groups."""
 
 import numpy as np
 
 from .._types import Array
-
-
-def sorted_with_places(labels: list[Any]) -> tuple[list[Any], Any]:
-    """The distinct labels in order, and the place among them of each that was given."""
-    distinct = sorted(set(labels))
-    places = {label: place for place, label in enumerate(distinct)}
-    return distinct, np.array([places[label] for label in labels], np.int64)
 
 
 def merged_cells(cells: Array, amounts: Array) -> tuple[Array, Array]:

@@ -4,15 +4,15 @@ import math
 import operator
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from .. import _core
-from .._confusion import Confusion
-from .._curve import Curve
-from .._reports import Gate
-from .._types import Array, Data, Floats
+from .._messages import Message, Phrase
+from .._text import printable
+from .._types import Array, Data, Floats, GroupLines
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(
@@ -32,6 +32,48 @@ class Requirement(NamedTuple):
         return "passed" if _COMPARISONS[self.comparison](value, self.bound) else "failed"
 
 
+class Gate(NamedTuple):
+    """A requirement such as "f1>=0.9", checked on one group, or on all rows if that is None."""
+
+    requirement: str
+    group: tuple[Any, ...] | None
+    value: float
+    status: Literal["passed", "failed", "skipped"]
+    reason: str | None = None
+    """Why it failed, where its value does not show that."""
+
+    def __str__(self) -> str:
+        group = "" if self.group is None else f" in group {', '.join(map(repr, self.group))}"
+        value = "undefined" if math.isnan(self.value) else repr(self.value)
+        reason = f": {self.reason}" if self.reason else ""
+        return f"{self.status.title()}: {self.requirement}{group} (it is {value}{reason})."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Some gates, judged. It is true if none failed, and as text it names those that did."""
+
+    gates: Sequence[Gate]
+
+    def __bool__(self) -> bool:
+        return all(gate.status != "failed" for gate in self.gates)
+
+    def __repr__(self) -> str:
+        failures = [gate for gate in self.gates if gate.status == "failed"]
+        lines = [printable(str(gate)) for gate in failures[:_MOST_FAILURES_SHOWN]]
+        if len(failures) > len(lines):
+            lines.append(f"And {len(failures) - len(lines):,} more failed.")
+        return "\n".join(lines) or "No gate failed."
+
+
+class Gated(Protocol):
+    def _answers(self, metric: _core.Metric) -> bool: ...
+    def _lines(
+        self, metrics: tuple[str, ...], labels: Data, zero_division: float | None, *, by_group: bool
+    ) -> GroupLines: ...
+
+
+_MOST_FAILURES_SHOWN = 20
 DROPPED_RATE = "dropped_rate"
 _FEW_DROPPED = Requirement(DROPPED_RATE, "<=", 0.1)
 """What any run with gates has to meet, unless one of them sets another bound."""
@@ -53,37 +95,35 @@ def parse_requirement(text: str) -> Requirement:
     return requirement
 
 
-def check_answerable(
-    confusion: Confusion | None, curve: Curve | None, requirements: Sequence[Requirement]
-) -> None:
+def check_answerable(states: Sequence[Gated], requirements: Sequence[Requirement]) -> None:
     """Refuses gates that such counts cannot answer. Blank ones will do, ahead of a scan."""
     for requirement in requirements:
-        _states_for(requirement, confusion, curve)
+        _states_for(requirement, states)
 
 
-def _states_for(
-    requirement: Requirement, confusion: Confusion | None, curve: Curve | None
-) -> list[Confusion | Curve]:
+def _states_for(requirement: Requirement, states: Sequence[Gated]) -> Sequence[Gated]:
     if requirement.metric == DROPPED_RATE:
-        return [state for state in (confusion, curve) if state is not None]
-    is_of_scores = _core.Metric(requirement.metric).is_of_scores
-    if (state := curve if is_of_scores else confusion) is None:
-        option = "--score" if is_of_scores else "--pred"
-        raise ValueError(f"The requirement {requirement} needs {option}.")
-    return [state]
+        return states
+    metric = _core.Metric(requirement.metric)
+    if not (able := [state for state in states if state._answers(metric)]):
+        scores, labels = (
+            Phrase("scores", command="--score"),
+            Phrase("predicted labels", command="--pred"),
+        )
+        needed = scores if metric.is_of_scores else labels
+        raise ValueError(Message.of(t"The requirement {requirement} needs {needed}."))
+    return able[:1]
 
 
 def judge(
-    confusion: Confusion | None,
-    curve: Curve | None,
+    states: Sequence[Gated],
     overall: Sequence[Requirement],
     each: Sequence[Requirement],
     min_rows: int,
     labels: Data = None,
 ) -> list[Gate]:
     def gates(requirement: Requirement, by_group: bool) -> Iterator[Gate]:
-        states = _states_for(requirement, confusion, curve)
-        found = _measure(requirement, states, labels, by_group)
+        found = _measure(requirement, _states_for(requirement, states), labels, by_group)
         return (
             _group_gates(requirement, found, min_rows) if by_group else _gates(requirement, found)
         )
@@ -110,45 +150,28 @@ class _Measured(NamedTuple):
 
 
 def _measure(
-    requirement: Requirement, states: list[Confusion | Curve], labels: Data, by_group: bool
+    requirement: Requirement, states: Sequence[Gated], labels: Data, by_group: bool
 ) -> _Measured:
-    state, metric = states[0], requirement.metric
-    if by_group:
-        lines = [own._lines((), _options(own, None, None)) for own in states]
-        keys: list[Any] = list(zip(*lines[0].keys, strict=True))
-        sizes = np.array([[own.rows, own.dropped] for own in lines])
-        true_classes = lines[0].true_classes
-    else:
-        keys, sizes = [None], np.array([[[own.rows], [own.dropped]] for own in states])
-        support: Any = state.tp + state.fn if isinstance(state, Confusion) else []
-        true_classes = np.array([np.count_nonzero(support)])
-    rows, has_one_class = sizes[0].sum(0), np.zeros(len(keys), bool)
-    if metric == DROPPED_RATE:
+    metrics = () if requirement.metric == DROPPED_RATE else (requirement.metric,)
+
+    def lines(state: Gated, zero_division: float | None) -> GroupLines:
+        return state._lines(metrics, labels, zero_division, by_group=by_group)
+
+    own, *others = (lines(state, None) for state in states)
+    keys = list(zip(*own.keys, strict=True)) if by_group else [None]
+    rows = own.rows + own.dropped
+    if not metrics:
+        dropped = np.max([each.dropped for each in (own, *others)], axis=0)
         with np.errstate(invalid="ignore"):
-            return _Measured(keys, rows, sizes[:, 1].max(0) / rows, has_one_class)
-
-    def values(zero_division: float | None) -> Floats:
-        options = _options(state, labels, zero_division)
-        if not state.rows:
-            return np.full(len(keys), math.nan)
-        if by_group:
-            return state._lines((metric,), options).figures[0]
-        if isinstance(state, Curve):
-            return np.array([state._counts.score(metric)])
-        return np.array([state._counts.score(metric, options)[0]])
-
-    facts, found = _core.Metric(metric), values(None)
+            return _Measured(keys, rows, dropped / rows, np.zeros(len(keys), bool))
+    facts, (values,) = _core.Metric(requirement.metric), own.figures
     if facts.is_average:
         # A class that is undefined counts as 0 or 1, whichever is worse for the requirement.
+        as_0, as_1, without = (lines(states[0], value).figures[0] for value in (0, 1, math.nan))
         worse = np.minimum if requirement.comparison.startswith(">") else np.maximum
-        is_undefined = np.isnan(found) | np.isnan(values(math.nan))
-        found = np.where(is_undefined, math.nan, worse(values(0), values(1)))
-    has_one_class = (true_classes == 1) & facts.needs_two_classes
-    return _Measured(keys, rows, np.where(has_one_class, math.nan, found), has_one_class)
-
-
-def _options(state: Confusion | Curve, labels: Data, zero_division: float | None) -> Any:
-    return (state.pos_label, labels, zero_division) if isinstance(state, Confusion) else False
+        values = np.where(np.isnan(values) | np.isnan(without), math.nan, worse(as_0, as_1))
+    has_one_class = (own.true_classes == 1) & facts.needs_two_classes
+    return _Measured(keys, rows, np.where(has_one_class, math.nan, values), has_one_class)
 
 
 def _gates(requirement: Requirement, found: _Measured) -> Iterator[Gate]:

@@ -3,20 +3,15 @@
 import math
 from collections import defaultdict
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._errors import ArgumentError, NoIntervalError
-from .._state import pairs_of
 from .._types import Array, Data, Floats, Statistic
 from . import statistics
 from .cells import merged_cells
-
-if TYPE_CHECKING:
-    from .._confusion import Confusion
-    from .._curve import Curve
 
 RESAMPLES = 1000
 NO_ANSWER = -1
@@ -46,8 +41,10 @@ def around(
     )
 
 
-def _check_rows(state: Confusion | Curve, metric: str, value: float) -> None:
-    if state.weighted:
+def _check_rows(
+    counts: _core.ConfusionCounts | _core.CurveCounts, metric: str, value: float
+) -> None:
+    if counts.extent()[2]:
         raise NoIntervalError(
             "Weighted rows have no interval: the counts do not say how many independent rows "
             "the weights stand for."
@@ -104,11 +101,12 @@ def check_class_sizes(
 
 
 class LabelIntervals:
-    """The intervals of several metrics of one `Confusion`, which share their draws."""
+    """The intervals of several metrics of counts that no longer change, which share their draws."""
 
     def __init__(
         self,
-        confusion: Confusion,
+        counts: _core.ConfusionCounts,
+        multilabel: bool,
         pos_label: Any,
         labels: Data,
         confidence: float,
@@ -116,7 +114,7 @@ class LabelIntervals:
         seed: int | None = 0,
     ) -> None:
         statistics.check_settings(confidence, resamples)
-        self._confusion, self._pos_label = confusion.__copy__(), pos_label
+        self._counts, self._multilabel, self._pos_label = counts, multilabel, pos_label
         self._labels = labels
         self._confidence, self._resamples, self._seed = confidence, resamples, seed
         self._found: dict[str, Interval] = {}
@@ -125,12 +123,12 @@ class LabelIntervals:
 
     def ask(self, metric: str) -> None:
         """Raises `NoIntervalError` if no method holds."""
-        confusion, facts = self._confusion, _core.Metric(metric)
+        facts = _core.Metric(metric)
         asked = self._pos_label, self._labels, None
-        value, denominator, positive = confusion._counts.score(metric, asked)
-        _check_rows(confusion, metric, value)
-        if confusion.multilabel or facts.is_of_one_class:
-            statistic = facts.statistic(multilabel=confusion.multilabel)
+        value, denominator, positive = self._counts.score(metric, asked)
+        _check_rows(self._counts, metric, value)
+        if self._multilabel or facts.is_of_one_class:
+            statistic = facts.statistic(multilabel=self._multilabel)
         else:
             statistic = statistic_of(metric, len(self._found_labels), self._cells[0], self._chosen)
         if statistic == "Dependent":
@@ -140,7 +138,7 @@ class LabelIntervals:
             )
         if statistic == "Share" or statistic in OF_ALL_ROWS:
             z = statistics.normal_quantile(self._confidence)
-            rows = denominator if statistic == "Share" else confusion.rows
+            rows = denominator if statistic == "Share" else self._counts.extent()[0]
             low, high = (facts.sign * end for end in statistics.wilson(abs(value), rows, z))
             self._found[metric] = around(value, (low, high), facts.range, "wilson")
             return
@@ -165,7 +163,7 @@ class LabelIntervals:
 
     @cached_property
     def _found_labels(self) -> list[Any]:
-        return self._confusion._counts.found_labels()
+        return self._counts.found_labels()
 
     @cached_property
     def _chosen(self) -> list[int] | None:
@@ -173,12 +171,12 @@ class LabelIntervals:
 
     @cached_property
     def _cells(self) -> tuple[Array, Array]:
-        return self._confusion._counts.cells()
+        return self._counts.cells()
 
     def _cells_of(self, positive: Any) -> tuple[Array, Array]:
         if positive is None:
             return merged_cells(*self._cells)
-        labels, (tp, fp, fn, tn), _ = self._confusion._counts.per_class([], None, 0.0)
+        labels, (tp, fp, fn, tn), _ = self._counts.per_class([], None, 0.0)
         at = labels.index(positive)
         counts = np.array([tn[at], fp[at], fn[at], tp[at]], float)
         return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), counts
@@ -201,11 +199,15 @@ def check_score_metric(metric: str) -> None:
 
 
 def curve_interval(
-    curve: Curve, metric: str, confidence: float, resamples: int, seed: int | None
+    curve: _core.CurveCounts,
+    auc_error_bound: float,
+    metric: str,
+    confidence: float,
+    resamples: int,
+    seed: int | None,
 ) -> Interval:
     statistics.check_settings(confidence, resamples)
-    curve = curve.__copy__()
-    value = curve._counts.score(metric)
+    value = curve.score(metric)
     _check_rows(curve, metric, value)
     check_score_metric(metric)
     facts = _core.Metric(metric)
@@ -214,13 +216,11 @@ def curve_interval(
             "KS has no interval: noise raises a maximum, so redrawn rows would put it above the "
             "truth too often. Use roc_auc."
         )
-    scores, amounts = curve._counts.scores()
-    limits, precision = facts.range, curve._counts.precision()
+    scores, amounts = curve.scores()
+    limits, precision = facts.range, curve.precision()
     if facts.statistic() == "Pairs":
-        (low, high), method = _auc_ends(value, *pairs_of(amounts), confidence)
-        return around(
-            value, (low - curve.auc_error_bound, high + curve.auc_error_bound), limits, method
-        )
+        (low, high), method = _auc_ends(value, amounts[0::2], amounts[1::2], confidence)
+        return around(value, (low - auc_error_bound, high + auc_error_bound), limits, method)
     # Half a mistake at each end gives a perfect ranking a width.
     counts = amounts.astype(np.float64)
     counts[[1, -2]] += 0.5

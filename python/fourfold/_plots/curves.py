@@ -2,7 +2,6 @@
 
 from matplotlib.axes import Axes
 
-from .._curve import Curve
 from .._errors import ArgumentError
 from .._reports import traces, wording
 from .._reports.model import defined
@@ -13,12 +12,11 @@ COLUMNS = 4_000
 LIMITS = (-0.02, 1.02)
 
 
-def plot_curve(curve: Curve, kind: str, ax: Axes | None) -> Axes:
+def plot_curve(curve: traces.Traced, kind: str, ax: Axes | None) -> Axes:
     if kind not in tuple(traces.METRIC_OF):
         raise ArgumentError(f"kind has to be one of {', '.join(traces.METRIC_OF)}, not {kind!r}.")
-    curve = curve.__copy__()
     metric = traces.METRIC_OF[kind]
-    value = defined(curve._counts.score(metric))
+    value = defined(curve._lines((metric,), None, None, by_group=False).figures[0][0])
     if value is None:
         raise ValueError(
             f"There is no curve to draw: these rows lack a class, so {metric} is undefined."

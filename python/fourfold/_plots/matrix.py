@@ -2,17 +2,16 @@
 
 import numbers
 from itertools import chain
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
-from .._confusion import Confusion
 from .._core import display_width
 from .._errors import ArgumentError
 from .._reports import wording
-from .._types import Array, Normalize
+from .._types import Array, Data, Normalize, Table
 from .canvas import literal_text, new_axes
 
 MOST_NAMED_CLASSES = 100
@@ -22,12 +21,17 @@ SMALLEST_LEGIBLE_POINTS = 4
 _SHARES = {"true": "the true class", "pred": "the predicted class", "all": "all rows"}
 
 
-def plot_matrix(
-    confusion: Confusion, top: int, normalize: Normalize | None, ax: Axes | None
-) -> Axes:
+class Plotted(Protocol):
+    @property
+    def labels(self) -> list[Any]: ...
+    def matrix(self, *, labels: Data = None, normalize: Normalize | None = None) -> Array: ...
+    def top_confusions(self, n: int) -> Table: ...
+    def per_class(self, *, zero_division: float) -> Table: ...
+
+
+def plot_matrix(confusion: Plotted, top: int, normalize: Normalize | None, ax: Axes | None) -> Axes:
     if not isinstance(top, numbers.Integral) or top < 1:
         raise ArgumentError(f"top has to be a whole number from 1 up, not {top!r}.")
-    confusion = confusion.__copy__()
     every_label = confusion.labels
     if not every_label:
         raise ValueError("There is no matrix to draw: no rows have been counted.")
@@ -55,7 +59,7 @@ def plot_matrix(
     return ax
 
 
-def _most_confused(confusion: Confusion, top: int) -> list[Any]:
+def _most_confused(confusion: Plotted, top: int) -> list[Any]:
     """Both classes of each of the most frequent mistakes, side by side, so that it shows."""
     # Fewer than `top` classes cannot hold this many mistakes.
     mistakes = confusion.top_confusions(int(top) ** 2)
@@ -63,7 +67,7 @@ def _most_confused(confusion: Confusion, top: int) -> list[Any]:
     return list(dict.fromkeys(chain(*pairs, confusion.labels)))[:top]
 
 
-def _part_of_matrix(confusion: Confusion, labels: list[Any], normalize: Normalize | None) -> Array:
+def _part_of_matrix(confusion: Plotted, labels: list[Any], normalize: Normalize | None) -> Array:
     """Shares are of the whole matrix's rows and columns, which `matrix(labels=...)` cuts short."""
     cells = confusion.matrix(labels=labels)
     if normalize is None:
@@ -71,7 +75,8 @@ def _part_of_matrix(confusion: Confusion, labels: list[Any], normalize: Normaliz
     if normalize not in tuple(_SHARES):
         raise ArgumentError(f"normalize has to be one of {', '.join(_SHARES)}, not {normalize!r}.")
     places = list(map(confusion.labels.index, labels))
-    true, predicted = confusion.tp + confusion.fn, confusion.tp + confusion.fp
+    classes = confusion.per_class(zero_division=0)
+    true, predicted = classes["support"], classes["tp"] + classes["fp"]
     whole = {"true": true[places, None], "pred": predicted[places], "all": true.sum()}[normalize]
     shares: Array = np.divide(cells, whole, out=np.zeros(cells.shape), where=whole != 0)
     return shares

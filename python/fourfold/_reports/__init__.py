@@ -3,22 +3,20 @@
 import numbers
 from collections.abc import Sequence
 
-from .._confusion import Confusion
-from .._curve import Curve
+from .._core import Metric, plain_labels
 from .._errors import ArgumentError
-from .._state import State
+from .._inference.gates import Gate
 from .._types import Data, ReportFormat
 from .as_csv import as_csv
 from .as_html import as_html
 from .as_json import as_json
 from .as_markdown import as_markdown
 from .as_text import as_text
-from .gather import gather, split
+from .gather import Reported, gather
 from .glance import notebook_table, summary_line
 from .listing import SORTS
-from .model import Gate
 
-__all__ = ["FORMATS", "SORTS", "Gate", "notebook_table", "render", "report_of", "summary_line"]
+__all__ = ["FORMATS", "SORTS", "Gate", "notebook_table", "render", "summary_line"]
 
 _FOR_PEOPLE = {"text": as_text, "markdown": as_markdown, "html": as_html}
 _FOR_PROGRAMS = {"json": as_json, "csv": as_csv}
@@ -28,8 +26,7 @@ READABLE_LIMIT = 30
 
 
 def render(
-    confusion: Confusion | None,
-    curve: Curve | None,
+    states: Sequence[Reported],
     format: ReportFormat,
     *,
     labels: Data = None,
@@ -38,25 +35,20 @@ def render(
     digits: int = 4,
     gates: Sequence[Gate] = (),
 ) -> str:
-    """One report on the predicted labels of some rows, on their scores, or on both."""
+    """One report on several counts of the same rows, such as of labels and of scores."""
     _check(format, sort, limit, digits)
+    if labels is not None and not any(state._answers(Metric("f1_macro")) for state in states):
+        raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
+    options = {
+        "labels": None if labels is None else plain_labels(labels),
+        "sort": sort,
+        "gates": gates,
+    }
     if format in _FOR_PROGRAMS:
-        return _FOR_PROGRAMS[format](gather(confusion, curve, labels, sort, limit, gates))
+        return _FOR_PROGRAMS[format](gather(states, **options, limit=limit))
     limit = READABLE_LIMIT if limit is None else int(limit)
-    report = gather(confusion, curve, labels, sort, limit, gates, with_traces=format == "html")
+    report = gather(states, **options, limit=limit, with_traces=format == "html")
     return _FOR_PEOPLE[format](report, int(digits))
-
-
-def report_of(
-    state: State,
-    format: ReportFormat,
-    *,
-    labels: Data,
-    sort: str | None,
-    limit: int | None,
-    digits: int,
-) -> str:
-    return render(*split(state), format, labels=labels, sort=sort, limit=limit, digits=digits)
 
 
 def _check(format: str, sort: str | None, limit: int | None, digits: int) -> None:

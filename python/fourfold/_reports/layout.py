@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from decimal import ROUND_UP, Context
 from typing import Any, NamedTuple
 
+from .._inference.gates import Gate
 from . import wording
-from .model import CONFIDENCE, METRICS, Figure, Gate, Listing, Matrix, Report, defined
+from .model import CONFIDENCE, METRICS, Figure, Listing, Matrix, Report, defined
 from .wording import figure, name, quantity
 
 TITLE = "Classifier report"

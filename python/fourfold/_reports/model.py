@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from .._inference.gates import Gate
 from .traces import Trace
 
 CONFIDENCE = 0.95
@@ -11,7 +13,9 @@ CONFIDENCE = 0.95
 POSITIVE_METRICS = ("precision", "recall", "f1")
 LABEL_METRICS = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "matthews_corrcoef")
 MULTILABEL_METRICS = ("accuracy", "f1_micro", "f1_macro", "f1_samples", "hamming_loss")
-SCORE_METRICS = ("roc_auc", "average_precision", "ks", "calibration_error")
+RANKING_METRICS = ("roc_auc", "average_precision", "ks")
+CALIBRATION_ERROR = "calibration_error"
+SCORE_METRICS = (*RANKING_METRICS, CALIBRATION_ERROR)
 ANSWER_RATE = "answer_rate"
 METRICS = tuple(
     dict.fromkeys(
@@ -31,15 +35,12 @@ GROUP_COLUMNS = (
 )
 
 
-class Gate(NamedTuple):
-    """A requirement such as "f1>=0.9", checked on one group, or on all rows if that is None."""
-
-    requirement: str
-    group: tuple[Any, ...] | None
-    value: float
-    status: Literal["passed", "failed", "skipped"]
-    reason: str | None = None
-    """Why it failed, where its value does not show that."""
+def label_metrics(multilabel: bool, extras: Sequence[str], has_labels: bool) -> list[str]:
+    accuracy, *averages = MULTILABEL_METRICS if multilabel else LABEL_METRICS
+    if has_labels:
+        # Over some classes, the pooled F1 is no longer the accuracy, and whole rows do not apply.
+        averages = [metric for metric in ("f1_micro", *averages) if metric != "f1_samples"]
+    return list(dict.fromkeys([accuracy, *extras, *averages]))
 
 
 class Figure(NamedTuple):
@@ -89,27 +90,28 @@ class Scores(NamedTuple):
     auc_error_bound: float | None
 
 
-class Report(NamedTuple):
+@dataclass
+class Report:
     rows: int
     dropped: int
-    unanswered: float
     weighted: bool
-    multilabel: bool
-    pos_label: Any
-    labels: list[Any] | None
-    """The classes that are listed and averaged over, if not all."""
-    scores: Scores | None
-    figures: dict[str, Figure]
-    slow_intervals: list[str]
-    """The metrics whose intervals were not tried, because redrawing would take too long."""
-    matrix: Matrix
-    mistakes: list[Mistake]
-    classes: Listing
     by: tuple[str, ...]
-    groups: Listing
-    gates: Sequence[Gate]
-    limit: int | None
-    traces: list[Trace]
+    labels: list[Any] | None = None
+    """The classes that are listed and averaged over, if not all."""
+    limit: int | None = None
+    gates: Sequence[Gate] = ()
+    unanswered: float = 0
+    multilabel: bool = False
+    pos_label: Any = None
+    scores: Scores | None = None
+    figures: dict[str, Figure] = field(default_factory=dict)
+    slow_intervals: Sequence[str] = ()
+    """The metrics whose intervals were not tried, because redrawing would take too long."""
+    matrix: Matrix = field(default=Matrix([], [], []))
+    mistakes: Sequence[Mistake] = ()
+    classes: Listing = field(default=Listing({}))
+    groups: Listing = field(default=Listing({}))
+    traces: Sequence[Trace] = ()
 
 
 def defined(value: float) -> float | None:

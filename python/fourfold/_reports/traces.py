@@ -1,11 +1,11 @@
 """The lines of the ROC, precision-recall and calibration curves, for SVG and matplotlib alike."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from .._curve import Curve
-from .._types import Floats
+from .._inference.gates import Gated
+from .._types import Floats, Table
 
 METRIC_OF = {"roc": "roc_auc", "pr": "average_precision", "calibration": "calibration_error"}
 _WORDS = {
@@ -13,6 +13,11 @@ _WORDS = {
     "pr": ("Precision-recall curve", "Recall", "Precision", "Chance"),
     "calibration": ("Calibration", "Mean score", "Share of positives", "Perfect"),
 }
+
+
+class Traced(Gated, Protocol):
+    def calibration(self) -> Table: ...
+    def _at_thresholds(self, *metrics: str) -> list[Floats]: ...
 
 
 class Trace(NamedTuple):
@@ -31,14 +36,14 @@ class Trace(NamedTuple):
     """The radius of a dot at each point, up to 1, where some points rest on more rows."""
 
 
-def trace(curve: Curve, kind: str, columns: int) -> Trace:
+def trace(curve: Traced, kind: str, columns: int) -> Trace:
     """The curve, with no more detail than a picture of `columns` pixels across can show."""
     names = (*_WORDS[kind], METRIC_OF[kind])
     if kind == "calibration":
         bins = curve.calibration()
         dots = 0.3 + 0.7 * np.sqrt(bins["weight"] / bins["weight"].max())
         return Trace(*names, bins["score"], bins["positive_rate"], dots=dots)
-    x, y = curve._counts.columns(["fpr", "recall"] if kind == "roc" else ["recall", "precision"])
+    x, y = curve._at_thresholds(*("fpr", "recall") if kind == "roc" else ("recall", "precision"))
     # Precision is undefined while only rows of no weight are flagged.
     first = int(np.isfinite(y).argmax())
     x, y = thinned(x[first:], y[first:], columns)
