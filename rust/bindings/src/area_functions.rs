@@ -3,9 +3,8 @@
 use fourfold_core::counts::Ranking;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{self, Average, Ratio, positive_class};
-use fourfold_core::scan::{
-    self, Formula, Loss, LossJob, Missing, Positives, ScoreMatrix, Threads, Truth,
-};
+use fourfold_core::runtime::Threads;
+use fourfold_core::scan::{self, Formula, Loss, LossJob, Missing, Positives, ScoreMatrix, Truth};
 use fourfold_core::{Result, Warning};
 use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;

@@ -1,7 +1,7 @@
 //! The one mapping from the core's errors and warnings to Python's.
 
 use fourfold_core::{Error, Warning};
-use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(fourfold._errors, ArgumentError);
@@ -19,6 +19,7 @@ impl From<Error> for Failure {
             Error::Type(message) => ArgumentError::new_err(message),
             Error::Overflow(message) => PyOverflowError::new_err(message),
             Error::Memory(message) => PyMemoryError::new_err(message),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         })
     }
 }

@@ -81,12 +81,12 @@ mod _core {
 
     #[pyfunction]
     fn cpu_levels() -> Vec<&'static str> {
-        fourfold_core::scan::cpu_levels()
+        fourfold_core::runtime::cpu_levels()
     }
 
     #[pyfunction]
     fn set_cpu_level(name: &str) -> error::Outcome<()> {
-        Ok(fourfold_core::scan::set_cpu_level(name)?)
+        Ok(fourfold_core::runtime::set_cpu_level(name)?)
     }
 
     /// The columns that text takes up in a terminal.

@@ -3,8 +3,8 @@
 use fourfold_core::column::Value;
 use fourfold_core::counts::{Amounts, Scale};
 use fourfold_core::labels::{Labels, footprint};
-use fourfold_core::memory::check_room;
-use fourfold_core::scan::in_vectors;
+use fourfold_core::runtime::in_vectors;
+use fourfold_core::runtime::memory::check_room;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

@@ -7,7 +7,8 @@ use fourfold_core::column::{Column, Grid, check_not_empty, check_same_rows};
 use fourfold_core::counts::Ranking;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{default_positive, positive_class};
-use fourfold_core::scan::{self, Missing, Scored, Threads, Truth};
+use fourfold_core::runtime::Threads;
+use fourfold_core::scan::{self, Missing, Scored, Truth};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;

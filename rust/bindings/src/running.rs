@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use fourfold_core::Result;
-use fourfold_core::scan::Threads;
+use fourfold_core::runtime::Threads;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 

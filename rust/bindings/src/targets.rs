@@ -3,7 +3,8 @@
 use fourfold_core::Result;
 use fourfold_core::counts::{Pairs, Shapes, Totals};
 use fourfold_core::labels::Labels;
-use fourfold_core::scan::{self, Batch, MultilabelBatch, Threads};
+use fourfold_core::runtime::Threads;
+use fourfold_core::scan::{self, Batch, MultilabelBatch};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;

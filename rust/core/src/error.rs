@@ -6,6 +6,8 @@ pub enum Error {
     Type(String),
     Overflow(String),
     Memory(String),
+    /// The caller asked the job to stop. See [`crate::runtime::interruption`].
+    Interrupted,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -7,11 +7,12 @@
 #[macro_use]
 mod error;
 #[macro_use]
+pub mod runtime;
+#[macro_use]
 pub mod column;
 #[macro_use]
 pub mod counts;
 pub mod labels;
-pub mod memory;
 pub mod metrics;
 pub mod scan;
 

@@ -3,7 +3,7 @@
 //! The stable ABI hides the layout of a list and of a number, so each takes a call into Python.
 
 use bytemuck::Zeroable;
-use fourfold_core::memory;
+use fourfold_core::runtime::memory;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyList};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use fourfold_core::Result;
 use fourfold_core::column::Column;
 use fourfold_core::counts::{
-    Amounts, FN, FP, Grouped, Ledger, Multilabel, NO_ANSWER, Pairs, TN, TP, Totals,
+    Amounts, FN, FP, Grouped, Multilabel, NO_ANSWER, Pairs, RunningSum, TN, TP, Totals,
 };
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{
@@ -45,7 +45,7 @@ struct Settings {
 
 enum Stream {
     Pairs(Box<PairStream>),
-    Multilabel(Ledger<Grouped<Multilabel>>),
+    Multilabel(RunningSum<Grouped<Multilabel>>),
 }
 
 impl Settings {
@@ -86,7 +86,7 @@ impl Settings {
 impl ConfusionCounts {
     fn empty(settings: Arc<Settings>) -> Self {
         let counts = if settings.multilabel {
-            Stream::Multilabel(Ledger::default())
+            Stream::Multilabel(RunningSum::default())
         } else {
             Stream::Pairs(Box::default())
         };

@@ -5,15 +5,16 @@ use std::sync::Mutex;
 use fourfold_core::Result;
 use fourfold_core::column::Value;
 use fourfold_core::counts::{
-    Counts, Grouped, Ledger, Pairs, Precision, Profile, Ranking, Resolution, ScoreCounts, Snapshot,
-    round_down,
+    Counts, Grouped, Pairs, Precision, Profile, Ranking, Resolution, RunningSum, ScoreCounts,
+    Snapshot, round_down,
 };
 use fourfold_core::labels::{Label, Labels};
-use fourfold_core::memory::check_room;
 use fourfold_core::metrics::{
     self, ClassMetric, Constraint, Goal, Metric, TableScorer, default_positive,
 };
-use fourfold_core::scan::{self, Missing, Threads};
+use fourfold_core::runtime::Threads;
+use fourfold_core::runtime::memory::check_room;
+use fourfold_core::scan::{self, Missing};
 use pyo3::prelude::*;
 
 use super::summary::Summary;
@@ -30,7 +31,7 @@ type Scores = Grouped<ScoreCounts>;
 #[pyclass(frozen, module = "fourfold._core")]
 pub struct CurveCounts {
     settings: Settings,
-    state: Mutex<Keyed<Ledger<Scores>>>,
+    state: Mutex<Keyed<RunningSum<Scores>>>,
 }
 
 #[derive(Clone)]
@@ -56,8 +57,8 @@ impl Settings {
     }
 
     /// Refuses now what would fail once the parts are added up.
-    fn check(&self, ledger: &mut Ledger<Scores>) -> Result<()> {
-        let parts = ledger.pile.parts();
+    fn check(&self, ledger: &mut RunningSum<Scores>) -> Result<()> {
+        let parts = ledger.partial_sums.parts();
         self.positive(
             &parts
                 .iter()
@@ -67,7 +68,7 @@ impl Settings {
         let scale = |part: &Scores| part.parts.first().map(|counts| counts.scale);
         let is_safe = parts.iter().map(|part| scores(part)).sum::<usize>() <= self.most_scores
             && parts.windows(2).all(|pair| scale(&pair[0]) == scale(&pair[1]));
-        if !is_safe && scores(&*ledger.pile.total()?) > self.most_scores {
+        if !is_safe && scores(&*ledger.partial_sums.total()?) > self.most_scores {
             return Err(fourfold_core::Error::Memory(format!(
                 "A Curve holds at most {} distinct scores. Pass score_digits=4, or fewer, to \
                  round them to a grid.",

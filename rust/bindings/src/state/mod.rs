@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fourfold_core::counts::Groups;
 use fourfold_core::labels::{Keys, footprint};
-use fourfold_core::memory::check_room;
+use fourfold_core::runtime::memory::check_room;
 use fourfold_core::{Result, Warning};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;

@@ -1,13 +1,13 @@
 //! Counts as dicts, lists and arrays, in the layout that docs/saved-counts.md gives.
 
 use fourfold_core::column::{Column, Scratch};
+use fourfold_core::column::{Reading, read_numbers};
 use fourfold_core::counts::{
     Amounts, Grouped, Groups, Multilabel, Pairs, Scale, ScoreCounts, Shapes, Snapshot, Tables,
     Totals,
 };
 use fourfold_core::labels::{Keys, Labels, footprint};
-use fourfold_core::memory::check_room;
-use fourfold_core::scan::{Reading, read_numbers};
+use fourfold_core::runtime::memory::check_room;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 

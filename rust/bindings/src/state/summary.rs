@@ -3,7 +3,7 @@
 use fourfold_core::Result;
 use fourfold_core::counts::{Counts, Grouped, Groups, Multilabel, Pairs, Profile, Snapshot};
 use fourfold_core::labels::{Keys, Labels};
-use fourfold_core::memory::check_room;
+use fourfold_core::runtime::memory::check_room;
 use fourfold_core::scan::Rules;
 
 use crate::targets::Counted;

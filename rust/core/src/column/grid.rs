@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Chunk, Column, Dtype, Nulls, Numbers, Scratch, Slice, Values};
+use super::{Chunk, Column, Dtype, Nulls, Numbers, Reading, Scratch, Slice, Values, read_numbers};
 use crate::Result;
-use crate::scan::{Reading, read_numbers};
 
 #[derive(Clone)]
 pub enum Grid<'a> {

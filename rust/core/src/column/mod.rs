@@ -2,8 +2,12 @@
 
 #[macro_use]
 mod number;
+mod argmax;
 mod bits;
+mod blocks;
 mod grid;
+mod matrix_rows;
+mod reading;
 mod strided;
 mod text;
 mod value;
@@ -12,8 +16,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use bits::Bits;
+pub(crate) use blocks::{Upcoming, take_blocks};
 pub use grid::{Grid, Indicators, Sparse};
+pub(crate) use matrix_rows::{Entry, MatrixRows, with_entries};
 pub use number::{Dtype, Flag, Number, Slice};
+pub use reading::{Reading, read_numbers};
 pub use strided::{Axis, Numbers, Scratch, Strided};
 pub use text::Text;
 pub use value::Value;
@@ -54,7 +61,7 @@ impl Positions<'_> {
     pub fn read<'s>(&'s self, rows: Range<usize>, scratch: &'s mut Scratch) -> Slice<'s> {
         match self {
             Self::Stored(numbers) => numbers.read(rows, scratch),
-            Self::Argmax(scores) => Slice::I32(crate::scan::argmax(scores, rows, scratch)),
+            Self::Argmax(scores) => Slice::I32(argmax::argmax(scores, rows, scratch)),
         }
     }
 }

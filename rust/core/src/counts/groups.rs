@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::Counts;
+use crate::Result;
 use crate::labels::{Keys, Labels, Union, footprint};
-use crate::{Result, memory};
+use crate::runtime::memory;
 
 /// The groups that rows fell in, and how many fell in each.
 #[derive(Debug, Clone, Default, PartialEq)]

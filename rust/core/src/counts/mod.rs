@@ -4,23 +4,25 @@
 mod amounts;
 mod grid;
 mod groups;
-mod ledger;
 mod multilabel;
 mod pairs;
-mod pile;
+mod partial_sums;
 mod renaming;
 mod restore;
+mod running_sum;
 mod scores;
+mod thresholds;
 mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
 pub use grid::{Precision, Resolution, round_down};
 pub use groups::{Grouped, Groups};
-pub use ledger::{Ledger, Profile, Snapshot};
 pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{NO_ANSWER, Pairs};
-pub use pile::Pile;
+pub use partial_sums::PartialSums;
+pub use running_sum::{Profile, RunningSum, Snapshot};
 pub use scores::{MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};
+pub(crate) use thresholds::{lane_sum_of_steps, tabulate};
 pub use totals::{Cells, FN, FP, TN, TP, Tables, Totals};
 
 use crate::Result;

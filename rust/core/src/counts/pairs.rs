@@ -4,8 +4,9 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Totals};
+use crate::Result;
 use crate::labels::{Label, Labels, Union, footprint};
-use crate::{Result, memory};
+use crate::runtime::memory;
 
 /// Stands in a cell for a prediction that is no class: a miss, and a false alarm for none.
 pub const NO_ANSWER: u32 = u32::MAX;

@@ -1,8 +1,9 @@
 //! Gives counts other labels or keys, and joins the cells and groups that turn out to be one.
 
 use super::{Amount, Counts, Grouped, Groups, NO_ANSWER, Pairs};
+use crate::Result;
 use crate::labels::{Keys, Label, Labels};
-use crate::{Result, memory};
+use crate::runtime::memory;
 
 const PURPOSE: &str = "renaming so many counts";
 

@@ -6,7 +6,7 @@ use super::{Amount, Amounts, Counts};
 use crate::Result;
 use crate::column::{Dtype, Value};
 use crate::labels::Union;
-use crate::scan::in_vectors;
+use crate::runtime::in_vectors;
 
 /// How scores map to *keys*: integers that rise as scores fall, and are equal just when they are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -2,14 +2,15 @@
 //!
 //! Integers that lie close together need no look-up: within a *window* the code is the distance
 //! from its start. Anything else is *listed* in a hash map as it appears. A scan starts with a
-//! small window. When a value falls outside, it settles what it has counted and asks for a
+//! small window. When a value falls outside, it flushes what it has counted and asks for a
 //! codebook that fits, so no pass is spent on finding the labels first.
 
 use hashbrown::HashMap;
 
 use super::{Label, Labels, TextMap};
 use crate::column::{Number, Value};
-use crate::{Error, Result, memory};
+use crate::runtime::memory;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
 pub enum Codebook {

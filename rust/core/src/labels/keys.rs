@@ -1,8 +1,9 @@
 //! The keys of groups: one label from each key column.
 
 use super::{Kinds, Label, Union, footprint};
+use crate::Result;
 use crate::column::Value;
-use crate::{Result, memory};
+use crate::runtime::memory;
 
 /// Distinct keys in sorted order. With no key columns there is one group, with an empty key.
 #[derive(Debug, Clone, Default, PartialEq)]

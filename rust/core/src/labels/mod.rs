@@ -12,7 +12,8 @@ pub use keys::Keys;
 pub use text_map::TextMap;
 
 use crate::column::{Column, Value};
-use crate::{Error, Result, memory};
+use crate::runtime::memory;
+use crate::{Error, Result};
 
 /// A label, compared by value: `1`, `1.0` and `True` are all `Int(1)`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,7 +6,8 @@
 use hashbrown::HashMap;
 
 use super::codebook::PURPOSE;
-use crate::{Result, memory};
+use crate::Result;
+use crate::runtime::memory;
 
 #[derive(Debug, Clone, Default)]
 pub struct TextMap {

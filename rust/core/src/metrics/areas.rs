@@ -2,8 +2,8 @@
 
 use super::{Ratio, unit_scale};
 use crate::Result;
-use crate::counts::{Ranking, Steps};
-use crate::scan::{Threads, lane_sum_of_steps};
+use crate::counts::{Ranking, Steps, lane_sum_of_steps};
+use crate::runtime::Threads;
 
 /// What one threshold adds, given `[tp before, tp]` and `[fp before, fp]`.
 trait Term: Fn([f64; 2], [f64; 2]) -> f64 + Sync + Copy {}

@@ -2,9 +2,9 @@
 
 use super::{Average, ClassMetric, Formula, Metric, Scorer, ZeroDivision};
 use crate::Result;
-use crate::counts::{Amounts, Cells, Ranking, Steps, Tables, Totals};
+use crate::counts::{Amounts, Cells, Ranking, Steps, Tables, Totals, tabulate};
 use crate::labels::{Label, Labels};
-use crate::scan::{Threads, in_vectors, tabulate};
+use crate::runtime::{Threads, in_vectors};
 
 /// The fourfold tables of some thresholds.
 #[derive(Clone, Copy)]

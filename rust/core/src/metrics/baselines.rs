@@ -1,6 +1,6 @@
 //! The losses of always predicting each class's share of the rows, which D² scores are set against.
 
-use crate::scan::surprise;
+use super::clipped_neg_log;
 
 /// `weights` is the weight of each class.
 pub fn baseline_log_loss(weights: &[f64]) -> f64 {
@@ -9,7 +9,7 @@ pub fn baseline_log_loss(weights: &[f64]) -> f64 {
         .iter()
         .map(|weight| weight / total)
         .filter(|&share| share != 1.0)
-        .map(|share| share * surprise(share, f64::EPSILON))
+        .map(|share| share * clipped_neg_log(share, f64::EPSILON))
         .sum()
 }
 

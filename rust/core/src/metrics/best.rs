@@ -3,7 +3,7 @@
 use super::{ClassMetric, Cuts, Metric, TableScorer};
 use crate::Result;
 use crate::counts::{MOST_STEPS, Ranking};
-use crate::scan::{Threads, in_vectors};
+use crate::runtime::{Threads, in_vectors};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Goal {

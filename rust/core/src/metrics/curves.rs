@@ -1,9 +1,9 @@
 //! The points of the ROC, precision-recall and detection error curves.
 
 use super::Cuts;
-use crate::counts::Ranking;
-use crate::scan::{Threads, in_vectors, keep_marked, tabulate};
-use crate::{Result, Warning, memory};
+use crate::counts::{Ranking, tabulate};
+use crate::runtime::{Threads, in_vectors, keep_marked, memory};
+use crate::{Result, Warning};
 
 /// The keys of the thresholds, from the highest down, and their TN, FP, FN and TP.
 pub fn threshold_tables(

@@ -2,11 +2,11 @@
 
 use super::{
     Average, Formula, Metric, Ratio, ScoreMetric, Scorer, ZeroDivision, average_precision,
-    kolmogorov_smirnov, roc_auc,
+    clipped_neg_log, kolmogorov_smirnov, roc_auc,
 };
 use crate::counts::{Amounts, NO_ANSWER, Ranking, Resolution, ScoreCounts, Shapes, Tables, Totals};
 use crate::labels::{Label, Labels};
-use crate::scan::{Threads, surprise};
+use crate::runtime::Threads;
 use crate::{Result, Warning};
 
 /// A metric of labels, with its options.
@@ -119,7 +119,7 @@ impl Metric {
             ScoreMetric::AveragePrecision => average_precision(&ranking, threads)?,
             ScoreMetric::Ks => kolmogorov_smirnov(&ranking),
             ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
-            ScoreMetric::LogLoss => mean(surprise)?,
+            ScoreMetric::LogLoss => mean(clipped_neg_log)?,
             ScoreMetric::CalibrationError => {
                 let gaps = calibration(counts, resolution, CALIBRATION_BINS)?
                     .into_iter()

@@ -1,18 +1,18 @@
-//! Counts one batch of multilabel rows or of scores, group by group, for adding to a ledger.
+//! Counts one batch of multilabel rows or of scores, group by group, for adding to a running sum.
 
-use super::Missing;
-use super::classes::{ClassReader, Truth};
-use super::groups::RowGroups;
+use super::encode::Missing;
+use super::encode::classes::{ClassReader, Truth};
+use super::encode::groups::RowGroups;
 use super::multilabel::{self, Job, MultilabelBatch};
 use super::order::{Rows, Scored, count_rows, rank};
 use super::pairs::find_labels;
-use super::threads::{Threads, blocks};
+use crate::Result;
 use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
 use crate::counts::{
     Grouped, Groups, Magnitude, Multilabel, Precision, Profile, Resolution, ScoreCounts, Snapshot,
 };
 use crate::labels::{Labels, footprint};
-use crate::{Result, memory};
+use crate::runtime::{Threads, blocks, memory};
 
 fn snapshot<C>(counts: Grouped<C>, magnitude: Magnitude, weighted: bool) -> Snapshot<Grouped<C>> {
     let profile = Profile {
@@ -36,7 +36,7 @@ pub fn count_indicator_batch(
     batch.check_shapes()?;
     let groups = RowGroups::assign(keys, batch.truth.name(), batch.truth.rows())?;
     let job = Job { needs_shapes: true, chosen: None, groups: groups.as_ref(), missing };
-    let (groups, parts, magnitude) = multilabel::scan(batch, columns, job, threads)?;
+    let (groups, parts, magnitude) = multilabel::count_by_group(batch, columns, job, threads)?;
     Ok(snapshot(Grouped::new(columns.sorted(), groups, parts), magnitude, batch.weights.is_some()))
 }
 

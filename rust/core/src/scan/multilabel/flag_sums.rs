@@ -6,8 +6,8 @@
 use fearless_simd::Simd;
 
 use crate::counts::{Amount, FN, FP, TN, TP};
-use crate::scan::indicators::STRIP;
-use crate::scan::numbers::flags_as_bits;
+use crate::runtime::flags_as_bits;
+use crate::scan::encode::indicators::STRIP;
 
 #[derive(Clone, Copy)]
 pub struct Flags<'f> {

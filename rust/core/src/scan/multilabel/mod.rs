@@ -5,15 +5,15 @@ mod readers;
 mod shapes;
 mod worker;
 
-use super::Missing;
-use super::groups::RowGroups;
-use super::indicators::Form;
-use super::threads::{Deal, Threads, blocks};
-use super::weights::{Weight, are_real};
+use crate::Result;
 use crate::column::{Column, Indicators, check_not_empty, check_same_rows};
 use crate::counts::{Amounts, Groups, Magnitude, Multilabel, Tables};
 use crate::labels::Labels;
-use crate::{Result, memory};
+use crate::runtime::{RowSplit, Threads, blocks, memory};
+use crate::scan::encode::Missing;
+use crate::scan::encode::groups::RowGroups;
+use crate::scan::encode::indicators::Form;
+use crate::scan::encode::weights::{Weight, are_real};
 use flag_sums::Sums;
 use readers::Readers;
 use worker::MultilabelWorker;
@@ -88,7 +88,7 @@ pub fn count_multilabel(
     let chosen = batch.chosen(listed)?;
     let job = Job { needs_shapes, chosen: chosen.as_deref(), ..Job::default() };
     let (_, mut parts, magnitude) =
-        scan(batch, &Labels::numbered(batch.truth.width())?, job, threads)?;
+        count_by_group(batch, &Labels::numbered(batch.truth.width())?, job, threads)?;
     magnitude.check_not_zero()?;
     let mut counts = parts.swap_remove(0);
     if let Some(listed) = listed {
@@ -98,7 +98,7 @@ pub fn count_multilabel(
 }
 
 /// The counts of each group. `labels` names the columns, in any order.
-pub(super) fn scan(
+pub(super) fn count_by_group(
     batch: &MultilabelBatch<'_>,
     labels: &Labels,
     job: Job<'_>,
@@ -113,12 +113,13 @@ pub(super) fn scan(
         let shareable = batch.truth.is_shareable()
             && batch.predicted.is_shareable()
             && batch.weights.is_none_or(Column::is_shareable);
-        let deal = Deal {
+        let split = RowSplit {
             rows: batch.truth.rows(),
             row_cost: row_cost(batch.truth) + row_cost(batch.predicted),
             in_order: W::IS_REAL,
         };
-        deal.run(threads.only_if(shareable), || MultilabelWorker::<W>::new(batch, job))?
+        split
+            .run(threads.only_if(shareable), || MultilabelWorker::<W>::new(batch, job))?
             .finish(labels)
     }
     if are_real(batch.weights)? {

@@ -8,9 +8,9 @@ use super::{MultilabelBatch, row_cost};
 use crate::Result;
 use crate::column::{Grid, Indicators};
 use crate::counts::{FN, FP, Magnitude, TP};
-use crate::scan::Missing;
-use crate::scan::indicators::{Form, IndicatorReader};
-use crate::scan::weights::{Weight, WeightReader};
+use crate::scan::encode::Missing;
+use crate::scan::encode::indicators::{Form, IndicatorReader};
+use crate::scan::encode::weights::{Weight, WeightReader};
 
 impl MultilabelBatch<'_> {
     /// The form that is quickest to read and sum, for a job that can use any.

@@ -3,15 +3,16 @@
 use hashbrown::HashMap;
 
 use super::flag_sums::Sums;
+use crate::Result;
 use crate::counts::Amount;
-use crate::{Result, memory};
+use crate::runtime::memory;
 
 /// Shapes whose counts all fit in this many bits are a place in a table, and need no hashing.
 const BITS: u32 = 3;
 const PLACES: usize = 1 << (3 * BITS);
 
 #[derive(Default)]
-pub struct ShapeTally<A> {
+pub struct ShapeCounter<A> {
     /// For the first group: whether any row has the shape, and their weight.
     small: Vec<(bool, A)>,
     /// By group, TP, FP and FN.
@@ -19,7 +20,7 @@ pub struct ShapeTally<A> {
     places: Vec<u32>,
 }
 
-impl<A: Amount> ShapeTally<A> {
+impl<A: Amount> ShapeCounter<A> {
     /// Makes room for a block of rows.
     pub fn reserve(&mut self, rows: usize) -> Result<()> {
         memory::reserve(&mut self.hashed, rows, "the counts of so many groups")

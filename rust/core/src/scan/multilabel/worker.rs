@@ -10,15 +10,15 @@ use hashbrown::HashMap;
 
 use super::flag_sums::{Sums, weigh_across};
 use super::readers::Readers;
-use super::shapes::ShapeTally;
+use super::shapes::ShapeCounter;
 use super::{Job, MultilabelBatch};
+use crate::Result;
 use crate::counts::{Groups, Magnitude, Multilabel, Shapes, TN, Tables, Totals};
 use crate::labels::{Labels, footprint};
-use crate::scan::groups::RowGroups;
-use crate::scan::indicators::{Form, IndicatorReader};
-use crate::scan::threads::{Worker, blocks};
-use crate::scan::weights::Weight;
-use crate::{Result, memory};
+use crate::runtime::{Worker, blocks, memory};
+use crate::scan::encode::groups::RowGroups;
+use crate::scan::encode::indicators::{Form, IndicatorReader};
+use crate::scan::encode::weights::Weight;
 
 const PURPOSE: &str = "the counts of so many groups";
 
@@ -30,7 +30,7 @@ pub struct MultilabelWorker<'c, W> {
     tables: Vec<[W; 4]>,
     /// By group and label.
     grouped_tables: HashMap<[u32; 2], [W; 4]>,
-    shapes: ShapeTally<W>,
+    shapes: ShapeCounter<W>,
     sums: Sums,
     sizes: Vec<GroupSize<W>>,
 }
@@ -52,7 +52,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
             job,
             tables: memory::zeros(width, format_args!("{width} labels"))?,
             grouped_tables: HashMap::new(),
-            shapes: ShapeTally::default(),
+            shapes: ShapeCounter::default(),
             sums: Sums::default(),
             sizes: vec![GroupSize::default(); job.groups.map_or(1, |groups| groups.keys.len)],
         })
@@ -167,7 +167,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
 }
 
 impl<W: Weight> Worker for MultilabelWorker<'_, W> {
-    fn scan(&mut self, rows: Range<usize>) -> Result<()> {
+    fn add_rows(&mut self, rows: Range<usize>) -> Result<()> {
         let batch = self.readers.batch;
         let needs_tags =
             self.job.groups.is_some() || (self.job.needs_shapes && self.job.chosen.is_some());

@@ -7,9 +7,9 @@ use hashbrown::HashMap;
 use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use crate::Result;
+use crate::column::Upcoming;
 use crate::counts::ScoreCounts;
-use crate::scan::prefetch::Upcoming;
-use crate::scan::threads::{Deal, Threads, Worker, blocks};
+use crate::runtime::{RowSplit, Threads, Worker, blocks};
 
 /// Below this many rows a failed attempt would cost a noticeable part of the sort.
 const FEWEST_ROWS: usize = 1 << 18;
@@ -26,20 +26,21 @@ pub fn count(scored: &Scored<'_>, threads: Threads) -> Result<Option<ScoreCounts
 }
 
 fn count_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Option<ScoreCounts>> {
-    let hire = || {
-        Ok(Tally::<T> {
+    let new_worker = || {
+        Ok(ScoreCounter::<T> {
             reader: KeyReader::new(scored)?,
             counts: Some(HashMap::with_capacity(4 * PROBED_ROWS)),
         })
     };
-    let mut probe = hire()?;
-    probe.scan(0..PROBED_ROWS)?;
+    let mut probe = new_worker()?;
+    probe.add_rows(0..PROBED_ROWS)?;
     if probe.counts.is_none_or(|counts| counts.len() > PROBED_ROWS - PROBED_ROWS / 32) {
         return Ok(None);
     }
-    let deal = Deal { rows: scored.rows(), row_cost: 32, in_order: false };
+    let split = RowSplit { rows: scored.rows(), row_cost: 32, in_order: false };
     // A thread that has given up skips rows, so it is left to the sort to name the first bad one.
-    let counts = deal.run(scored.readers(threads), hire).ok().and_then(|tally| tally.counts);
+    let counts =
+        split.run(scored.readers(threads), new_worker).ok().and_then(|counter| counter.counts);
     Ok(counts.map(|counts| {
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_unstable_by_key(|entry| entry.0);
@@ -49,14 +50,14 @@ fn count_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Option<Sc
     }))
 }
 
-struct Tally<'c, T: Score> {
+struct ScoreCounter<'c, T: Score> {
     reader: KeyReader<'c, T>,
     /// The positives and negatives at each key, until there are too many keys.
     counts: Option<HashMap<T::Key, [i64; 2]>>,
 }
 
-impl<T: Score> Worker for Tally<'_, T> {
-    fn scan(&mut self, rows: Range<usize>) -> Result<()> {
+impl<T: Score> Worker for ScoreCounter<'_, T> {
+    fn add_rows(&mut self, rows: Range<usize>) -> Result<()> {
         for block in blocks(rows, BLOCK) {
             let Some(counts) = &mut self.counts else { break };
             let Scored { truth, scores, .. } = self.reader.scored;

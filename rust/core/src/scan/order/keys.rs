@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::Scored;
 use super::sort::Word;
-use crate::column::{self, Column, Scratch, Value};
+use crate::column::{self, Column, Reading, Scratch, Value, read_numbers};
 use crate::counts::Scale;
-use crate::scan::Missing;
-use crate::scan::classes::ClassReader;
-use crate::scan::numbers::{Reading, read_numbers};
+use crate::scan::encode::Missing;
+use crate::scan::encode::classes::ClassReader;
 use crate::{Error, Result};
 
 /// A type that scores are read as, which holds those of its dtypes exactly.

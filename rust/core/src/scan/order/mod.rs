@@ -9,18 +9,23 @@ mod few_scores;
 mod keys;
 mod network;
 mod packed;
+mod points;
 mod rows;
+mod score_matrix;
 mod sort;
 mod weighted;
 
-pub(super) use keys::{Score, not_finite};
+pub(super) use keys::not_finite;
+pub use points::trapezoids;
 pub use rows::Rows;
+pub use score_matrix::{Formula, Positives, ScoreMatrix};
 
-use super::classes::Truth;
-use super::{Missing, Threads, tabulate};
 use crate::Result;
 use crate::column::{Column, Number};
-use crate::counts::{Ranking, ScoreCounts};
+use crate::counts::{Ranking, ScoreCounts, tabulate};
+use crate::runtime::Threads;
+use crate::scan::encode::Missing;
+use crate::scan::encode::classes::Truth;
 
 /// One class against the rest.
 #[derive(Clone, Copy)]

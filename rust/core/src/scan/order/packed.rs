@@ -12,9 +12,9 @@ use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use super::rows::PURPOSE;
 use super::sort::{Word, sort};
+use crate::Result;
 use crate::counts::{MOST_STEPS, PIECE, Ranking, Scale, Steps};
-use crate::scan::threads::{Threads, blocks};
-use crate::{Result, memory};
+use crate::runtime::{Threads, blocks, memory};
 
 pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
     with_score_type!(scored.scores.numeric_dtype()?, rank_as(scored, threads))
@@ -73,13 +73,13 @@ fn pack<K: Word>(
             *out = word(key, class);
         });
     } else {
-        vectorized!(simd => deal(simd, keys, classes, word, front, back));
+        vectorized!(simd => split_by_class(simd, keys, classes, word, front, back));
     }
     (len - backs, backs)
 }
 
 #[inline(always)]
-fn deal<S: Simd, K: Word>(
+fn split_by_class<S: Simd, K: Word>(
     simd: S,
     keys: &[K],
     classes: &[u32],

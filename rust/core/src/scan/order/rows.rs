@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use super::weighted::Weighted;
 use super::{Scored, count_rows, packed};
+use crate::Result;
 use crate::counts::{Amounts, Magnitude, Ranking, Scale, ScoreCounts};
-use crate::scan::threads::{Threads, blocks};
-use crate::scan::weights::{Weight, WeightReader, are_real};
-use crate::{Result, memory};
+use crate::runtime::{Threads, blocks, memory};
+use crate::scan::encode::weights::{Weight, WeightReader, are_real};
 
 pub(super) const PURPOSE: &str = "ordering so many scores";
 

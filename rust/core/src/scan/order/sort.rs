@@ -11,8 +11,7 @@ use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
 use super::network::sort_window;
-use crate::scan::prefetch::prefetch;
-use crate::scan::threads::{Threads, lock};
+use crate::runtime::{Threads, lock, prefetch};
 
 /// `u32` or `u64`.
 pub trait Word:
@@ -344,7 +343,7 @@ impl<S: Simd, V: SimdInt<S>> Ends<'_, S, V> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scan::{cpu_levels, set_cpu_level};
+    use crate::runtime::{cpu_levels, set_cpu_level};
 
     fn check<K: Word + std::fmt::Debug>(len: usize, distinct: u64, threads: usize) {
         let scrambled = |index: u64| {

@@ -9,10 +9,9 @@ use std::ops::Range;
 use super::packed;
 use super::rows::{PURPOSE, Rows};
 use super::sort::sort;
+use crate::Result;
 use crate::counts::{Amount, MOST_STEPS, Ranking, Scale, ScoreCounts, Steps};
-use crate::scan::prefetch::prefetch;
-use crate::scan::threads::{Threads, blocks};
-use crate::{Result, memory};
+use crate::runtime::{Threads, blocks, memory, prefetch};
 
 /// A row in its sorted place: its number, then its class, then whether it is the last with its key.
 #[derive(Clone, Copy)]

@@ -1,0 +1,20 @@
+//! What every job runs on: threads, CPU levels, prefetch, the memory budget and interruption.
+
+#[macro_use]
+mod cpu;
+mod fork_safe;
+pub mod interruption;
+pub mod memory;
+mod prefetch;
+mod row_split;
+mod threads;
+mod vectors;
+
+pub(crate) use cpu::cpu_level;
+pub use cpu::{cpu_levels, in_vectors, set_cpu_level};
+pub use fork_safe::ForkSafeMutex;
+pub(crate) use prefetch::{CACHE_LINE, prefetch, prefetch_ahead, prefetch_beyond};
+pub(crate) use row_split::{RowSplit, Worker};
+pub use threads::Threads;
+pub(crate) use threads::{blocks, lock};
+pub(crate) use vectors::{LANES, flags_as_bits, keep_marked, lane_sum, sum_lanes};

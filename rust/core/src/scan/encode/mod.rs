@@ -1,0 +1,17 @@
+//! Reads and checks a block of rows: labels as codes, keys as groups, weights and indicators.
+
+pub mod classes;
+pub mod encoder;
+pub mod groups;
+pub mod indicators;
+mod known_bits;
+pub mod label_checks;
+pub mod weights;
+
+/// What to do with a row whose label, score or weight is missing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Missing {
+    #[default]
+    Raise,
+    Drop,
+}

@@ -1,0 +1,167 @@
+//! Turns a code table, which is indexed by codes, into counts, which are keyed by labels.
+
+use super::Rules;
+use super::code_table::{Cell, CodeTable, FALSE_ALARMS, HITS, Layout, MISSES};
+use crate::Result;
+use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, Profile, TP, Tables, Totals};
+use crate::labels::{Codebook, Label, Labels};
+use crate::runtime::memory;
+use crate::scan::encode::groups::GroupCodes;
+
+const PURPOSE: &str = "the counts of so many classes";
+
+/// What the codes of a code table stand for.
+pub(super) struct Meaning<'m> {
+    pub book: &'m Codebook,
+    pub profile: &'m Profile,
+    pub groups: &'m GroupCodes,
+    pub rules: &'m Rules,
+}
+
+impl Meaning<'_> {
+    /// Sorts the codes and returns their labels.
+    fn labels(&self, codes: &mut [u32]) -> Result<Labels> {
+        self.book.sort(codes);
+        memory::check_room(self.book.footprint(), PURPOSE)?;
+        let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
+        values.extend(codes.iter().map(|&code| self.book.label(code)));
+        Ok(Labels { values, kinds: self.profile.kinds })
+    }
+}
+
+pub(super) trait FromCodes: Counts {
+    const NEEDS_PAIRS: bool;
+
+    fn decode<C: Cell>(code_table: &CodeTable<C>, meaning: &Meaning<'_>) -> Result<Self>;
+
+    /// From the sorted `(true label, predicted label, rows)` of rows without weights or groups.
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self;
+}
+
+/// Only for scans with no groups, in which no row is ignored or dropped.
+impl FromCodes for Totals {
+    const NEEDS_PAIRS: bool = false;
+
+    #[inline]
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
+        Self { tables: Tables::of_pairs(labels.len(), cells), labels }
+    }
+
+    fn decode<C: Cell>(code_table: &CodeTable<C>, meaning: &Meaning<'_>) -> Result<Self> {
+        let bits = code_table.demand.label_bits;
+        // A table of pairs is used for totals only while it is small.
+        let mut folded =
+            vec![[C::default(); 3]; if code_table.layout == Layout::Pairs { 1 << bits } else { 0 }];
+        if code_table.layout == Layout::Pairs {
+            code_table.for_each_pair(|[_, truth, predicted], cell| {
+                let mut add =
+                    |code: u32, plane: u32| folded[code as usize][plane as usize].merge(cell);
+                if truth == predicted {
+                    add(truth, HITS);
+                } else {
+                    add(truth, MISSES);
+                    add(predicted, FALSE_ALARMS);
+                }
+            });
+        }
+        let planes = |code: u32| match folded.get(code as usize) {
+            Some(&planes) => planes,
+            None => [HITS, MISSES, FALSE_ALARMS].map(|plane| code_table.cell(plane << bits | code)),
+        };
+        let mut codes = memory::with_capacity(1 << bits, PURPOSE)?;
+        codes.extend(
+            (0..1 << bits)
+                .filter(|&code| planes(code).iter().map(|cell| cell.rows()).sum::<u64>() > 0),
+        );
+        let labels = meaning.labels(&mut codes)?;
+        let mut tables = memory::with_capacity(codes.len(), PURPOSE)?;
+        tables.extend(codes.iter().map(|&code| {
+            let mut table = [C::Amount::default(); 4];
+            [table[TP], table[FN], table[FP]] = planes(code).map(C::amount);
+            table
+        }));
+        Ok(Self { labels, tables: Tables::completing(tables) })
+    }
+}
+
+impl FromCodes for Pairs {
+    const NEEDS_PAIRS: bool = true;
+
+    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
+        let (cells, rows): (_, Vec<_>) =
+            cells.map(|(t, p, rows)| ([0, t as u32, p as u32], rows)).unzip();
+        Self {
+            labels,
+            groups: Groups::single(rows.iter().sum::<i64>() as u64, 0),
+            cells,
+            amounts: Amount::wrap(rows),
+        }
+    }
+
+    fn decode<C: Cell>(code_table: &CodeTable<C>, meaning: &Meaning<'_>) -> Result<Self> {
+        let rules = meaning.rules;
+        let ignored = rules.ignore.as_ref().and_then(|label| meaning.book.find(label));
+        let null = meaning.book.find(&Label::Null).filter(|_| !rules.missing_is_wrong);
+        let is_dropped =
+            |[_, truth, predicted]: [u32; 3]| Some(truth) == null || Some(predicted) == null;
+
+        let mut label_places = memory::zeros::<u32>(1 << code_table.demand.label_bits, PURPOSE)?;
+        let mut sizes = memory::zeros::<[u64; 2]>(1 << code_table.demand.group_bits, PURPOSE)?;
+        memory::check_room(4 * label_places.len() + 48 * sizes.len(), PURPOSE)?;
+        let mut occupied = 0;
+        code_table.for_each_pair(|codes @ [group, truth, predicted], cell| {
+            if Some(truth) != ignored {
+                sizes[group as usize][usize::from(is_dropped(codes))] += cell.rows();
+                if !is_dropped(codes) {
+                    (label_places[truth as usize], label_places[predicted as usize]) = (1, 1);
+                    occupied += 1;
+                }
+            }
+        });
+
+        let mut label_codes: Vec<u32> =
+            (0..).zip(&label_places).filter(|entry| *entry.1 != 0).map(|entry| entry.0).collect();
+        let labels = meaning.labels(&mut label_codes)?;
+        (0..).zip(&label_codes).for_each(|(place, &code)| label_places[code as usize] = place);
+        let mut group_codes: Vec<u32> =
+            (0..).zip(&sizes).filter(|entry| *entry.1 != [0; 2]).map(|entry| entry.0).collect();
+        let keys = meaning.groups.keys(&mut group_codes, &meaning.profile.key_kinds)?;
+        let mut group_places = vec![0; sizes.len()];
+        (0..).zip(&group_codes).for_each(|(place, &code)| group_places[code as usize] = place);
+        let (rows, dropped) = group_codes.iter().map(|&code| sizes[code as usize].into()).unzip();
+
+        let mut cells = memory::with_capacity(occupied, PURPOSE)?;
+        let mut amounts = memory::with_capacity(occupied, PURPOSE)?;
+        code_table.for_each_pair(|codes @ [group, truth, predicted], cell| {
+            if Some(truth) != ignored && !is_dropped(codes) {
+                cells.push([
+                    group_places[group as usize],
+                    label_places[truth as usize],
+                    label_places[predicted as usize],
+                ]);
+                amounts.push(cell.amount());
+            }
+        });
+        sort_together(&mut cells, &mut amounts)?;
+        let groups = Groups { keys, rows, dropped };
+        let pairs = Self { labels, groups, cells, amounts: Amount::wrap(amounts) };
+        if !rules.allow_no_answer() || pairs.labels.values.iter().all(|l| rules.is_answer(l)) {
+            return Ok(pairs);
+        }
+        pairs.with_labels(&pairs.labels, |label| rules.is_answer(label))
+    }
+}
+
+fn sort_together<A: Amount>(cells: &mut [[u32; 3]], amounts: &mut [A]) -> Result<()> {
+    if !cells.is_sorted() {
+        let mut both = memory::with_capacity(cells.len(), PURPOSE)?;
+        both.extend(cells.iter().copied().zip(amounts.iter().copied()));
+        both.sort_unstable_by_key(|&([group, truth, predicted], _)| {
+            u128::from(group) << 64 | u128::from(truth) << 32 | u128::from(predicted)
+        });
+        for (index, entry) in both.into_iter().enumerate() {
+            (cells[index], amounts[index]) = entry;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Counts two models' predictions together, by grouping the first one's rows by the second's.
+
+use super::stream::PairStream;
+use super::{Batch, Rules};
+use crate::Result;
+use crate::counts::{Amounts, NO_ANSWER};
+use crate::labels::{Label, Labels};
+use crate::runtime::Threads;
+use crate::scan::encode::Missing;
+
+pub struct Joint {
+    pub labels: Labels,
+    /// The positions of the true label, the first model's and the second's. A cell can repeat.
+    pub cells: Vec<[u32; 3]>,
+    pub rows: Amounts,
+    pub dropped: u64,
+}
+
+/// The second model's predictions are the batch's one key column.
+pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result<Joint> {
+    let pairs = PairStream::count(batch, rules, threads)?.counts;
+    let keys = &pairs.groups.keys;
+    let null = keys.parts.iter().position(|key| *key == Label::Null && !rules.missing_is_wrong);
+    check_second_model(batch, rules, &keys.parts, threads)?;
+    let kept = 0..null.map_or(pairs.cells.len(), |group| pairs.span(group).start);
+    let sides = [&pairs.labels.values, &pairs.labels.values, &keys.parts];
+    let cells = pairs.cells[kept.clone()].iter();
+    let cells = cells.map(|&[second, truth, first]| [truth, first, second].map(|at| at as usize));
+    let mut occurs = sides.map(|values| vec![false; values.len()]);
+    for (side, at) in cells.clone().flat_map(|cell| cell.into_iter().enumerate()) {
+        occurs[side].get_mut(at).into_iter().for_each(|occurs| *occurs = true);
+    }
+    let all = sides.iter().zip(&occurs).flat_map(|(values, occurs)| values.iter().zip(occurs));
+    let mut values: Vec<_> = all.filter(|entry| *entry.1).map(|entry| entry.0).collect();
+    values.retain(|label| rules.is_answer(label));
+    values.sort();
+    values.dedup();
+    let kinds = keys.kinds.iter().fold(pairs.labels.kinds, |all, &kinds| all | kinds);
+    let labels = Labels { values: values.into_iter().cloned().collect(), kinds };
+    labels.check("The union of y_true, a and b")?;
+    let position = |label| labels.position(label).map_or(NO_ANSWER, |at| at as u32);
+    let positions = sides.map(|values| values.iter().map(position).collect::<Vec<_>>());
+    let place = |side: usize, at: usize| positions[side].get(at).copied().unwrap_or(NO_ANSWER);
+    let cells = cells.map(|cell| [0, 1, 2].map(|side| place(side, cell[side]))).collect();
+    let dropped =
+        pairs.groups.dropped.iter().sum::<u64>() + null.map_or(0, |group| pairs.groups.rows[group]);
+    Ok(Joint { labels, cells, rows: pairs.amounts.pick(kept), dropped })
+}
+
+/// Any key makes a group, so a prediction that breaks a rule is found by counting it as one.
+fn check_second_model(
+    batch: &Batch<'_>,
+    rules: &Rules,
+    found: &[Label],
+    threads: Threads,
+) -> Result<()> {
+    let is_refused = |label: &Label| match (label, &rules.classes) {
+        (Label::Null, _) => rules.missing == Missing::Raise && !rules.missing_is_wrong,
+        (_, Some(classes)) => rules.is_answer(label) && classes.position(label).is_none(),
+        _ => false,
+    };
+    if found.iter().any(is_refused) {
+        let second = Batch { predicted: &batch.keys[0], keys: &[], ..*batch };
+        PairStream::count(&second, rules, threads)?;
+    }
+    Ok(())
+}
