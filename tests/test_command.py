@@ -136,7 +136,7 @@ def test_bad_input_exits_with_2(arguments, cause, run):
     ],
 )
 def test_errors_name_options_not_keywords(rows, options, ending, run, monkeypatch):
-    """The library's messages are reworded by pattern, so each pattern meets its message here."""
+    """Each kind of part that the command words its own way meets a message here."""
     monkeypatch.setattr(_curve, "MOST_SCORES", 2)
     Path("a.csv").write_text(f"label,prediction,score\n{rows}\n", encoding="cp1252")
     assert run("report", "a.csv", *BOTH, *options)[2].endswith(f"{ending}\n")

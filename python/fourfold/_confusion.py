@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from . import _core
 from ._errors import ArgumentError
 from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
 from ._inputs import batches
+from ._scanning.reading import Reading
 from ._state import State
-from ._types import Array, Case, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
+from ._types import Array, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -129,20 +130,17 @@ class Confusion(State):
         pred: str,
         weight: str | None = None,
         by: str | Iterable[str] | None = None,
-        encoding: str | None = None,
-        separator: str | None = None,
-        decimal: Literal[".", ","] | None = None,
-        case: Case | None = None,
         classes: Data = None,
         ignore: Label | None = None,
         pos_label: Label | None = None,
         multilabel: bool = False,
         unknown: Unknown = "raise",
         missing: Missing = "raise",
+        **reading: Unpack[Reading],
     ) -> Self:
         """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
 
-        The options from `classes` on are the constructor's.
+        The options from `classes` to `missing` are the constructor's.
 
         Args:
             source: A file, folder, glob or list of them (Parquet, Arrow IPC, CSV, TSV or JSON
@@ -157,7 +155,7 @@ class Confusion(State):
             case: "fold" puts labels in lower case, and "keep" tells them apart by case. Without
                 it, labels for which that is in doubt are refused.
         """
-        from ._sources.sources import scan
+        from ._scanning.scan import scan
 
         blank = cls(
             classes=classes,
@@ -167,8 +165,7 @@ class Confusion(State):
             unknown=unknown,
             missing=missing,
         )
-        reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
-        return scan(blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, **reading)
+        return scan(blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, reading)
 
     def _frozen(self) -> Self:
         counts = self._counts.frozen()

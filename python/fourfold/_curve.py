@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, Unpack
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from . import _core
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
 from ._inference.intervals import RESAMPLES, Interval, curve_interval
+from ._scanning.reading import Reading
 from ._state import State
-from ._types import Case, Data, Floats, Label, Table
+from ._types import Data, Floats, Label, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,23 +88,19 @@ class Curve(State):
         score: str,
         weight: str | None = None,
         by: str | Iterable[str] | None = None,
-        encoding: str | None = None,
-        separator: str | None = None,
-        decimal: Literal[".", ","] | None = None,
-        case: Case | None = None,
         pos_label: Label | None = None,
         score_digits: int | None = None,
         missing: Literal["raise", "drop"] = "raise",
+        **reading: Unpack[Reading],
     ) -> Self:
         """Count the columns `true` and `score` of files, a table or a cluster's dataframe.
 
-        The options from `pos_label` on are the constructor's. See `Confusion.scan` for the others.
+        `pos_label`, `score_digits` and `missing` are the constructor's. See `Confusion.scan` too.
         """
-        from ._sources.sources import scan
+        from ._scanning.scan import scan
 
         blank = cls(pos_label=pos_label, score_digits=score_digits, missing=missing)
-        reading = {"encoding": encoding, "separator": separator, "decimal": decimal, "case": case}
-        return scan(blank, source, {"y_true": true}, {"y_score": score}, weight, by, **reading)
+        return scan(blank, source, {"y_true": true}, {"y_score": score}, weight, by, reading)
 
     @property
     def labels(self) -> list[Any]:

@@ -5,7 +5,8 @@ classes below. A function's caller then reads `y_pred` and `missing="drop"`, and
 reads a column's name, a line's number and `--missing drop`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from string.templatelib import Template, convert
 from typing import Self
@@ -67,7 +68,7 @@ class Message:
 
     @classmethod
     def of(cls, template: Template | BaseException) -> Self:
-        """Of a template, or of any exception. A message within a template keeps its parts."""
+        """Of a template, or of any exception. A message or exception within keeps its parts."""
         if isinstance(template, BaseException):
             own = template.args[0] if len(template.args) == 1 else None
             return own if isinstance(own, cls) else cls((str(template),))
@@ -77,6 +78,8 @@ class Message:
                 parts.append(item)
             elif isinstance(item.value, Message):
                 parts += item.value.parts
+            elif isinstance(item.value, BaseException):
+                parts += cls.of(item.value).parts
             elif isinstance(item.value, Argument | Row | Option | Phrase):
                 parts.append(item.value)
             else:
@@ -91,3 +94,12 @@ class Message:
 
     def __repr__(self) -> str:
         return repr(str(self))
+
+
+@contextmanager
+def prefixed(text: str) -> Iterator[None]:
+    """Puts `text`, such as the name of a file, before the message of a `ValueError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(Message.of(t"{text}{error}")) from None

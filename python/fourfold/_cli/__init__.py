@@ -8,9 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from .._sources.extras import require
-from .terminal import say
-
-SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2
+from .terminal import BAD_INPUT, SUCCESS, say
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,12 +19,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings():
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: say(t"Warning: {message}")
             app(arguments, prog_name="fourfold")
     except SystemExit as stop:
         return int(stop.code or SUCCESS)
     except (ValueError, OSError, OverflowError, MemoryError, ModuleNotFoundError) as error:
-        say(f"Error: {error}")
+        say(t"Error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

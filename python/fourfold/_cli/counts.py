@@ -2,33 +2,28 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .._confusion import Confusion
-from .._curve import Curve
-from .scans import Scan
+from .._core import Metric
+from .scan_records import ScanRecord
 
 
 class Counts(NamedTuple):
-    confusion: Confusion | None = None
-    curve: Curve | None = None
-    scans: Sequence[Scan] = ()
+    states: Sequence[Any] = ()
+    """At most one of each kind, all of the same rows."""
+    scans: Sequence[ScanRecord] = ()
     """Those that the rows came from, if the counts were saved or will be."""
 
-    @classmethod
-    def of(cls, states: Sequence[Confusion | Curve], scans: Sequence[Scan] = ()) -> Counts:
-        by_kind = {state.KIND.lower(): state for state in states}
-        return cls(**by_kind, scans=scans)  # type: ignore[arg-type]
-
     @property
-    def states(self) -> list[Confusion | Curve]:
-        return [state for state in (self.confusion, self.curve) if state is not None]
+    def of_labels(self) -> Any:
+        """The state that counted predicted labels, or None."""
+        return next((state for state in self.states if state._answers(Metric("f1_macro"))), None)
 
     @property
     def is_empty(self) -> bool:
         return not any(state.rows or state.dropped for state in self.states)
 
-    def from_scan(self, scan: Scan, save: Path) -> Counts:
+    def from_scan(self, scan: ScanRecord, save: Path) -> Counts:
         if self.is_empty:  # No rows can count twice, or be of another model.
             return self
         return self._replace(scans=[scan.finished([state._save() for state in self.states], save)])

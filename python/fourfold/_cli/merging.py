@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from .._confusion import Confusion
-from .._curve import Curve
+from typer import Option
+
+from .._messages import prefixed
 from .counts import Counts
-from .saved_file import naming, read_counts
-from .scans import Scan
+from .saved_file import read_counts
+from .scan_records import ScanRecord
 from .terminal import say
 
 
@@ -17,9 +18,15 @@ from .terminal import say
 class Merging:
     """Each field lets through what is otherwise taken for a slip."""
 
-    mix_columns: bool
-    allow_overlap: bool
-    keep_case: bool
+    mix_columns: Annotated[
+        bool, Option("--mix-columns", help="Add counts of other columns, such as two models.")
+    ] = False
+    allow_overlap: Annotated[
+        bool, Option("--allow-overlap", help="Add scans that seem to have read the same file.")
+    ] = False
+    case: Annotated[
+        Literal["keep"] | None, Option(help="Keep one file's Spam apart from another's spam.")
+    ] = None
 
     def merged(self, paths: Sequence[Path]) -> Counts:
         total, held = Counts(), _Held()
@@ -27,9 +34,9 @@ class Merging:
         parts = [(path, read_counts(path)) for path in paths]
         for path, part in sorted(parts, key=lambda each: -len(each[1].scans)):
             if part.scans and all(scan.id in held.scans for scan in part.scans):
-                say(f"{path} is skipped: {held.scans[part.scans[0].id][0]} holds its rows already.")
+                say(t"{path} is skipped: {held.scans[part.scans[0].id][0]} holds its rows already.")
                 continue
-            with naming(path):
+            with prefixed(f"{path}: "):
                 held.check_no_scan_shared(part.scans)
                 if not self.allow_overlap:
                     held.check_no_file_shared(part.scans)
@@ -46,33 +53,33 @@ class Merging:
             raise ValueError("It was not saved with the same of --pred and --score as the others.")
         if total.is_empty or part.is_empty:  # Without rows, options such as --ignore have no type.
             return total if part.is_empty else part
-        pairs: list[tuple[Any, Any]] = list(zip(total.states, part.states, strict=True))
+        pairs = list(zip(total.states, part.states, strict=True))
         for own, other in pairs:
             if not self.mix_columns and own.rows and other.rows and own.weighted != other.weighted:
                 raise ValueError(
                     "Some of the files were saved with --weight, and others without. "
                     "Pass --mix-columns to add them, with a weight of 1 for each row that has none."
                 )
-            if not self.keep_case:
+            if self.case != "keep":
                 _check_case(own, other)
-        return Counts.of([own + other for own, other in pairs])
+        return Counts([own + other for own, other in pairs])
 
 
 class _Held:
     """The scans so far, each with the saved file that brought it."""
 
     def __init__(self) -> None:
-        self.scans: dict[str, tuple[Path, Scan]] = {}
-        self.files: dict[str, tuple[Path, Scan]] = {}
+        self.scans: dict[str, tuple[Path, ScanRecord]] = {}
+        self.files: dict[str, tuple[Path, ScanRecord]] = {}
         self.columns: set[str] = set()
 
-    def add(self, path: Path, scans: Sequence[Scan]) -> None:
+    def add(self, path: Path, scans: Sequence[ScanRecord]) -> None:
         for scan in scans:
             self.scans[scan.id] = path, scan
             self.files |= dict.fromkeys(scan.files, (path, scan))
         self.columns |= _columns(scans)
 
-    def check_no_scan_shared(self, scans: Sequence[Scan]) -> None:
+    def check_no_scan_shared(self, scans: Sequence[ScanRecord]) -> None:
         for scan in scans:
             if scan.id in self.scans:
                 raise ValueError(
@@ -81,7 +88,7 @@ class _Held:
                     "made of instead."
                 )
 
-    def check_no_file_shared(self, scans: Sequence[Scan]) -> None:
+    def check_no_file_shared(self, scans: Sequence[ScanRecord]) -> None:
         for scan in scans:
             if shared := [self.files[mark] for mark in scan.files if mark in self.files]:
                 path, earlier = shared[0]
@@ -96,7 +103,7 @@ class _Held:
                     "are other rows, pass --allow-overlap."
                 )
 
-    def check_columns(self, scans: Sequence[Scan]) -> None:
+    def check_columns(self, scans: Sequence[ScanRecord]) -> None:
         """Columns that were once mixed on request go on adding."""
         columns = _columns(scans)
         if (new := columns - self.columns) and (others := self.columns - columns):
@@ -106,11 +113,11 @@ class _Held:
             )
 
 
-def _columns(scans: Sequence[Scan]) -> set[str]:
+def _columns(scans: Sequence[ScanRecord]) -> set[str]:
     return {scan.columns for scan in scans if scan.columns is not None}
 
 
-def _check_case(total: Confusion | Curve, part: Confusion | Curve) -> None:
+def _check_case(total: Any, part: Any) -> None:
     known, given = set(total.labels), set(part.labels)
     by_lower_case = {label.lower(): label for label in known - given if isinstance(label, str)}
     for label in sorted(label for label in given - known if isinstance(label, str)):

@@ -1,21 +1,20 @@
 """The arguments and options that several commands share."""
 
+import csv
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from .. import _types
 
 if TYPE_CHECKING:
-    from .._types import Case as CaseChoice
-    from .._types import Missing as MissingChoice
-    from .._types import ReportFormat
-    from .._types import Unknown as UnknownChoice
+    from .._types import Case, Missing, ReportFormat, Unknown
 else:
     # Typer lists the choices of a Literal, but does not look into an alias.
-    CaseChoice, MissingChoice = _types.Case.__value__, _types.Missing.__value__
-    ReportFormat, UnknownChoice = _types.ReportFormat.__value__, _types.Unknown.__value__
+    Case, Missing = _types.Case.__value__, _types.Missing.__value__
+    ReportFormat, Unknown = _types.ReportFormat.__value__, _types.Unknown.__value__
 
 Files = Annotated[
     list[str],
@@ -25,62 +24,89 @@ Files = Annotated[
     ),
 ]
 TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]
-PosLabel = Annotated[
-    str | None, Option(metavar="LABEL", help="The positive class, unless it is 1 or true.")
-]
-Missing = Annotated[
-    MissingChoice,
-    Option(help="Stop at a missing value, drop its row, or count a missing prediction as wrong."),
-]
-Classes = Annotated[
-    str | None, Option(metavar="A,B,...", help="All the classes. Any other label is an error.")
-]
-Unknown = Annotated[
-    UnknownChoice, Option(help="Stop at a prediction outside --classes, or count it as wrong.")
-]
-Ignore = Annotated[
-    str | None, Option(metavar="LABEL", help="Leave out the rows with this true label.")
-]
 Labels = Annotated[
     str | None, Option(metavar="A,B,...", help="The classes to average over, if not all.")
 ]
-
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="Of text files that are not UTF-8: gbk, utf-16, ...")
-]
-Separator = Annotated[
-    str | None, Option(metavar="CHAR", help="Between fields, if it is no comma, tab, ; or |.")
-]
-Decimal = Annotated[
-    Literal[".", ","] | None, Option(help="The decimal mark, if the first rows do not show it.")
-]
-Case = Annotated[
-    CaseChoice | None, Option(help="Keep Spam and spam apart, or fold labels to lower case.")
-]
-
 Format = Annotated[
     ReportFormat | None, Option(help="By default text, or what the extension of --output says.")
 ]
 Output = Annotated[Path | None, Option(metavar="FILE", help="Write here instead of printing.")]
-Save = Annotated[Path | None, Option(metavar="FILE", help="Save the counts, for merge.")]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Let --save discard the scans that its file holds.")
-]
-Sort = Annotated[
-    str | None, Option(metavar="COLUMN", help="Order the tables, worst or largest first.")
-]
-Limit = Annotated[
-    int | None, Option(metavar="N", min=0, help="The most classes, and groups, to list.")
-]
-Digits = Annotated[int, Option(metavar="N", min=0, max=17, help="The decimals to show.")]
 
-Require = Annotated[
-    list[str] | None,
-    Option(metavar="GATE", help="Exit with 1 unless this holds: 'f1_macro>=0.9'. Can repeat."),
-]
-RequireEach = Annotated[
-    list[str] | None, Option(metavar="GATE", help="The same, in every group. Can repeat.")
-]
-MinRows = Annotated[
-    int, Option(metavar="N", min=0, help="--require-each skips, and lists, smaller groups.")
-]
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """Those of `Confusion.scan`, by the same names."""
+
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Of text files that are not UTF-8: gbk, utf-16, ..."),
+    ] = None
+    separator: Annotated[
+        str | None, Option(metavar="CHAR", help="Between fields, if it is no comma, tab, ; or |.")
+    ] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, Option(help="The decimal mark, if the first rows do not show it.")
+    ] = None
+    case: Annotated[
+        Case | None, Option(help="Keep Spam and spam apart, or fold labels to lower case.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ClassOptions:
+    """Those of the objects' constructors, with their labels still as text."""
+
+    pos_label: Annotated[
+        str | None, Option(metavar="LABEL", help="The positive class, unless it is 1 or true.")
+    ] = None
+    classes: Annotated[
+        str | None, Option(metavar="A,B,...", help="All the classes. Any other label is an error.")
+    ] = None
+    unknown: Annotated[
+        Unknown, Option(help="Stop at a prediction outside --classes, or count it as wrong.")
+    ] = "raise"
+    missing: Annotated[
+        Missing,
+        Option(
+            help="Stop at a missing value, drop its row, or count a missing prediction as wrong."
+        ),
+    ] = "raise"
+    ignore: Annotated[
+        str | None, Option(metavar="LABEL", help="Leave out the rows with this true label.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.unknown == "wrong" and self.classes is None:
+            raise ValueError(
+                "--unknown wrong needs --classes, to tell which predictions are unknown."
+            )
+
+    def for_labels(self) -> dict[str, Any]:
+        return vars(self) | {"classes": label_list(self.classes, "--classes")}
+
+    def for_scores(self, *, beside_labels: bool) -> dict[str, Any]:
+        """No score can stand for a wrong answer."""
+        if self.classes is not None and not beside_labels:
+            raise without_labels("--classes")
+        if self.ignore is not None:
+            raise ValueError(
+                "--ignore is for predicted labels, and would leave the scores' rows in."
+            )
+        missing = "drop" if self.missing == "drop" else "raise"
+        return {"pos_label": self.pos_label, "missing": missing}
+
+
+def label_list(text: str | None, option: str) -> list[str] | None:
+    if text is None:
+        return None
+    try:
+        labels = [label.strip() for label in next(csv.reader([text], skipinitialspace=True))]
+    except csv.Error:
+        labels = []
+    if not labels or not all(labels):
+        raise ValueError(f"{option} takes labels with commas between them, not {text!r}.")
+    return labels
+
+
+def without_labels(option: str) -> ValueError:
+    return ValueError(f"{option} is for predicted labels, but there are only scores.")

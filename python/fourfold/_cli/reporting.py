@@ -1,61 +1,83 @@
 """From counts to a report, saved counts and an exit status."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from .._inference.gates import Requirement, Verdict, check_answerable, judge
-from .._reports import render
-from .._sources.labels import spelled_like
-from .._types import Case, ReportFormat
-from . import GATE_FAILED, SUCCESS
+from typer import Option
+
+from .._inference.gates import Verdict, check_answerable, judge, parse_requirement
+from .._reports import SORTS, render
+from .._scanning.label_types import spelled_like
+from .._types import Case
 from .counts import Counts
-from .label_options import without_labels
-from .output import write_result
+from .options import Format, Labels, Output, label_list, without_labels
+from .output import format_of, write_result
 from .saved_file import write_counts
-from .terminal import say
+from .terminal import GATE_FAILED, SUCCESS, say
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reporting:
-    format: ReportFormat
-    output: Path | None
-    save: Path | None
-    overall: Sequence[Requirement]
-    each: Sequence[Requirement]
-    min_rows: int
-    labels: list[str] | None
-    sort: str | None
-    limit: int | None
-    digits: int
+    labels: Labels = None
+    require: Annotated[
+        list[str] | None,
+        Option(metavar="GATE", help="Exit with 1 unless this holds: 'f1_macro>=0.9'. Can repeat."),
+    ] = None
+    require_each: Annotated[
+        list[str] | None, Option(metavar="GATE", help="The same, in every group. Can repeat.")
+    ] = None
+    min_rows: Annotated[
+        int, Option(metavar="N", min=0, help="--require-each skips, and lists, smaller groups.")
+    ] = 0
+    format: Format = None
+    output: Output = None
+    save: Annotated[Path | None, Option(metavar="FILE", help="Save the counts, for merge.")] = None
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Let --save discard the scans that its file holds.")
+    ] = False
+    sort: Annotated[
+        str | None, Option(metavar="COLUMN", help="Order the tables, worst or largest first.")
+    ] = None
+    limit: Annotated[
+        int | None, Option(metavar="N", min=0, help="The most classes, and groups, to list.")
+    ] = None
+    digits: Annotated[int, Option(metavar="N", min=0, max=17, help="The decimals to show.")] = 4
+
+    def __post_init__(self) -> None:
+        if self.sort is not None and self.sort not in SORTS:
+            raise ValueError(f"--sort has to be one of {', '.join(SORTS)}, not {self.sort!r}.")
+        self._overall = list(map(parse_requirement, self.require or ()))
+        self._each = list(map(parse_requirement, self.require_each or ()))
+        self._listed = label_list(self.labels, "--labels")
 
     def check(self, counts: Counts, has_groups: bool) -> None:
         """Refuses gates that such counts cannot answer. Blank ones will do, ahead of a scan."""
-        check_answerable(counts.states, [*self.overall, *self.each])
-        if counts.confusion is None and self.labels is not None:
+        check_answerable(counts.states, [*self._overall, *self._each])
+        if self._listed and counts.of_labels is None:
             raise without_labels("--labels")
-        if self.each and not has_groups:
+        if self._each and not has_groups:
             raise ValueError("--require-each needs groups. Count with --by.")
 
     def publish(self, counts: Counts, case: Case | None = None) -> int:
-        confusion = counts.confusion
-        labels = None if confusion is None else spelled_like(self.labels, confusion.labels, case)
-        gates = judge(counts.states, self.overall, self.each, self.min_rows, labels)
+        labels = self._listed and spelled_like(self._listed, counts.of_labels.labels, case)
+        gates = judge(counts.states, self._overall, self._each, self.min_rows, labels)
+        format = self.format or format_of(self.output)
         report = render(
             counts.states,
-            self.format,
+            format,
             labels=labels,
             sort=self.sort,
             limit=self.limit,
             digits=self.digits,
             gates=gates,
         )
-        write_result(report, self.output, self.format)
+        write_result(report, self.output, format)
         # Last, so that a merge into a running total can be run again after an error.
         if self.save:
             write_counts(self.save, counts)
         if verdict := Verdict(gates):
             return SUCCESS
         for line in str(verdict).split("\n"):
-            say(line)
+            say(t"{line}")
         return GATE_FAILED

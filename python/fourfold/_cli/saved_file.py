@@ -10,9 +10,10 @@ from typing import Any
 from .. import _saved
 from .._confusion import Confusion
 from .._curve import Curve
+from .._messages import prefixed
 from .counts import Counts
 from .output import is_device, write_file
-from .scans import Scan
+from .scan_records import ScanRecord
 
 _KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve)}
 _SIGNATURE = re.compile(rb'\A\s*\{.*"format":\s*"fourfold"|\A\x80.*fourfold\._saved', re.DOTALL)
@@ -28,45 +29,43 @@ def write_counts(path: Path, counts: Counts) -> None:
 
 def read_counts(path: Path) -> Counts:
     documents, scans = _read(path)
-    with naming(path):
-        counts = Counts.of([_saved.restore(_KINDS[each["kind"]], each) for each in documents])
+    with prefixed(f"{path}: "):
+        saved = {document["kind"]: document for document in documents}
+        counts = Counts(
+            [_saved.restore(_KINDS[kind], saved[kind]) for kind in _KINDS if kind in saved]
+        )
     return counts if counts.is_empty else counts._replace(scans=scans)
 
 
-def scans_in(path: Path) -> list[Scan]:
+def scans_in(path: Path) -> list[ScanRecord]:
     return _read(path)[1]
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
-def _read(path: Path) -> tuple[list[Any], list[Scan]]:
+def _read(path: Path) -> tuple[list[Any], list[ScanRecord]]:
     data = path.read_bytes()
     lines = data.strip().split(b"\n")
-    with naming(path):
+    with prefixed(f"{path}: "):
         # One document may have been indented over many lines.
         documents = list(map(_saved.from_json, lines if b"}" in lines[0] else [data]))
         kinds = [str(_saved.kind_of(document)) for document in documents]
-        if sorted(kinds) not in (["Confusion"], ["Curve"], ["Confusion", "Curve"]):
-            raise ValueError(
-                f"It should hold a Confusion, a Curve or one of each, not {kinds!r:.100}."
-            )
+        if len(_KINDS.keys() & kinds) < len(kinds):
+            each = ", ".join(f"a {kind}" for kind in _KINDS)
+            raise ValueError(f"It should hold {each} or one of each, not {kinds!r:.100}.")
         origin = documents[0].get("origin")
         if documents[-1].get("origin") != origin:
             raise ValueError("The saved counts are damaged: their lines were not saved together.")
-        return documents, [Scan.unknown(path, data)] if origin is None else _scans(origin, kinds)
+        return documents, [ScanRecord.unknown(path, data)] if origin is None else _scans(
+            origin, kinds
+        )
 
 
-def _scans(origin: Any, kinds: list[str]) -> list[Scan]:
+def _scans(origin: Any, kinds: list[str]) -> list[ScanRecord]:
     try:
         if absent := set(origin["kinds"]).difference(kinds):
             raise ValueError(f"The saved counts are cut short: their {absent.pop()} is missing.")
-        return [Scan(*(scan[field] for field in Scan._fields)) for scan in origin["scans"]]
+        return [
+            ScanRecord(*(scan[field] for field in ScanRecord._fields)) for scan in origin["scans"]
+        ]
     except KeyError, TypeError:
         raise ValueError("The saved counts are damaged: their scans cannot be read.") from None
 

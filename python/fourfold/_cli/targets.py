@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from .._messages import Message
 from .._sources.paths import identity
 from .output import is_device
 from .saved_file import has_content, holds_counts, scans_in
-from .scans import Scan
+from .scan_records import ScanRecord
 
 _OVERWRITE = "or pass --overwrite to discard what it holds."
 
@@ -55,7 +56,7 @@ def check_is_no_total(save: Path) -> None:
         )
 
 
-def check_keeps_scans(save: Path, scans: Sequence[Scan]) -> None:
+def check_keeps_scans(save: Path, scans: Sequence[ScanRecord]) -> None:
     kept = {scan.id for scan in scans}
     if lost := [scan for scan in _held(save) if scan.id not in kept]:
         raise ValueError(
@@ -64,8 +65,8 @@ def check_keeps_scans(save: Path, scans: Sequence[Scan]) -> None:
         )
 
 
-def _held(save: Path) -> list[Scan]:
+def _held(save: Path) -> list[ScanRecord]:
     try:
         return scans_in(save) if has_content(save) else []
     except ValueError as error:
-        raise ValueError(f"{error} Save to another file, {_OVERWRITE}") from None
+        raise ValueError(Message.of(t"{error} Save to another file, {_OVERWRITE}")) from None

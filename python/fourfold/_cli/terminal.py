@@ -1,15 +1,20 @@
-"""What the command shows on standard error: messages and progress."""
+"""What the command tells its caller besides results: messages, progress and the exit status."""
 
 import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from string.templatelib import Template
 from typing import TextIO
 
+from .._messages import Message, Option, Part, Phrase
 from .._sources.batch import QUOTED
+from .._sources.paths import File
 from .._text import printable
+
+SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2
 
 _AS_OPTIONS = {
     r'case="keep" or case="fold"': "--case keep|fold",
@@ -24,13 +29,24 @@ _AS_OPTIONS = {
 }
 
 
-def say(message: str) -> None:
-    """Shows a message of the library, with the command's options in place of its keywords."""
-    parts = re.split(f"({QUOTED})", message)
+def say(message: Template) -> None:
+    """Shows a message, with the command's options in place of the library's keywords."""
+    parts = re.split(f"({QUOTED})", str(Message.of(message).worded(_for_the_command)))
     for keyword, option in _AS_OPTIONS.items():
         parts[::2] = [re.sub(keyword, option, part) for part in parts[::2]]
     with while_read(sys.stderr):
         print(printable("".join(parts)), file=sys.stderr)
+
+
+def _for_the_command(part: Part) -> Part:
+    match part:
+        case Option(name, value):
+            option = "--" + name.replace("_", "-")
+            shown = value if any(map(str.isalnum, str(value))) else repr(value)
+            return option if value is None else f"{option} {shown}"
+        case Phrase(command=str(words)) | Phrase(scan=str(words)):
+            return words
+    return part
 
 
 @contextmanager
@@ -57,7 +73,7 @@ def cleaning_up_on_interrupt() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar(total_bytes: int) -> Iterator[Callable[[float], None]]:
+def progress_bar(files: Iterable[File]) -> Iterator[Callable[[float], None]]:
     if not sys.stderr.isatty():
         yield lambda _: None
         return
@@ -66,5 +82,5 @@ def progress_bar(total_bytes: int) -> Iterator[Callable[[float], None]]:
 
     progress = Progress(console=Console(stderr=True), transient=True)
     with cleaning_up_on_interrupt(), progress:
-        task = progress.add_task("Counting", total=total_bytes or None)
+        task = progress.add_task("Counting", total=sum(file.size for file in files) or None)
         yield lambda size: progress.advance(task, size)

@@ -1,1 +1,1 @@
-"""Counts the rows of files, tables and clusters, without holding them."""
+"""Turns files, tables and clusters into batches for an accumulator, without holding their rows."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from .._messages import Message, Option
 from .._types import Data
 
 
@@ -46,7 +47,8 @@ def as_number(column: Data) -> Data:
 
 def folded(column: Data) -> Data:
     if pa.types.is_nested(column.type):
-        raise ValueError('case="fold" is for one label a row. Put lists in lower case beforehand.')
+        advice = "Put lists in lower case beforehand."
+        raise ValueError(Message.of(t"{Option('case', 'fold')} is for one label a row. {advice}"))
     return recoded(column, _lower) if is_text(column.type) else column
 
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from .._messages import Argument, Message, Part, Phrase, Row
 from .._types import Data
 from .request import Request
 
@@ -46,21 +47,34 @@ class Batch:
     @contextmanager
     def explaining(self, request: Request) -> Iterator[None]:
         """Makes errors speak of the source's columns and rows, not of arguments and indices."""
+        columns = request.labels | request.numbers
+
+        def reworded(found: re.Match[str]) -> str:
+            if found["row"]:
+                return f"at row {self.row_number(int(found['row']))}"
+            if found["key"]:
+                return f"column '{found['key']}'"
+            if found["word"] in columns:
+                return f"column {columns[found['word']]!r}"
+            return _PLAINER.get(found[0], found[0])
+
+        def word(part: Part) -> Part:
+            match part:
+                case str():
+                    return _PARTS.sub(reworded, part)
+                case Row(index):
+                    return f"row {self.row_number(index)}"
+                case Argument(name, is_key) if is_key or name in columns:
+                    return f"column {name if is_key else columns[name]!r}"
+                case Phrase(scan=str(words)):
+                    return replace(part, call=words)
+            return part
+
         try:
             yield
         except (ValueError, TypeError) as error:
-            columns = request.labels | request.numbers
-
-            def reworded(found: re.Match[str]) -> str:
-                if found["row"]:
-                    return f"at row {self.row_number(int(found['row']))}"
-                if found["key"]:
-                    return f"column '{found['key']}'"
-                if found["word"] in columns:
-                    return f"column {columns[found['word']]!r}"
-                return _PLAINER.get(found[0], found[0])
-
-            raise ValueError(f"{self.source}: {_PARTS.sub(reworded, str(error))}") from None
+            message = Message.of(error).worded(word)
+            raise ValueError(Message.of(t"{self.source}: {message}")) from None
 
 
 class Piece(NamedTuple):

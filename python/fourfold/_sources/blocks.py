@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from .._messages import Message, Option
 from .paths import File
 
 type Text = bytes | bytearray
@@ -18,7 +19,8 @@ BLOCK_BYTES = 2 << 20
 START_BYTES = 1 << 20
 LONGEST_ROW = 64 << 20
 
-ENCODING_HINT = 'Name the file\'s encoding, as in encoding="gbk" or encoding="utf-16".'
+_GBK, _UTF_16 = Option("encoding", "gbk"), Option("encoding", "utf-16")
+ENCODING_HINT = Message.of(t"Name the file's encoding, as in {_GBK} or {_UTF_16}.")
 
 
 class Block(NamedTuple):

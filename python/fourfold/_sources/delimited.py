@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
+from .._messages import Message, Option
 from .batch import Batch, Piece
 from .blocks import (
     ENCODING_HINT,
@@ -39,7 +40,7 @@ def delimited_pieces(file: File, request: Request) -> Iterator[Piece]:
         parser = _Parser(file, header, request)
         text.skip(lines[: header.end])
         for block in text.blocks(parser.rows_end):
-            parser.settle_decimal_mark(block)
+            parser.find_decimal_mark(block)
             yield Piece(partial(parser.batches, block), block.size)
 
 
@@ -56,12 +57,11 @@ class _Parser:
         ends = separator + rb"\r\n"
         # A field that spans lines has to end at its quote. Otherwise two stray quotes would make
         # one field of all the rows between them.
-        # The groups are atomic, not possessive, which Python before 3.11.5 gets wrong.
-        quoted = rb'"(?>(?:[^"]++|"")*)"(?= *[%s])|"(?>(?:[^"\r\n]++|"")*)"' % ends
+        quoted = rb'"(?:[^"]++|"")*+"(?= *[%s])|"(?:[^"\r\n]++|"")*+"' % ends
         part = rb'[^"\r\n]++|(?<![^%s])(?:%s)|(?<=[^%s])"' % (ends, quoted, ends)
-        row = rb"(?>(?:%s)*)(?:\r\n?|\n)" % part
+        row = rb"(?:%s)*+(?:\r\n?|\n)" % part
         self._row, self._rows = re.compile(row), re.compile(rb"(?:%s)*" % row)
-        self._blank_row = re.compile(rb'(?<![^\r\n])(?>(?:[ \t%s]|"")+)(?=[\r\n])' % separator)
+        self._blank_row = re.compile(rb'(?<![^\r\n])(?:[ \t%s]|"")++(?=[\r\n])' % separator)
 
     def _whole_rows(self, data: Text) -> int:
         found = self._rows.match(data)
@@ -129,17 +129,17 @@ class _Parser:
         place = re.match(r"In CSV column #(\d+)", message)
         column = self.header.names[int(place[1])] if place else None
         if fields := re.match(r"CSV parse error: .*?Expected (\d+) columns, got (\d+)", message):
-            cause = f"row {row} has {fields[2]} field(s), but the header has {fields[1]}."
+            cause = t"row {row} has {fields[2]} field(s), but the header has {fields[1]}."
         elif value := re.search(r"to double: invalid value '(.*)'", message, re.DOTALL):
-            cause = f"column {column!r} has {value[1]!r:.60} at row {row}, which is not a number."
+            cause = t"column {column!r} has {value[1]!r:.60} at row {row}, which is not a number."
             if re.search(r"^[-+\d\s'.,]+$", value[1]) and value[1].strip("-+., "):
-                other = "," if self.decimal != "," else "."
-                cause += f' Remove thousands separators, or name the mark with decimal="{other}".'
+                other = Option("decimal", "," if self.decimal != "," else ".")
+                cause += t" Remove thousands separators, or name the mark with {other}."
         elif "invalid UTF8" in message:
-            cause = f"column {column!r} is not UTF-8 text at row {row}. {ENCODING_HINT}"
+            cause = t"column {column!r} is not UTF-8 text at row {row}. {ENCODING_HINT}"
         else:
-            cause = f"it cannot be read at or after row {row}: {message}"
-        return ValueError(f"{self.path}: {cause}")
+            cause = t"it cannot be read at or after row {row}: {message}"
+        return ValueError(Message.of(t"{self.path}: " + cause))
 
     def _check_quotes(self, block: Block) -> None:
         if b'"' in block.data and (end := self._whole_rows(block.data)) < len(block.data):
@@ -159,7 +159,7 @@ class _Parser:
                 "were joined one by one."
             )
 
-    def settle_decimal_mark(self, block: Block) -> None:
+    def find_decimal_mark(self, block: Block) -> None:
         """The first rows decide for the file. 1,234 alone does not: it may be a whole number."""
         if self.decimal is not None:
             return

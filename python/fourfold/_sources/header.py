@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from .._errors import warn
+from .._messages import Message
 from .blocks import ENCODING_HINT
 from .paths import File
 from .request import Request, matches
@@ -39,9 +40,9 @@ def find_header(file: File, lines: list[bytes], request: Request) -> Header:
         state = "has no header" if any(map(bytes.strip, lines)) else "is empty"
         raise ValueError(f"{file.path} {state}.")
     if any("\ufffd" in name or "\0" in name for name in best.names):
+        cause = t"{file.path} is not UTF-8 text at row {best.end}. {ENCODING_HINT} "
         raise ValueError(
-            f"{file.path} is not UTF-8 text at row {best.end}. {ENCODING_HINT} "
-            "If it is compressed, give it the extension for that."
+            Message.of(cause + t"If it is compressed, give it the extension for that.")
         )
     return best
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from .._errors import warn
+from .._messages import Message
 from .batch import Batch, Piece
 from .blocks import ENCODING_HINT, Block, TextFile, last_line_end
 from .paths import File
@@ -75,7 +77,7 @@ class _Parser:
             try:
                 record = decoder.decode(line.decode())
             except UnicodeDecodeError:
-                raise self._error(f"row {row} is not UTF-8 text. {ENCODING_HINT}") from None
+                raise self._error(t"row {row} is not UTF-8 text. {ENCODING_HINT}") from None
             except (ValueError, RecursionError) as error:
                 cause = getattr(error, "msg", error)
                 raise self._not_an_object(row, line, f" ({cause})") from None
@@ -83,13 +85,13 @@ class _Parser:
                 raise self._not_an_object(row, line, "")
             yield row, record
 
-    def _error(self, cause: str) -> ValueError:
-        return ValueError(f"{self.path}: {cause}")
+    def _error(self, cause: Template) -> ValueError:
+        return ValueError(Message.of(t"{self.path}: " + cause))
 
     def _not_an_object(self, row: int, line: bytes, cause: str) -> ValueError:
         return self._error(
-            f"row {row} is not a JSON object{cause}: {line[:60].decode(errors='replace')!r}. "
-            "JSON Lines has one whole object on each line, with no list around them."
+            t"row {row} is not a JSON object{cause}: {line[:60].decode(errors='replace')!r}. "
+            t"JSON Lines has one whole object on each line, with no list around them."
         )
 
     def _read_typed(self, block: Block) -> tuple[dict[str, Any], dict[str, Any]] | None:
@@ -117,7 +119,7 @@ class _Parser:
                     values.append(None if value is None else convert(value))
                 except TypeError, ValueError:
                     raise self._error(
-                        f"column {name!r} has {value!r:.60} at row {row}, which is not {expected}."
+                        t"column {name!r} has {value!r:.60} at row {row}, which is not {expected}."
                     ) from None
             return pa.array(values, data_type)
 

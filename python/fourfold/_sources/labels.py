@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -41,41 +40,3 @@ def value_of(label: Any) -> Any:
     if _SCIENTIFIC.fullmatch(label) and abs(exact := Fraction(label)) < 2**53 and exact % 1 == 0:
         return int(exact)
     return _BOOLEANS.get(label.lower(), label)
-
-
-def spelled_like(texts: list[str] | None, labels: list[Any], case: Case | None) -> list[Any] | None:
-    """Labels from the command line, in the type of those that were counted."""
-    is_text = any(isinstance(label, str) for label in labels)
-    return texts and [in_case(text, case) if is_text else value_of(text) for text in texts]
-
-
-def meaning_of(label: Any) -> Any:
-    """What a label that an option names has in common with all its spellings."""
-    return value_of(tidy_label(label, None) if isinstance(label, str) else label)
-
-
-def one_spelling(label: Any) -> str | None:
-    return None if label is None else str(meaning_of(label))
-
-
-def changed_labels(options: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
-    changed = {name: change(options[name]) for name in options.keys() & {"pos_label", "ignore"}}
-    if options.get("classes") is not None:
-        changed["classes"] = list(map(change, options["classes"]))
-    return options | changed
-
-
-def typing_of(written: Iterable[Any], named: Iterable[Any]) -> Callable[[Any], Any]:
-    """How to type a scan's labels, given all of them and those that options name."""
-    values = [value_of(label) for label in written]
-    values += [value_of(label) for label in named if isinstance(label, str)]
-    kinds = set(map(type, values))
-    if kinds <= {int} or kinds == {bool}:
-        return value_of
-    if set(values) <= {0, 1}:
-        return lambda label: _as_number(value_of(label))
-    return lambda label: label if label is None else tidy_label(str(label), None)
-
-
-def _as_number(value: Any) -> Any:
-    return int(value) if isinstance(value, bool) else value

@@ -1,17 +1,17 @@
 """Counts each partition of a Dask collection where it lies, and adds the counts in a tree."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 from .._inputs.dask_rows import are_frames, check_all_dask, map_paired_partitions, paired_arrays
-from .._state import AnyState
+from .._messages import prefixed
 from .._types import Data
+from .accumulator import Accumulator, added, counted
 from .request import Request
 from .tables import pandas_batch
-from .tallies import AnyTally, added, counted
 
 FAN_IN = 8
 
@@ -29,56 +29,41 @@ def _total(parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:
     return parts[0].compute()
 
 
-def _count_partition(
-    frame: Any, number: int, request: Request, blanks: Sequence[AnyTally]
-) -> list[AnyTally]:
-    return counted(blanks, [pandas_batch(frame, request, f"Partition {number}")])
+def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
+    def count(partition: Any, number: int) -> A:
+        return counted(blank, [pandas_batch(partition, request, f"Partition {number}")])
 
-
-def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> list[AnyTally]:
     places = request.needed(list(frame.columns), "The dataframe")
     partitions = frame[[frame.columns[place] for place in places]].to_delayed()
-    task = _task(partial(_count_partition, request=request, blanks=blanks), "count")
+    task = _task(count, "count")
     parts = [task(partition, number) for number, partition in enumerate(partitions)]
-    return list(_total(parts, partial(added, blanks=blanks)))
+    total: A = _total(parts, partial(added, blank))
+    return total
 
 
 def count_collections(
-    blank: AnyState, columns: dict[str, Data], keys: dict[str, Data], options: dict[str, Any]
-) -> AnyState:
+    blank: Any, columns: dict[str, Data], keys: dict[str, Data], options: dict[str, Any]
+) -> Any:
     """The counts of `blank.update(**columns, by=keys, **options)`, which are Dask collections."""
-    count = partial(_count_blocks, blank, list(columns), list(keys), options)
+    arguments, names = list(columns), list(keys)
+
+    def count(number: int, *blocks: Data) -> Any:
+        state, by = blank._blank(), dict(zip(names, blocks[len(arguments) :], strict=True))
+        with prefixed(f"Partition {number}: "):
+            state.update(**dict(zip(arguments, blocks, strict=False)), by=by or None, **options)
+        return state
+
     collections = columns | {f"by[{name!r}]": key for name, key in keys.items()}
     check_all_dask(collections)
     if are_frames(collections):
         parts = map_paired_partitions(count, collections)
     else:
-        scores_at = list(columns).index("scores") if "scores" in columns else None
+        scores_at = arguments.index("scores") if "scores" in columns else None
         is_multilabel = blank._options.get("multilabel", False)
         blocks = _aligned_blocks(collections, scores_at, options.get("class_axis"), is_multilabel)
         task = _task(count, "count")
         parts = [task(number, *block) for number, block in enumerate(zip(*blocks, strict=True))]
-    total: AnyState = _total(parts, sum)
-    return total
-
-
-def _count_blocks(
-    blank: AnyState,
-    arguments: list[str],
-    names: list[str],
-    options: dict[str, Any],
-    number: int,
-    *blocks: Data,
-) -> AnyState:
-    state: Any = blank._with(blank._counts.blank())
-    columns = dict(zip(arguments, blocks, strict=False))
-    keys = dict(zip(names, blocks[len(arguments) :], strict=True))
-    try:
-        state.update(**columns, by=keys or None, **options)
-    except ValueError as error:
-        raise ValueError(f"Partition {number}: {error}") from None
-    counts: AnyState = state
-    return counts
+    return _total(parts, sum)
 
 
 def _aligned_blocks(

@@ -4,15 +4,16 @@ The tree is made of dataframe steps, since Spark Connect has no RDDs.
 """
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
 import pyarrow as pa
 
+from .._messages import Message
+from .accumulator import Accumulator, added, counted
 from .request import Request
 from .tables import stream_batches
-from .tallies import AnyTally, added, counted
 
 LEVELS = (16, 1)
 """The tasks at each level of the tree."""
@@ -20,24 +21,24 @@ LEVELS = (16, 1)
 _SCHEMA = "counts binary"
 
 
-def count_frame(frame: Any, request: Request, blanks: Sequence[AnyTally]) -> list[AnyTally]:
+def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
     places = request.needed(frame.columns, "The dataframe")
     names = [frame.columns[place] for place in places]
 
     def count(batches: Iterable[Any]) -> Iterator[Any]:
         source = f"Partition {import_module('pyspark').TaskContext.get().partitionId()}"
-        return _packed(lambda: counted(blanks, stream_batches(batches, names, request, source)))
+        return _packed(lambda: counted(blank, stream_batches(batches, names, request, source)))
 
     def add(batches: Iterable[Any]) -> Iterator[Any]:
         parts = (part.as_py() for batch in batches for part in batch[0])
-        return _packed(lambda: added(map(_unpacked, parts), blanks))
+        return _packed(lambda: added(blank, map(_unpacked, parts)))
 
     # Spark reads dots and backticks in a name as syntax, so the columns get plain names.
     plain = frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
     counts = plain.select(*(f"c{place}" for place in places)).mapInArrow(count, _SCHEMA)
     for tasks in LEVELS:
         counts = counts.repartition(tasks).mapInArrow(add, _SCHEMA)
-    return added((_unpacked(row[0]) for row in counts.collect()), blanks)
+    return added(blank, (_unpacked(row[0]) for row in counts.collect()))
 
 
 def _packed(work: Callable[[], Any]) -> Iterator[Any]:
@@ -45,7 +46,7 @@ def _packed(work: Callable[[], Any]) -> Iterator[Any]:
     try:
         outcome = work()
     except ValueError as error:
-        outcome = ValueError(str(error))
+        outcome = ValueError(Message.of(error))
     yield pa.record_batch([pa.array([pickle.dumps(outcome)], pa.binary())], ["counts"])
 
 

@@ -3,7 +3,8 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import combinations
+from typing import Any, Self
 
 from .._errors import ArgumentError
 from .._types import Case
@@ -16,13 +17,7 @@ _ROLES = {
     "a": "the first model",
     "b": "the second model",
 }
-_OPPOSED = [
-    ("y_true", "y_pred"),
-    ("y_true", "y_score"),
-    ("y_true", "a"),
-    ("y_true", "b"),
-    ("a", "b"),
-]
+_MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,19 @@ class Request:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        labels: dict[str, str],
+        numbers: dict[str, str],
+        weight: str | None = None,
+        by: str | Iterable[str] | None = None,
+        **reading: Any,
+    ) -> Self:
+        numbers = numbers if weight is None else numbers | {"sample_weight": weight}
+        keys = () if by is None else (by,) if isinstance(by, str) else tuple(by)
+        return cls(labels, numbers, keys, **reading)
 
     def __post_init__(self) -> None:
         for name in (*self.labels.values(), *self.numbers.values(), *self.keys):
@@ -79,10 +87,9 @@ class Request:
                 raise ValueError(f"{source} has several columns that {name!r} can mean: {rivals}.")
         place_of = {name: found[0] for name, found in places.items()}
         columns = self.labels | self.numbers
-        for one, other in _OPPOSED:
-            if {one, other} <= columns.keys() and (at := place_of[columns[one]]) == place_of[
-                columns[other]
-            ]:
+        for one, other in combinations([role for role in _ROLES if role in columns], 2):
+            at = place_of[columns[one]]
+            if at == place_of[columns[other]] and {one, other} != _MAY_SHARE_A_COLUMN:
                 raise ValueError(
                     f"{source}: column {available[at]!r} is named for both {_ROLES[one]} and "
                     f"{_ROLES[other]}, so it would be compared with itself. Name two columns."

@@ -21,24 +21,18 @@ def typed_batch(columns: Mapping[str, Data], request: Request, source: str, star
     return Batch(labels, numbers, keys, source, lambda index: start + index + 1)
 
 
-def _is_arrow(column: Data) -> bool:
-    return is_instance(column, "pyarrow", "Array", "ChunkedArray")
-
-
 def _folded(column: Data) -> Data:
     require('case="fold"', "pyarrow")
     import pyarrow as pa
 
     from .arrow_columns import folded
 
-    if is_instance(column, "pandas", "Series"):
-        # Before pandas 3 a series is no Arrow stream, and each label would be taken for a chunk.
-        return folded(pa.array(column))
-    return folded(column if _is_arrow(column) else pa.chunked_array(column))
+    is_stream = hasattr(column, "__arrow_c_stream__")
+    return folded(pa.chunked_array(column) if is_stream else pa.array(column))
 
 
 def _as_number(column: Data) -> Data:
-    if _is_arrow(column):
+    if is_instance(column, "pyarrow", "Array", "ChunkedArray"):
         from .arrow_columns import as_number
 
         return as_number(column)

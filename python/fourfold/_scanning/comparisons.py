@@ -1,45 +1,64 @@
 """Compares two columns of predictions in one pass over their source."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from .. import _compare, _core
+from .. import _core
 from .._inference.cells import merged_cells
+from .._inference.comparisons import Comparison, Settings, compare_counted, compare_scores
 from .._inference.intervals import NO_ANSWER
-from .arrow_columns import as_number, in_one_piece, recoded
-from .batch import Batch
-from .labels import changed_labels, in_case, one_spelling, spelled_like
-from .request import Request
-from .respelling import with_one_spelling
-from .settling import settle
+from .._messages import Argument, Message
+from .._sources.arrow_columns import as_number, in_one_piece, recoded
+from .._sources.batch import Batch
+from .._sources.request import Request
+from .label_types import (
+    TypedLabels,
+    one_spelling,
+    options_in_case,
+    spelled_like,
+    typed_labels,
+    with_one_spelling,
+)
 from .slips import Sides, check_labels
 
+_NO_ROWS = "There are no rows to compare the models on."
 
-class _Comparing:
-    def __init__(
-        self, request: Request, options: dict[str, Any], settings: _compare.Settings
-    ) -> None:
-        """`options` are those of a `Confusion`, or for scores those of a `Curve`."""
+
+class _Comparing(ABC):
+    def __init__(self, request: Request, options: dict[str, Any], settings: Settings) -> None:
         self.request, self.settings, self.missing = request, settings, options["missing"]
-        self.options = changed_labels(options, lambda label: in_case(label, request.case))
-        self.is_text = False
+        self.options = options_in_case(options, request.case)
+        self.has_text = False
+
+    @abstractmethod
+    def _count(self, batch: Batch, is_from_text: bool) -> None: ...
+
+    @abstractmethod
+    def add(self, other: Any) -> None:
+        self.has_text |= other.has_text
+
+    @abstractmethod
+    def result(self) -> Comparison: ...
 
     def blank(self) -> Self:
         return type(self)(self.request, self.options, self.settings)
 
-    def _tidied(self, batch: Batch) -> Batch:
-        self.is_text |= batch.is_from_text
-        return batch.tidied()
+    def count(self, batch: Batch) -> None:
+        self.has_text |= batch.is_from_text
+        tidy = batch.tidied()
+        if len(tidy.labels["y_true"]):
+            with tidy.explaining(self.request):
+                self._count(tidy, batch.is_from_text)
 
-    def _settled(self, sides: Sides) -> tuple[dict[str, Any], dict[Any, Any]]:
-        """The options, and what each label stands for."""
+    def _typed_labels(self, sides: Sides) -> TypedLabels:
         found = set[Any]().union(*sides.values())
-        if self.is_text:
+        if self.has_text:
             written = {argument: set(map(str, side)) for argument, side in sides.items()}
-            options, names = settle(written, self.options, self.request)
+            options, names = typed_labels(written, self.options, self.request)
             typed = {label: names[str(label)] for label in found}
         elif len({isinstance(label, str) for label in found}) > 1:
             raise ValueError("Some files have numbers for labels, and others have text.")
@@ -59,43 +78,37 @@ class LabelComparison(_Comparing):
         self.cells: Counter[tuple[Any, ...]] = Counter()
         self.dropped = 0
 
-    def count(self, batch: Batch) -> None:
-        is_from_text, batch = batch.is_from_text, self._tidied(batch)
+    def _count(self, batch: Batch, is_from_text: bool) -> None:
         columns = batch.labels
         classes, ignore, unknown = (self.options[name] for name in ("classes", "ignore", "unknown"))
-        if not len(columns["y_true"]):
-            return
         if is_from_text:  # The classes apply once the labels have their type.
             columns = with_one_spelling(columns, ignore)
             classes, ignore, unknown = None, one_spelling(ignore), "raise"
         truth, a, b = columns.values()
-        with batch.explaining(self.request):
-            labels, cells, counts, dropped = _core.count_together(
-                truth, a, b, self.missing, classes, ignore, unknown
-            )
+        labels, cells, counts, dropped = _core.count_together(
+            truth, a, b, self.missing, classes, ignore, unknown
+        )
         for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
             self.cells[tuple(None if at == NO_ANSWER else labels[at] for at in cell)] += count
         self.dropped += dropped
 
     def add(self, other: Self) -> None:
+        super().add(other)
         self.cells.update(other.cells)
         self.dropped += other.dropped
-        self.is_text |= other.is_text
 
-    def result(self) -> _compare.Comparison:
+    def result(self) -> Comparison:
         if not self.cells:
-            raise ValueError("There are no rows to compare the models on.")
+            raise ValueError(_NO_ROWS)
         columns = zip(self.request.labels, zip(*self.cells, strict=True), strict=True)
-        options, typed = self._settled({argument: set(side) - {None} for argument, side in columns})
+        options, typed = self._typed_labels({name: set(side) - {None} for name, side in columns})
         labels = sorted(set(typed.values()) - {None})
         places = {label: place for place, label in enumerate(labels)}
         cells = [[places.get(typed.get(label), NO_ANSWER) for label in cell] for cell in self.cells]
         joined = merged_cells(np.array(cells), np.array(list(self.cells.values())))
         listed = spelled_like(self.settings.labels, labels, self.request.case)
         settings = self.settings._replace(labels=listed)
-        return _compare.compare_counted(
-            labels, *joined, self.dropped, options["pos_label"], settings
-        )
+        return compare_counted(labels, *joined, self.dropped, options["pos_label"], settings)
 
 
 class ScoreComparison(_Comparing):
@@ -105,40 +118,31 @@ class ScoreComparison(_Comparing):
         super().__init__(*arguments)
         self.parts: list[list[Any]] = []
 
-    def count(self, batch: Batch) -> None:
-        batch = self._tidied(batch)
+    def _count(self, batch: Batch, is_from_text: bool) -> None:
+        for name, column in (batch.labels | batch.numbers).items():
+            if pa.types.is_nested(column.type):
+                cause = t"{Argument(name)} has the Arrow type {column.type}, not plain values."
+                raise ValueError(Message.of(cause))
+        # These refuse a bad value while its file and row are still known.
         truth = as_number(batch.labels["y_true"])
-        if not len(truth):
-            return
-        with batch.explaining(self.request):
-            for name, column in (batch.labels | batch.numbers).items():
-                if pa.types.is_nested(column.type):
-                    raise ValueError(f"{name} has the Arrow type {column.type}, not plain values.")
-            _core.count_together(truth, truth, truth, self.missing, None, None, "raise")
-            for name, scores in batch.numbers.items():
-                _core.scored_rows(np.ones(len(truth), bool), scores, None, name, (1,), self.missing)
+        _core.count_together(truth, truth, truth, self.missing, None, None, "raise")
+        for name, scores in batch.numbers.items():
+            _core.scored_rows(np.ones(len(truth), bool), scores, None, name, (1,), self.missing)
         self.parts.append([truth, *batch.numbers.values()])
 
     def add(self, other: Self) -> None:
+        super().add(other)
         self.parts += other.parts
-        self.is_text |= other.is_text
 
-    def result(self) -> _compare.Comparison:
+    def result(self) -> Comparison:
         if not self.parts:
-            raise ValueError("There are no rows to compare the models on.")
+            raise ValueError(_NO_ROWS)
         truths, *models = zip(*self.parts, strict=True)
         distinct = [in_one_piece(part).unique().drop_null() for part in truths]
         labels = {label for part in distinct for label in part.to_pylist() if label == label}
-        options, typed = self._settled({"y_true": labels})
-        classes = sorted(set(typed.values()))
-        truth = pa.chunked_array([_coded(part, typed, classes) for part in truths])
+        options, typed = self._typed_labels({"y_true": labels})
+        # In one Arrow type, whichever the files had.
+        data_type = pa.array(sorted(set(typed.values())) or [0]).type
+        truth = pa.chunked_array([recoded(part, typed.get, data_type) for part in truths])
         a, b = (np.concatenate([np.asarray(part) for part in model]) for model in models)
-        return _compare.compare_scores(
-            truth, a, b, options["pos_label"], self.missing, self.settings
-        )
-
-
-def _coded(truth: Any, typed: dict[Any, Any], classes: list[Any]) -> Any:
-    """In one Arrow type, whichever the file had."""
-    data_type = pa.array(classes or [0]).type
-    return recoded(truth, typed.get, data_type)
+        return compare_scores(truth, a, b, options["pos_label"], self.missing, self.settings)

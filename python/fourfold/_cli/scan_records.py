@@ -14,7 +14,7 @@ _TEXT_SAMPLE = 1 << 16
 _WINDOWS, _WINDOW = 64, 1 << 12
 
 
-class Scan(NamedTuple):
+class ScanRecord(NamedTuple):
     id: str
     """Equal for a scan that is run again: a digest of its files, columns and counts."""
     name: str

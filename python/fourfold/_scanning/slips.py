@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 
 from .._errors import warn
-from .batch import Batch
-from .labels import value_of
-from .request import Request, listed
+from .._messages import Message, Phrase
+from .._sources.batch import Batch
+from .._sources.labels import value_of
+from .._sources.request import Request, listed
 
 type Sides = Mapping[str, set[Any]]
 """The labels that occur in each label column, by the argument that it fills."""
 
 _FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?|\d([.,]0*)?[eE]-\d+)")
+_CLASSES = Phrase("classes=[...]", command="--classes")
+_KEEP_OR_FOLD = Phrase('case="keep" or case="fold"', command="--case keep|fold")
 _MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
 
 
@@ -41,17 +44,18 @@ def check_labels(sides: Sides, request: Request) -> None:
     texts = {label for side in sides.values() for label in side if isinstance(label, str)}
     everywhere = texts.intersection(*sides.values()) if len(sides) > 1 else set()
     if request.case is None and (twins := _twins(texts, everywhere, str.lower)):
-        raise ValueError(
-            f"The labels {listed(twins)} differ only in case, and not all of them show in every "
-            'column. Say whether they are different classes with case="keep" or case="fold".'
+        message = Message.of(
+            t"The labels {listed(twins)} differ only in case, and not all of them show in every "
+            t"column. Say whether they are different classes with {_KEEP_OR_FOLD}."
         )
+        raise ValueError(message)
     # With scores there are two classes, and the positive one has been named.
     if len(sides) > 1:
         _check_some_in_common(sides, request)
         if twins := _twins(texts, everywhere, _appearance):
-            raise ValueError(
+            raise _unless_classes(
                 f"The labels {listed(twins)} look alike, and not all of them show in every column. "
-                "Spell them one way, or name all the classes with classes=[...]."
+                "Spell them one way, or"
             )
 
 
@@ -71,11 +75,14 @@ def check_strays_are_no_scores(strays: set[str], side: set[str], column: str) ->
 
 
 def _scores_as_labels(column: str, scores: list[str]) -> ValueError:
-    return ValueError(
+    return _unless_classes(
         f"Column {column!r} has {listed(sorted(scores), 3)}, which look like scores, not labels. "
-        "Score them as such, or apply a threshold first. If they are labels, name all the classes "
-        "with classes=[...]."
+        "Score them as such, or apply a threshold first. If they are labels,"
     )
+
+
+def _unless_classes(text: str) -> ValueError:
+    return ValueError(Message.of(t"{text} name all the classes with {_CLASSES}."))
 
 
 def _fractions(labels: Iterable[Any]) -> list[str]:
@@ -88,11 +95,10 @@ def _check_some_in_common(sides: Sides, request: Request) -> None:
     for argument, side in sides.items():
         # Of two classes, a few rows may well all be wrong.
         if side and truth and truth.isdisjoint(side) and len(truth) + len(side) > 2:
-            raise ValueError(
+            raise _unless_classes(
                 f"The columns {request.labels['y_true']!r} and {request.labels[argument]!r} have "
                 f"no label in common: {listed(sorted(truth), 3)} against "
-                f"{listed(sorted(side), 3)}. If every prediction is wrong, name all the classes "
-                "with classes=[...]."
+                f"{listed(sorted(side), 3)}. If every prediction is wrong,"
             )
 
 

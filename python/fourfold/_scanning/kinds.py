@@ -1,0 +1,96 @@
+"""What differs between the kinds of state in a scan: how they count labels that are still text."""
+
+from typing import Any, Self
+
+from .._sources.batch import Batch
+from .._sources.labels import tidy_label, value_of
+from .._sources.request import Request
+from .label_types import TypedLabels, meaning_of, one_spelling, typed_labels, with_one_spelling
+from .slips import Sides, check_labels, check_no_scores
+from .states import State, StateAccumulator
+
+_MANY_LABELS = 1000
+
+
+class ConfusionAccumulator(StateAccumulator):
+    ARGUMENTS = ("y_true", "y_pred")
+
+    def _text_options(self) -> dict[str, Any]:
+        return {"ignore": one_spelling(self.options["ignore"]), "missing": self.options["missing"]}
+
+    def _sides(self, state: Any) -> Sides:
+        return dict(zip(self.ARGUMENTS, map(set, state._counts.sides()), strict=True))
+
+    def _count_text(self, batch: Batch) -> None:
+        if self.options["multilabel"]:
+            raise ValueError(f"{batch.source} is a text file, which holds one label a row.")
+        if self.options["ignore"] is None and self._count_if_tidy(batch):
+            return
+        batch = batch.tidied()
+        self._update(self.written, batch, with_one_spelling(batch.labels, self.options["ignore"]))
+
+    def _count_if_tidy(self, batch: Batch) -> bool:
+        """Most labels need no tidying, and counting them is the quickest way to learn that."""
+        part = self.written._blank()
+        try:
+            self._update(part, batch, batch.labels)
+        except ValueError:
+            return False
+        labels = part.labels
+        if len(labels) > _MANY_LABELS and self.options["classes"] is None:
+            check_no_scores(self._sides(part), self.request)  # Before they fill the memory.
+        is_tidy = all(tidy_label(label, self.request.case) == label for label in labels)
+        # A dropped row's labels go unseen, and it may be a blank row or a header.
+        if not is_tidy or part.dropped or self.request.is_header_among(labels):
+            return False
+        self.written._add(part)
+        return True
+
+
+class CurveAccumulator(StateAccumulator):
+    """Text is counted as positive or not, since `1`, `1.0` and `0` would be three classes."""
+
+    ARGUMENTS = ("y_true", "y_score")
+    spellings = frozenset[str]()
+
+    def _text_options(self) -> dict[str, Any]:
+        return self.options | {"pos_label": None}
+
+    def _sides(self, state: Any) -> Sides:
+        return {"y_true": set(state.labels)}
+
+    def _is_positive(self, spelling: str) -> bool:
+        named = self.options["pos_label"]
+        return bool(value_of(spelling) == (1 if named is None else meaning_of(named)))
+
+    def _count_text(self, batch: Batch) -> None:
+        import pyarrow as pa
+
+        batch = batch.tidied()
+        truth = batch.labels["y_true"]
+        spellings = truth.dictionary.to_pylist()
+        signs = pa.array(map(self._is_positive, spellings), pa.bool_())
+        self._update(self.written, batch, {"y_true": signs.take(truth.indices)})
+        self.spellings = self.spellings.union(spellings)
+
+    def add(self, other: Self) -> None:
+        super().add(other)
+        self.spellings |= other.spellings
+        meanings = set(map(value_of, self.spellings))
+        if len(meanings) > 2 or (self.options["pos_label"] is None and meanings - {-1, 0, 1}):
+            self._typed_labels()  # Raises now what would otherwise wait for the last row.
+
+    def _typed_labels(self) -> TypedLabels:
+        options, typed = typed_labels({"y_true": set(self.spellings)}, self.options, self.request)
+        classes = sorted(set(typed.values()))
+        check_labels({"y_true": set(classes)}, self.request)  # Or a twin is called a third class.
+        # A row of each class makes the curve refuse a third one, or a positive one that is absent.
+        self.kind(classes, [0.0] * len(classes), **options)
+        return options, {self._is_positive(text): label for text, label in typed.items()}
+
+
+_ACCUMULATORS = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
+
+
+def accumulator_for(blank: State, request: Request) -> StateAccumulator:
+    return _ACCUMULATORS[blank.KIND](blank, request)

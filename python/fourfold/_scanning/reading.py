@@ -1,0 +1,14 @@
+"""The options that every `scan` takes. Importing them loads no reader."""
+
+from typing import Literal, TypedDict
+
+from .._types import Case
+
+
+class Reading(TypedDict, total=False):
+    """How a source is read. `Confusion.scan` describes each option."""
+
+    encoding: str | None
+    separator: str | None
+    decimal: Literal[".", ","] | None
+    case: Case | None

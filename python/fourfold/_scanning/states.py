@@ -1,0 +1,89 @@
+"""What all kinds of state share in a scan.
+
+Rows from text files are counted apart, under their labels as written. Those are typed only at the
+end, so the result does not depend on which labels share a batch or a file.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Protocol, Self
+
+from .._messages import prefixed
+from .._sources.batch import Batch
+from .._sources.request import Request
+from .label_types import TypedLabels, options_in_case, typed_labels
+from .slips import Sides, check_labels, check_weights
+
+
+class State(Protocol):
+    """What a scan needs of an object, whose class takes `_options` as keywords."""
+
+    KIND: ClassVar[str]
+    _options: dict[str, Any]
+
+    def _add(self, other: Self) -> None: ...
+
+
+class StateAccumulator(ABC):
+    ARGUMENTS: ClassVar[tuple[str, ...]]
+    """Those of the state's `update` that columns fill, besides the weights and keys."""
+
+    def __init__(self, blank: Any, request: Request) -> None:
+        self.kind, self.request = type(blank), request
+        self.options = options_in_case(blank._options, request.case)
+        self.typed, self.written = self.kind(**self.options), self.kind(**self._text_options())
+        self.has_text = False
+
+    @abstractmethod
+    def _text_options(self) -> dict[str, Any]:
+        """Those under which labels can be counted before they have a type."""
+
+    @abstractmethod
+    def _count_text(self, batch: Batch) -> None:
+        """Counts into `written`."""
+
+    @abstractmethod
+    def _sides(self, state: Any) -> Sides:
+        """The labels that a state has counted."""
+
+    def _typed_labels(self) -> TypedLabels:
+        """What each label of `written` stands for."""
+        return typed_labels(self._sides(self.written), self.options, self.request)
+
+    def _update(self, state: Any, batch: Batch, labels: dict[str, Any]) -> None:
+        columns = labels | batch.numbers
+        arguments = {name: columns.get(name) for name in (*self.ARGUMENTS, "sample_weight")}
+        with batch.explaining(self.request):
+            state.update(**arguments, by=batch.keys or None)
+
+    def blank(self) -> Self:
+        return type(self)(self.typed, self.request)
+
+    def count(self, batch: Batch) -> None:
+        check_weights(batch, self.request)
+        if batch.is_from_text:
+            self.has_text = True
+            self._count_text(batch)
+        else:
+            self._update(self.typed, batch, batch.labels)
+
+    def add(self, other: Self) -> None:
+        self.typed._add(other.typed)
+        self.written._add(other.written)
+        self.has_text |= other.has_text
+
+    def result(self) -> Any:
+        total = self.typed
+        if self.has_text:
+            options, labels = self._typed_labels()
+            total, written = self.kind(**options), self.written._counts
+            if hasattr(written, "found_labels"):
+                names = [labels[label] for label in written.found_labels()]
+                total._counts.add_renamed(written, labels=names)
+            else:
+                total._counts.restore(self.written._save() | {"labels": sorted(labels.values())})
+            total._styles = self.written._styles
+            with prefixed("The text files do not fit the Parquet or Arrow files. "):
+                total._add(self.typed)
+        if self.options.get("classes") is None and not self.options.get("multilabel"):
+            check_labels(self._sides(total), self.request)
+        return total
