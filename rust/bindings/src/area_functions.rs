@@ -69,10 +69,7 @@ fn matrix_areas(
                     tolerance,
                 };
                 if let Some(row) = scan::sum_losses(&job, threads)?.uneven_row {
-                    refuse!(
-                        "y_score does not add up to one at row {row}. Multiclass AUC needs \
-                         probabilities: apply a softmax."
-                    );
+                    refuse!(UnevenProbabilities, argument: "y_score", row: row);
                 }
                 Positives::of_classes(truth)?
             }

@@ -1,6 +1,6 @@
 //! The one mapping from the core's errors and warnings to Python's.
 
-use fourfold_core::{Error, Warning};
+use fourfold_core::{Error, Fault, Warning};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 
@@ -15,6 +15,9 @@ impl From<Error> for Failure {
     #[cold]
     fn from(error: Error) -> Self {
         Self::from(match error {
+            Error::Fault(fault) => {
+                Python::attach(|py| worded(py, &fault).unwrap_or_else(|error| error))
+            }
             Error::Value(message) => PyValueError::new_err(message),
             Error::Type(message) => ArgumentError::new_err(message),
             Error::Overflow(message) => PyOverflowError::new_err(message),
@@ -22,6 +25,17 @@ impl From<Error> for Failure {
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         })
     }
+}
+
+fn worded(py: Python<'_>, fault: &Fault) -> PyResult<PyErr> {
+    fn convert<'py>(class: &Bound<'py, PyAny>, fault: &Fault) -> PyResult<Bound<'py, PyAny>> {
+        let Fault { kind, argument, is_key, row, value, listed, parts } = fault;
+        let parts: Vec<_> =
+            parts.iter().map(|part| convert(class, part)).collect::<PyResult<_>>()?;
+        class.call1((format!("{kind:?}"), argument, is_key, row, value, listed, parts))
+    }
+    let class = py.import("fourfold._faults")?.getattr("Fault")?;
+    Ok(PyErr::from_value(convert(&class, fault)?.call_method0("exception")?))
 }
 
 impl From<PyErr> for Failure {

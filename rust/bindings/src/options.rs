@@ -1,6 +1,5 @@
 //! Options become enums here, and a bad one is refused before any row is read.
 
-use fourfold_core::Error;
 use fourfold_core::counts::Precision;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{Average, ZeroDivision};
@@ -17,7 +16,7 @@ pub type Given<'a, 'py> = &'a Bound<'py, PyAny>;
 #[cold]
 pub fn bad_option(name: &str, given: Given, allowed: &str) -> Failure {
     let given = given.repr().map_or_else(|_| "?".into(), |repr| repr.to_string());
-    Error::Type(format!("{name} has to be {allowed}, not {given:.80}.")).into()
+    fault!(BadOption, argument: name, value: format_args!("{given:.80}"), listed: allowed).into()
 }
 
 /// The option with the given name. The name `"None"` stands for `None`.

@@ -16,4 +16,4 @@ pub mod labels;
 pub mod metrics;
 pub mod scan;
 
-pub use error::{Error, Result, Warning};
+pub use error::{Error, Fault, FaultKind, Result, Warning, key_argument};

@@ -7,7 +7,6 @@ use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
-use fourfold_core::Error;
 use fourfold_core::column::{Bits, Chunk, Column, Dtype, Nulls, Numbers, Positions, Text, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -26,7 +25,9 @@ pub struct Chunks {
 impl Chunks {
     pub fn import(name: &str, object: &Bound<'_, PyAny>) -> Outcome<Self> {
         let unreadable = |cause: &dyn std::fmt::Display| {
-            Failure::from(Error::Type(format!("{name} cannot be read as Arrow data: {cause}")))
+            Failure::from(
+                fault!(BadArgumentType, argument: name, value: format!("cannot be read as Arrow data: {cause}")),
+            )
         };
         let of_schema = |schema: &FFI_ArrowSchema, arrays: Vec<FFI_ArrowArray>| {
             // SAFETY: the producer has exported these arrays with this schema.
@@ -93,7 +94,7 @@ impl Chunks {
     pub fn fields(&self, name: &str) -> Outcome<Option<Vec<(&str, Self)>>> {
         let DataType::Struct(fields) = &self.data_type else { return Ok(None) };
         if self.arrays.iter().any(|array| array.null_count() > 0) {
-            refuse!("{name} has a row that is null as a whole. Remove such rows.");
+            refuse!(BadArgument, argument: name, value: "has a row that is null as a whole. Remove such rows.");
         }
         let field = |index: usize| {
             let arrays = self
@@ -159,9 +160,9 @@ fn chunk<'a>(name: &'a str, array: &'a ArrayData, is_bool8: bool) -> Outcome<Chu
         Some(dtype) => {
             Ok(Numbers::packed(&buffer(0)[offset * dtype.size()..][..len * dtype.size()], dtype))
         }
-        None => Err(Error::Type(format!(
-            "{name} has the Arrow type {data_type}. Cast it to integers, floats, booleans or text."
-        ))),
+        None => Err(
+            fault!(BadArgumentType, argument: name, value: format!("has the Arrow type {data_type}. Cast it to integers, floats, booleans or text.")),
+        ),
     };
     let values = match array.data_type() {
         DataType::Null => Values::Missing,

@@ -44,7 +44,9 @@ pub enum Form<'py> {
 }
 
 pub fn numbers<'a>(name: &str, array: &'a Array<'_>) -> Outcome<Numbers<'a>> {
-    Ok(array.numbers().ok_or_else(|| Error::Value(format!("{name} has to hold numbers.")))?)
+    Ok(array
+        .numbers()
+        .ok_or_else(|| fault!(BadArgument, argument: name, value: "has to hold numbers."))?)
 }
 
 impl<'py> Form<'py> {
@@ -162,7 +164,9 @@ impl<'py> Form<'py> {
             Self::Frame { columns, .. } => columns[0].column(name),
             Self::Argmax { scores, classes } => {
                 let entries = Arc::new(classes.column(name)?);
-                let Some(tables) = scores.tables() else { refuse!("{name} has to hold numbers.") };
+                let Some(tables) = scores.tables() else {
+                    refuse!(BadArgument, argument: name, value: "has to hold numbers.")
+                };
                 Ok(Column::new(
                     name,
                     tables.map(|table| {

@@ -80,7 +80,7 @@ impl<'py> Input<'py> {
         };
         let (rows, width) = form.shape();
         if width == 0 {
-            refuse!("{name} has no columns, so there is nothing to score.");
+            refuse!(BadArgument, argument: &name, value: "has no columns, so there is nothing to score.");
         }
         Ok(Self { name, form, rows, width: (width != 1).then_some(width) })
     }
@@ -108,7 +108,7 @@ impl<'py> Input<'py> {
         names
             .iter()
             .zip(columns)
-            .map(|(name, data)| Self::new(format!("by[{name:?}]").into(), data, false))
+            .map(|(name, data)| Self::new(fourfold_core::key_argument(name).into(), data, false))
             .collect()
     }
 
@@ -119,10 +119,7 @@ impl<'py> Input<'py> {
     #[inline]
     pub fn column(&self) -> Outcome<Column<'_>> {
         if let Some(width) = self.width {
-            refuse!(
-                "{} has {width} columns, but here it has to hold one value for each row.",
-                self.name
-            );
+            refuse!(BadArgument, argument: &self.name, value: format!("has {width} columns, but here it has to hold one value for each row."));
         }
         self.form.column(&self.name)
     }
@@ -148,7 +145,7 @@ impl<'py> Input<'py> {
             }
             _ if self.width.is_none() => Grid::Frame(vec![self.column()?]),
             _ => {
-                refuse!("{name} has several columns, so it has to hold numbers, but it holds text.")
+                refuse!(BadArgument, argument: name, value: "has several columns, so it has to hold numbers, but it holds text.")
             }
         };
         grid.dtype()?;

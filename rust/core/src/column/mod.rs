@@ -241,7 +241,9 @@ impl<'a> Column<'a> {
         match self.dtype() {
             Some(dtype) => Ok(dtype),
             None if self.is_empty() => Ok(Dtype::F64),
-            None => refuse!("{} has to hold numbers, but it holds text.", self.name),
+            None => {
+                refuse!(BadArgument, argument: self.name, value: "has to hold numbers, but it holds text.")
+            }
         }
     }
 
@@ -296,7 +298,7 @@ pub fn check_same_rows(first: (&str, usize), second: (&str, usize)) -> Result<()
 
 pub fn check_not_empty(name: &str, rows: usize) -> Result<()> {
     if rows == 0 {
-        refuse!("{name} is empty, so there is nothing to score. Pass at least one row.");
+        refuse!(BadArgument, argument: name, value: "is empty, so there is nothing to score. Pass at least one row.");
     }
     Ok(())
 }
@@ -304,8 +306,5 @@ pub fn check_not_empty(name: &str, rows: usize) -> Result<()> {
 /// The error for a row of the argument `name` that lacks its `thing`: a label, score or weight.
 #[cold]
 pub fn missing(name: &str, thing: &str, row: usize) -> Error {
-    Error::Value(format!(
-        "{name} has a missing {thing} (None, NaN or null) at row {row}. Fill or remove those rows, \
-         or count with Confusion or Curve and missing=\"drop\"."
-    ))
+    fault!(MissingValue, argument: name, row: row, value: thing)
 }

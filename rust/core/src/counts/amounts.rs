@@ -191,7 +191,7 @@ impl Magnitude {
 
     pub fn check_not_zero(self) -> Result<()> {
         if self.whole == 0 && self.real == 0.0 {
-            refuse!("sample_weight is zero in every row, so there is nothing to score.");
+            refuse!(BadArgument, argument: "sample_weight", value: "is zero in every row, so there is nothing to score.");
         }
         Ok(())
     }

@@ -77,11 +77,7 @@ pub fn footprint(labels: &[Label]) -> usize {
 /// The error for a row that holds `found` where a label should be.
 #[cold]
 pub fn not_a_label(name: &str, row: usize, found: &str) -> Error {
-    Error::Value(format!(
-        "{name} has {found} at row {row}. A label is text, a boolean or a whole number of up to \
-         64 bits. If these are scores, apply a threshold or take the argmax first. \
-         Convert anything else to text."
-    ))
+    fault!(NotALabel, argument: name, row: row, value: found)
 }
 
 /// The types in which labels were given. They decide how labels are shown, not how they compare.
@@ -186,7 +182,7 @@ impl Labels {
     /// The labels that a caller lists in an argument such as `labels`.
     pub fn listed(column: &Column<'_>) -> Result<Self> {
         if column.is_empty() {
-            refuse!("{} is empty. List at least one label, or leave it out.", column.name);
+            refuse!(BadList, argument: column.name, value: "is empty. List at least one label, or leave it out.");
         }
         let listed = Self::read(column)?;
         listed.check(column.name).map(|()| listed)
@@ -218,16 +214,18 @@ impl Labels {
     /// Refuses labels that cannot be the classes of one problem.
     pub fn check(&self, name: &str) -> Result<()> {
         if self.values.contains(&Label::Null) {
-            refuse!("{name} has a missing value (None, NaN or null), which cannot be a label.");
+            refuse!(BadList, argument: name, value: "has a missing value (None, NaN or null), which cannot be a label.");
         }
         if self.kinds.mixes_numbers_and_text() {
-            refuse!("{name} mixes numbers and text. Give all labels the same type.");
+            refuse!(BadList, argument: name, value: "mixes numbers and text. Give all labels the same type.");
         }
         if !self.is_sorted() {
             let mut sorted: Vec<_> = self.values.iter().collect();
             sorted.sort_unstable();
             if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-                refuse!("{name} has {} twice. List each label once.", self.kinds.show(pair[0]));
+                let problem =
+                    format!("has {} twice. List each label once.", self.kinds.show(pair[0]));
+                refuse!(BadList, argument: name, value: problem);
             }
         }
         Ok(())
@@ -257,12 +255,7 @@ impl Labels {
     /// Where each of the labels listed in the argument `name` is among these sorted ones.
     pub fn positions(&self, listed: &Self, name: &str) -> Result<Vec<Option<usize>>> {
         if (self.kinds | listed.kinds).mixes_numbers_and_text() {
-            refuse!(
-                "{name} has {}, but the data has {}. Numbers never equal text: convert one of \
-                 them.",
-                listed.describe_all(),
-                self.describe_all()
-            );
+            refuse!(ListOfOtherType, argument: name, value: listed.describe_all(), listed: self.describe_all());
         }
         Ok(listed.values.iter().map(|label| self.position(label)).collect())
     }

@@ -212,11 +212,7 @@ pub fn positive_class(labels: &Labels, pos_label: &Label) -> Result<Option<usize
     let other_type =
         labels.values.first().is_some_and(|label| is_text(label) != is_text(pos_label));
     if position.is_none() && (labels.len() >= 2 || other_type || *pos_label == Label::Null) {
-        refuse!(
-            "pos_label is {}, but the labels are {}. Pass the positive one as pos_label.",
-            pos_label.value(),
-            labels.describe_all()
-        );
+        refuse!(PositiveIsAbsent, value: pos_label.value(), listed: labels.describe_all());
     }
     Ok(position)
 }
@@ -227,7 +223,7 @@ pub fn default_positive(labels: &Labels) -> Result<Label> {
         labels.values.iter().all(|label| [Label::Int(negative), Label::Int(1)].contains(label))
     };
     if !is_within(0) && !is_within(-1) {
-        refuse!("The labels are {}. Pass the positive one as pos_label.", labels.describe_all());
+        refuse!(PositiveIsUnclear, listed: labels.describe_all());
     }
     Ok(Label::Int(1))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::column::{Column, missing};
 use crate::labels::{Codebook, Kinds, Label, Labels};
-use crate::{Error, Result};
+use crate::{Error, Fault, FaultKind, Result};
 
 /// The true and the predicted codes of a block.
 pub struct CodedBlock<'b> {
@@ -74,41 +74,29 @@ impl CodedBlock<'_> {
 
 #[cold]
 pub fn not_a_class(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
-    Error::Value(format!(
-        "{name} has {} at row {row}, which is none of the listed labels or classes ({}).",
-        label.value(),
-        classes.describe_all()
-    ))
+    fault!(NotAClass, argument: name, row: row, value: label.value(), listed: classes.describe_all())
 }
 
 #[cold]
 fn no_column(name: &str, row: usize, label: &Label, classes: &Labels) -> Error {
-    Error::Value(format!(
-        "{name} has {} at row {row}, but the columns of scores stand for {}. Name their classes \
-         with classes=[...], or leave such rows out with ignore.",
-        label.value(),
-        classes.describe_all()
-    ))
+    fault!(NoScoreColumn, argument: name, row: row, value: label.value(), listed: classes.describe_all())
 }
 
 /// Names a row with a number and a row with text, as far as these rows have them.
 #[cold]
 pub fn mixed_types(columns: [&Column<'_>; 2], rows: Range<usize>) -> Error {
-    let [number, text] = [(Kinds::NUMBER, "number"), (Kinds::TEXT, "text")].map(|(kind, noun)| {
+    let clauses = [(Kinds::NUMBER, "number"), (Kinds::TEXT, "text")].map(|(kind, noun)| {
+        let clause = || Fault::new(FaultKind::LabelOfType).listed(noun);
         let mut places =
             rows.clone().chain(0..1).flat_map(|row| columns.map(|column| (column, row)));
         let found = places.find_map(|(column, row)| {
             column.with_value(row, &mut |value| {
                 Kinds::of(value)
                     .has(kind)
-                    .then(|| format!("{} has the {noun} {value} at row {row}", column.name))
+                    .then(|| clause().argument(column.name).row(row).value(value))
             })
         });
-        found.unwrap_or_else(|| {
-            format!("an earlier label is {}", if noun == "text" { noun } else { "a number" })
-        })
+        found.unwrap_or_else(clause)
     });
-    Error::Value(format!(
-        "Numbers never equal text, but {number} and {text}. Give all labels the same type."
-    ))
+    fault!(MixedTypes, parts: clauses)
 }

@@ -83,7 +83,7 @@ impl<W: Weight> WeightReader<W> {
         let mut magnitude = Magnitude::default();
         for ((place, weight), row) in self.weights.iter_mut().enumerate().zip(rows) {
             if weight.to_f64().is_infinite() {
-                refuse!("{} is infinite at row {row}. Weights have to be finite.", column.name);
+                refuse!(InfiniteWeight, argument: column.name, row: row);
             }
             let may_be_missing = weight.to_f64().is_nan() || *weight == W::MISSING;
             if may_be_missing

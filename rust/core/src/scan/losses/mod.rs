@@ -160,10 +160,7 @@ impl Block<'_> {
                 && let Some(at) = holds(T::is_in_unit)
             {
                 let (value, row) = (scores[at].value(), self.first_row + at / width);
-                refuse!(
-                    "{name} has {value} at row {row}, and a probability lies from 0 to 1. If \
-                     these are logits, apply a sigmoid or softmax."
-                );
+                refuse!(NotAProbability, argument: name, row: row, value: value);
             }
         }
         if let Some(tolerance) = tolerance.filter(|_| width > 1 && self.sums.uneven_row.is_none()) {

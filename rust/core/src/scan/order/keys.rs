@@ -186,5 +186,5 @@ pub fn not_finite(name: &str, row: usize, is_missing: bool) -> Error {
     if is_missing {
         return column::missing(name, "score", row);
     }
-    Error::Value(format!("{name} is infinite at row {row}. Clip the scores to finite values."))
+    fault!(InfiniteScore, argument: name, row: row)
 }

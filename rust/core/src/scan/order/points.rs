@@ -29,7 +29,7 @@ pub fn trapezoids(x: &Column<'_>, y: &Column<'_>, threads: Threads) -> Result<f6
     })?;
     match pieces.into_iter().fold(Lines::default(), Lines::plus) {
         Lines { rises: true, falls: true, .. } => {
-            refuse!("x changes direction at row {}. Sort the points by x.", turning_row(x))
+            refuse!(ChangeOfDirection, argument: "x", row: turning_row(x))
         }
         Lines { twice_area, falls, .. } => Ok(if falls { -twice_area } else { twice_area } / 2.0),
     }

@@ -180,10 +180,7 @@ fn read_part<T: Score, W: Weight>(
             let zero = W::default();
             if vectorized!(_ => read.iter().fold(false, |any, &weight| any | (weight < zero))) {
                 let row = block.start + read.iter().take_while(|&&weight| weight >= zero).count();
-                refuse!(
-                    "{} is negative at row {row}. A curve needs weights from zero up.",
-                    column.name
-                );
+                refuse!(NegativeWeight, argument: column.name, row: row);
             }
             weights[place].copy_from_slice(read);
         }

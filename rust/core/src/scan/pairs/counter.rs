@@ -215,10 +215,7 @@ impl<S: FromCodes> Counter<S> {
             .as_ref()
             .filter(|label| (kinds | Kinds::of(label.value())).mixes_numbers_and_text())
         {
-            refuse!(
-                "ignore is {}, but the labels are of another type. Numbers never equal text.",
-                ignore.value()
-            );
+            refuse!(IgnoreOfOtherType, value: ignore.value());
         }
         Ok(kinds)
     }

@@ -37,7 +37,11 @@ pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result
     values.dedup();
     let kinds = keys.kinds.iter().fold(pairs.labels.kinds, |all, &kinds| all | kinds);
     let labels = Labels { values: values.into_iter().cloned().collect(), kinds };
-    labels.check("The union of y_true, a and b")?;
+    if kinds.mixes_numbers_and_text() {
+        refuse!(
+            "The union of y_true, a and b mixes numbers and text. Give all labels the same type."
+        );
+    }
     let position = |label| labels.position(label).map_or(NO_ANSWER, |at| at as u32);
     let positions = sides.map(|values| values.iter().map(position).collect::<Vec<_>>());
     let place = |side: usize, at: usize| positions[side].get(at).copied().unwrap_or(NO_ANSWER);

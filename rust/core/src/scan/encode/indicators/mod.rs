@@ -186,10 +186,7 @@ impl<'c> IndicatorReader<'c> {
     /// Beside zeros, -1 could mean absent or unknown.
     pub fn check_one_convention(&self) -> Result<()> {
         match self.first_minus_one.filter(|_| self.has_zero) {
-            Some(row) => refuse!(
-                "{} has -1 at row {row} and also zeros. Mark absent labels with just one of them.",
-                self.source.name()
-            ),
+            Some(row) => refuse!(MinusOneBesideZero, argument: self.source.name(), row: row),
             None => Ok(()),
         }
     }
@@ -226,11 +223,7 @@ fn not_an_indicator(name: &str, row: usize, value: Value<'_>) -> Error {
     if value == Value::Missing {
         return column::missing(name, "label", row);
     }
-    Error::Value(format!(
-        "{name} has {value} at row {row}. Two-dimensional labels are multilabel indicators, which \
-         hold 0 and 1, or -1 and 1. If these are scores, apply a threshold or take the argmax \
-         first."
-    ))
+    fault!(NotAnIndicator, argument: name, row: row, value: value)
 }
 
 /// Visits each row's number and the columns that are set in it.
@@ -251,11 +244,7 @@ pub fn one_hot_classes(source: &Indicators<'_>) -> Result<Vec<u32>> {
     let mut classes = memory::with_capacity(source.rows(), "so many labels")?;
     for_each_row(source, |row, tags| {
         if tags.len() != 1 {
-            refuse!(
-                "{} has {} labels at row {row}. This metric needs one true class a row.",
-                source.name(),
-                tags.len()
-            );
+            refuse!(SeveralTrueClasses, argument: source.name(), row: row, value: tags.len());
         }
         classes.push(tags[0]);
         Ok(())

@@ -1,0 +1,179 @@
+"""The words for each kind of fault that the native module reports."""
+
+from dataclasses import dataclass
+from string.templatelib import Template
+
+from fourfold._errors import ArgumentError
+from fourfold._messages import Argument, Message, Option, Phrase, Row
+
+_EXCEPTIONS: dict[str, type[Exception]] = {
+    "BadArgumentType": ArgumentError,
+    "BadOption": ArgumentError,
+    "TooManyScores": MemoryError,
+}
+
+_CURVE = Phrase("A Curve", command="--score")
+_POS_LABEL, _IGNORE, _DROP = Option("pos_label"), Option("ignore"), Option("missing", "drop")
+_UNKNOWN_IS_WRONG, _DIGITS = Option("unknown", "wrong"), Option("score_digits")
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The fields of `Fault` in `rust/core/src/error.rs`."""
+
+    kind: str
+    argument: str
+    is_key: bool
+    row: int | None
+    value: str
+    listed: str
+    parts: list[Fault]
+
+    def exception(self) -> Exception:
+        return _EXCEPTIONS.get(self.kind, ValueError)(Message.of(self._words()))
+
+    def _words(self) -> Template:
+        argument = Argument(self.argument, self.is_key)
+        if self.row is not None:
+            return self._about_row(argument, Row(self.row))
+        match self.kind:
+            case "BadArgument" | "BadArgumentType":
+                return t"{argument} {self.value}"
+            case "MixedTypes":
+                number, text = (Message.of(part._words()) for part in self.parts)
+                return (
+                    t"Numbers never equal text, but {number} and {text}. "
+                    t"Give all labels the same type."
+                )
+            case "LabelOfType":
+                return t"an earlier label is {'text' if self.listed == 'text' else 'a number'}"
+        # A list can also be no option's, such as "the categories".
+        return self._about_option(
+            Option(argument.name) if argument.name.isidentifier() else argument.name
+        )
+
+    def _about_row(self, argument: Argument, row: Row) -> Template:
+        has_value = t"{argument} has {self.value} at {row}"
+        match self.kind:
+            case "MissingValue":
+                forms = Phrase("(None, NaN or null)", scan="(empty, NaN or null)")
+                count_with = Phrase("count with Confusion or Curve and", scan="pass")
+                return (
+                    t"{argument} has a missing {self.value} {forms} at {row}. "
+                    t"Fill or remove those rows, or {count_with} {_DROP}."
+                )
+            case "NotALabel":
+                return has_value + (
+                    t". A label is text, a boolean or a whole number of up to 64 bits. "
+                    t"If these are scores, apply a threshold or take the argmax first. "
+                    t"Convert anything else to text."
+                )
+            case "NotAClass":
+                return has_value + (
+                    t", which is none of the listed labels or classes ({self.listed})."
+                )
+            case "NoScoreColumn":
+                classes = Phrase("classes=[...]", command="--classes")
+                return has_value + (
+                    t", but the columns of scores stand for {self.listed}. "
+                    t"Name their classes with {classes}, or leave such rows out with {_IGNORE}."
+                )
+            case "LabelOfType":
+                return t"{argument} has the {self.listed} {self.value} at {row}"
+            case "NotAnIndicator":
+                return has_value + (
+                    t". Two-dimensional labels are multilabel indicators, which hold 0 and 1, "
+                    t"or -1 and 1. If these are scores, apply a threshold or take the argmax first."
+                )
+            case "MinusOneBesideZero":
+                return (
+                    t"{argument} has -1 at {row} and also zeros. "
+                    t"Mark absent labels with just one of them."
+                )
+            case "SeveralTrueClasses":
+                return (
+                    t"{argument} has {self.value} labels at {row}. "
+                    t"This metric needs one true class a row."
+                )
+            case "InfiniteScore":
+                return t"{argument} is infinite at {row}. Clip the scores to finite values."
+            case "InfiniteWeight":
+                return t"{argument} is infinite at {row}. Weights have to be finite."
+            case "NegativeWeight":
+                return t"{argument} is negative at {row}. A curve needs weights from zero up."
+            case "NotAProbability":
+                return has_value + (
+                    t", and a probability lies from 0 to 1. "
+                    t"If these are logits, apply a sigmoid or softmax."
+                )
+            case "UnevenProbabilities":
+                return (
+                    t"{argument} does not add up to one at {row}. "
+                    t"Multiclass AUC needs probabilities: apply a softmax."
+                )
+            case "ChangeOfDirection":
+                return t"{argument} changes direction at {row}. Sort the points by {argument}."
+        raise NotImplementedError(self.kind)
+
+    def _about_option(self, option: Option | str) -> Template:
+        value, listed = self.value, self.listed
+        match self.kind:
+            case "BadOption":
+                return t"{option} has to be {listed}, not {value}."
+            case "BadList":
+                return t"{option} {value}"
+            case "ListOfOtherType":
+                return (
+                    t"{option} has {value}, but the data has {listed}. "
+                    t"Numbers never equal text: convert one of them."
+                )
+            case "PositiveIsAbsent":
+                return (
+                    t"{_POS_LABEL} is {value}, but the labels are {listed}. "
+                    t"Pass the positive one as {_POS_LABEL}."
+                )
+            case "PositiveIsUnclear":
+                return t"The labels are {listed}. Pass the positive one as {_POS_LABEL}."
+            case "MetricNeedsPositive":
+                return (
+                    t"{value} scores one class. Pass it as {_POS_LABEL}, "
+                    t'or ask for an average such as "f1_macro".'
+                )
+            case "IgnoreIsMissing":
+                return t"{_IGNORE} has to be a label. To leave out missing values, pass {_DROP}."
+            case "IgnoreOfOtherType":
+                return (
+                    t"{_IGNORE} is {value}, but the labels are of another type. "
+                    t"Numbers never equal text."
+                )
+            case "UnknownNeedsClasses":
+                return (
+                    t"{_UNKNOWN_IS_WRONG} needs {Option('classes')}, "
+                    t"to tell which predictions are unknown."
+                )
+            case "NoAnswerInMultilabel":
+                return (
+                    t"{_IGNORE}, {_UNKNOWN_IS_WRONG} and {Option('missing', 'wrong')} "
+                    t"are for rows with one label, not for multilabel data."
+                )
+            case "LabelsAreNoClasses":
+                return t"{Option('labels')} has {value}, but the classes are {listed}."
+            case "LabelsInRowAverage":
+                return (
+                    t"An average over rows cannot take {Option('labels')}: "
+                    t"the counts keep only whole rows."
+                )
+            case "TooManyClassesForCurve":
+                way = Phrase(" To set one against the rest, pass y_true == that label.", command="")
+                return t"{_CURVE} is for two classes, but the labels are {listed}.{way}"
+            case "TooManyScores":
+                return (
+                    t"{_CURVE} holds at most {value} distinct scores. "
+                    t"Pass {Option('score_digits', 4)}, or fewer, to round them to a grid."
+                )
+            case "ThresholdOffGrid":
+                return (
+                    t"The scores are rounded by {_DIGITS}, so the counts at {value} are unknown. "
+                    t"Use a threshold on the grid, such as {listed}."
+                )
+        raise NotImplementedError(self.kind)
