@@ -18,15 +18,14 @@ from .._sources.request import Request
 from .._text import printable
 from .counts import Counts
 from .merging import Merging
-from .option_groups import with_option_groups
 from .options import ClassOptions, Files, Labels, Output, ReadingOptions, TrueColumn, label_list
 from .output import format_of, write_result
 from .reporting import Reporting
 from .saved_file import locked
 from .scan_records import ScanRecord
-from .strict_command import StrictCommand
 from .targets import check_is_no_total, check_keeps_scans, check_targets
 from .terminal import progress_bar
+from .typer_additions import StrictCommand, with_option_groups
 
 # Without markup, the user's own words in an error message stay as they are.
 app = Typer(

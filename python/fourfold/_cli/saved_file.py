@@ -28,7 +28,7 @@ def write_counts(path: Path, counts: Counts) -> None:
 
 
 def read_counts(path: Path) -> Counts:
-    documents, scans = _read(path)
+    documents, scans = read_documents(path)
     with prefixed(f"{path}: "):
         saved = {document["kind"]: document for document in documents}
         counts = Counts(
@@ -37,11 +37,7 @@ def read_counts(path: Path) -> Counts:
     return counts if counts.is_empty else counts._replace(scans=scans)
 
 
-def scans_in(path: Path) -> list[ScanRecord]:
-    return _read(path)[1]
-
-
-def _read(path: Path) -> tuple[list[Any], list[ScanRecord]]:
+def read_documents(path: Path) -> tuple[list[Any], list[ScanRecord]]:
     data = path.read_bytes()
     lines = data.strip().split(b"\n")
     with prefixed(f"{path}: "):

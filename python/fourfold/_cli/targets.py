@@ -7,7 +7,7 @@ from pathlib import Path
 from .._messages import Message
 from .._sources.paths import identity
 from .output import is_device
-from .saved_file import has_content, holds_counts, scans_in
+from .saved_file import has_content, holds_counts, read_documents
 from .scan_records import ScanRecord
 
 _OVERWRITE = "or pass --overwrite to discard what it holds."
@@ -67,6 +67,6 @@ def check_keeps_scans(save: Path, scans: Sequence[ScanRecord]) -> None:
 
 def _held(save: Path) -> list[ScanRecord]:
     try:
-        return scans_in(save) if has_content(save) else []
+        return read_documents(save)[1] if has_content(save) else []
     except ValueError as error:
         raise ValueError(Message.of(t"{error} Save to another file, {_OVERWRITE}")) from None

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,34 +16,21 @@ from .._messages import Argument, Message
 from .._sources.arrow_columns import as_number, in_one_piece, recoded
 from .._sources.batch import Batch
 from .._sources.request import Request
-from .label_types import (
-    TypedLabels,
-    one_spelling,
-    options_in_case,
-    spelled_like,
-    typed_labels,
-    with_one_spelling,
-)
+from .label_types import TypedLabels, one_spelling, spelled_like, typed_labels, with_one_spelling
 from .slips import Sides, check_labels
 
 _NO_ROWS = "There are no rows to compare the models on."
 
 
+@dataclass
 class _Comparing(ABC):
-    def __init__(self, request: Request, options: dict[str, Any], settings: Settings) -> None:
-        self.request, self.settings, self.missing = request, settings, options["missing"]
-        self.options = options_in_case(options, request.case)
-        self.has_text = False
+    request: Request
+    options: dict[str, Any]
+    settings: Settings
+    has_text: bool = False
 
     @abstractmethod
     def _count(self, batch: Batch, is_from_text: bool) -> None: ...
-
-    @abstractmethod
-    def add(self, other: Any) -> None:
-        self.has_text |= other.has_text
-
-    @abstractmethod
-    def result(self) -> Comparison: ...
 
     def blank(self) -> Self:
         return type(self)(self.request, self.options, self.settings)
@@ -70,13 +58,12 @@ class _Comparing(ABC):
         return options, typed
 
 
+@dataclass
 class LabelComparison(_Comparing):
     """Keeps how often each true label met each pair of predictions, with None for no answer."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.cells: Counter[tuple[Any, ...]] = Counter()
-        self.dropped = 0
+    cells: Counter[tuple[Any, ...]] = field(default_factory=Counter)
+    dropped: int = 0
 
     def _count(self, batch: Batch, is_from_text: bool) -> None:
         columns = batch.labels
@@ -86,14 +73,14 @@ class LabelComparison(_Comparing):
             classes, ignore, unknown = None, one_spelling(ignore), "raise"
         truth, a, b = columns.values()
         labels, cells, counts, dropped = _core.count_together(
-            truth, a, b, self.missing, classes, ignore, unknown
+            truth, a, b, self.options["missing"], classes, ignore, unknown
         )
         for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
             self.cells[tuple(None if at == NO_ANSWER else labels[at] for at in cell)] += count
         self.dropped += dropped
 
     def add(self, other: Self) -> None:
-        super().add(other)
+        self.has_text |= other.has_text
         self.cells.update(other.cells)
         self.dropped += other.dropped
 
@@ -111,12 +98,11 @@ class LabelComparison(_Comparing):
         return compare_counted(labels, *joined, self.dropped, options["pos_label"], settings)
 
 
+@dataclass
 class ScoreComparison(_Comparing):
     """Keeps the three columns, because a paired test of scores needs each row's two ranks."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.parts: list[list[Any]] = []
+    parts: list[list[Any]] = field(default_factory=list)
 
     def _count(self, batch: Batch, is_from_text: bool) -> None:
         for name, column in (batch.labels | batch.numbers).items():
@@ -124,14 +110,14 @@ class ScoreComparison(_Comparing):
                 cause = t"{Argument(name)} has the Arrow type {column.type}, not plain values."
                 raise ValueError(Message.of(cause))
         # These refuse a bad value while its file and row are still known.
-        truth = as_number(batch.labels["y_true"])
-        _core.count_together(truth, truth, truth, self.missing, None, None, "raise")
+        truth, missing = as_number(batch.labels["y_true"]), self.options["missing"]
+        _core.count_together(truth, truth, truth, missing, None, None, "raise")
         for name, scores in batch.numbers.items():
-            _core.scored_rows(np.ones(len(truth), bool), scores, None, name, (1,), self.missing)
+            _core.scored_rows(np.ones(len(truth), bool), scores, None, name, (1,), missing)
         self.parts.append([truth, *batch.numbers.values()])
 
     def add(self, other: Self) -> None:
-        super().add(other)
+        self.has_text |= other.has_text
         self.parts += other.parts
 
     def result(self) -> Comparison:
@@ -145,4 +131,4 @@ class ScoreComparison(_Comparing):
         data_type = pa.array(sorted(set(typed.values())) or [0]).type
         truth = pa.chunked_array([recoded(part, typed.get, data_type) for part in truths])
         a, b = (np.concatenate([np.asarray(part) for part in model]) for model in models)
-        return compare_scores(truth, a, b, options["pos_label"], self.missing, self.settings)
+        return compare_scores(truth, a, b, options["pos_label"], options["missing"], self.settings)

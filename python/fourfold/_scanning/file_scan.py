@@ -1,6 +1,7 @@
 """One pass over files, for a caller that names labels as text, as a command line does."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 from .._inference.comparisons import Comparison, Settings
@@ -12,8 +13,8 @@ from .._sources.paths import find_files
 from .._sources.request import Request
 from .comparisons import LabelComparison, ScoreComparison
 from .kinds import accumulator_for
-from .label_types import changed_labels, typing_of
-from .states import State, StateAccumulator
+from .label_types import changed_labels, options_in_case, typing_of
+from .states import StateAccumulator
 
 type Advance = Callable[[float], None]
 
@@ -28,7 +29,7 @@ class FileScan:
         is_text = next((kind for kind in kinds if kind is not None), True)
         return options if is_text else changed_labels(options, value_of)
 
-    def count[S: State](self, blanks: Sequence[S], advance: Advance) -> list[S]:
+    def count[S](self, blanks: Sequence[S], advance: Advance) -> list[S]:
         several = _Several([accumulator_for(blank, self.request) for blank in blanks])
         parts = count_files(self.files, self.request, several, advance).parts
         states = [part.result() for part in parts]
@@ -41,14 +42,15 @@ class FileScan:
 
     def compare(self, options: dict[str, Any], settings: Settings, advance: Advance) -> Comparison:
         """`options` are those of a `Confusion` or, if the models have scores, of a `Curve`."""
-        kind = ScoreComparison if self.request.numbers else LabelComparison
-        blank = kind(self.request, options, settings)
-        return count_files(self.files, self.request, blank, advance).result()
+        kind: Any = ScoreComparison if self.request.numbers else LabelComparison
+        blank = kind(self.request, options_in_case(options, self.request.case), settings)
+        result: Comparison = count_files(self.files, self.request, blank, advance).result()
+        return result
 
 
+@dataclass
 class _Several:
-    def __init__(self, parts: list[StateAccumulator]) -> None:
-        self.parts = parts
+    parts: list[StateAccumulator]
 
     def blank(self) -> Self:
         return type(self)([part.blank() for part in self.parts])

@@ -7,7 +7,7 @@ from .._sources.labels import tidy_label, value_of
 from .._sources.request import Request
 from .label_types import TypedLabels, meaning_of, one_spelling, typed_labels, with_one_spelling
 from .slips import Sides, check_labels, check_no_scores
-from .states import State, StateAccumulator
+from .states import StateAccumulator
 
 _MANY_LABELS = 1000
 
@@ -89,8 +89,6 @@ class CurveAccumulator(StateAccumulator):
         return options, {self._is_positive(text): label for text, label in typed.items()}
 
 
-_ACCUMULATORS = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
-
-
-def accumulator_for(blank: State, request: Request) -> StateAccumulator:
-    return _ACCUMULATORS[blank.KIND](blank, request)
+def accumulator_for(blank: Any, request: Request) -> StateAccumulator:
+    kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
+    return kinds[blank.KIND](blank, request)

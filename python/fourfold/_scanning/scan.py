@@ -7,10 +7,9 @@ from .._sources.any_source import count_source
 from .._sources.request import Request
 from .kinds import accumulator_for
 from .reading import Reading
-from .states import State
 
 
-def scan[S: State](
+def scan[S](
     blank: S,
     source: Any,
     labels: dict[str, str],
@@ -21,7 +20,7 @@ def scan[S: State](
 ) -> S:
     """The counts of the rows in `source`, of the kind and with the options of `blank`."""
     if unknown := reading.keys() - Reading.__optional_keys__:
-        raise TypeError(f"{blank.KIND}.scan() got an unexpected keyword argument {min(unknown)!r}")
+        raise TypeError(f"scan() got an unexpected keyword argument {min(unknown)!r}")
     request = Request.of(labels, numbers, weight, by, **reading)
     result: S = count_source(source, request, accumulator_for(blank, request)).result()
     return result

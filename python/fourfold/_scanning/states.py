@@ -5,22 +5,13 @@ end, so the result does not depend on which labels share a batch or a file.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 from .._messages import prefixed
 from .._sources.batch import Batch
 from .._sources.request import Request
 from .label_types import TypedLabels, options_in_case, typed_labels
 from .slips import Sides, check_labels, check_weights
-
-
-class State(Protocol):
-    """What a scan needs of an object, whose class takes `_options` as keywords."""
-
-    KIND: ClassVar[str]
-    _options: dict[str, Any]
-
-    def _add(self, other: Self) -> None: ...
 
 
 class StateAccumulator(ABC):

@@ -3,9 +3,7 @@
 from importlib.util import find_spec
 
 
-def require(purpose: str, *modules: str, install: str | None = None) -> None:
+def require(purpose: str, *modules: str) -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
-        raise ModuleNotFoundError(
-            f"{purpose} needs {' and '.join(absent)}: pip install {install or ' '.join(absent)}",
-            name=absent[0],
-        )
+        advice = f"{purpose} needs {' and '.join(absent)}: pip install {' '.join(absent)}"
+        raise ModuleNotFoundError(advice, name=absent[0])

@@ -11,7 +11,7 @@ from .._messages import prefixed
 from .._types import Data
 from .accumulator import Accumulator, added, counted
 from .request import Request
-from .tables import pandas_batch
+from .tables import batches_of
 
 FAN_IN = 8
 
@@ -31,7 +31,7 @@ def _total(parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:
 
 def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
     def count(partition: Any, number: int) -> A:
-        return counted(blank, [pandas_batch(partition, request, f"Partition {number}")])
+        return counted(blank, batches_of(partition, request, f"Partition {number}"))
 
     places = request.needed(list(frame.columns), "The dataframe")
     partitions = frame[[frame.columns[place] for place in places]].to_delayed()

@@ -40,30 +40,26 @@ def _as_number(column: Data) -> Data:
     return column.cast(float) if is_decimal else column
 
 
-def pandas_batch(frame: Any, request: Request, source: str) -> Batch:
-    places = request.find(list(frame.columns), source)
-    return typed_batch({name: frame.iloc[:, at] for name, at in places.items()}, request, source, 0)
+def _column(table: Any, place: int) -> Data:
+    if is_instance(table, "pandas", "DataFrame"):
+        return table.iloc[:, place]
+    return table.to_series(place) if is_instance(table, "polars", "DataFrame") else table[place]
 
 
 def stream_batches(
     tables: Iterable[Any], names: list[str], request: Request, source: str
 ) -> Iterator[Batch]:
-    """From Arrow or Polars tables that each have the columns `names`."""
+    """From tables that each have the columns `names`."""
     places, start = request.find(names, source), 0
     for table in tables:
-        columns = table.get_columns() if hasattr(table, "get_columns") else table.columns
-        yield typed_batch(
-            {name: columns[at] for name, at in places.items()}, request, source, start
-        )
+        columns = {name: _column(table, at) for name, at in places.items()}
+        yield typed_batch(columns, request, source, start)
         start += len(table)
 
 
-def batches_of(table: Any, request: Request) -> Iterable[Batch]:
-    source = "The table"
-    if is_instance(table, "pandas", "DataFrame"):
-        return [pandas_batch(table, request, source)]
-    if is_instance(table, "polars", "DataFrame"):
-        return stream_batches([table], table.columns, request, source)
+def batches_of(table: Any, request: Request, source: str = "The table") -> Iterable[Batch]:
+    if is_instance(table, "pandas", "DataFrame") or is_instance(table, "polars", "DataFrame"):
+        return stream_batches([table], list(table.columns), request, source)
     if is_instance(table, "pyarrow", "Table", "RecordBatch"):
         return stream_batches([table], table.column_names, request, source)
     if is_instance(table, "polars", "LazyFrame"):

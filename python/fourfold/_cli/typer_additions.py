@@ -1,14 +1,17 @@
-"""Lets a command take a dataclass of options as one parameter, which Typer cannot."""
+"""What Typer lacks: groups of options, and refusing an option that is given twice."""
 
 import dataclasses
 import functools
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from typer.core import TyperCommand
+
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees each group's fields in the group's place."""
+    """A parameter may be a dataclass of options, whose fields Typer sees in its place."""
     signature = inspect.signature(command)
     groups, parameters = {}, []
     for name, parameter in signature.parameters.items():
@@ -26,3 +29,12 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     flat.__dict__["__signature__"] = signature.replace(parameters=parameters)
     flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return flat
+
+
+class StrictCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                raise ValueError(f"{option.opts[0]} takes one value, but is given {times} times.")
+        return super().parse_args(ctx, args)
