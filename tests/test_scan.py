@@ -5,6 +5,7 @@ import datetime
 import decimal
 import gzip
 import lzma
+import pickle
 import subprocess
 import sys
 
@@ -15,6 +16,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from fourfold._cli.options import ReadingOptions
+from fourfold._scanning.reading import Reading
 from fourfold._sources import blocks, columnar
 
 LABELS = {"true": "label", "pred": "prediction"}
@@ -308,3 +311,27 @@ fourfold.Confusion.scan("a.csv", true="a", pred="b")
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert run.stderr.endswith("Reading files needs pyarrow: pip install pyarrow\n")
+
+
+def test_an_unknown_keyword_is_refused(frame):
+    with pytest.raises(TypeError, match=r"^scan\(\) got an unexpected keyword argument 'labels'"):
+        ff.Confusion.scan(frame, true="label", pred="prediction", labels=[1])
+
+
+def test_the_command_has_every_reading_option():
+    assert vars(ReadingOptions()).keys() == Reading.__optional_keys__
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "words"),
+    [
+        ({"t": [1, None]}, {}, r"column 't' has a missing label .* at row 2\. .* pass missing="),
+        ({"w": [1, "x"]}, {"weight": "w"}, "column 'w' has 'x' at row 2, not a number"),
+        ({"t": [["a"], "b"]}, {"multilabel": True}, "column 't' has 'b' at row 2"),
+    ],
+)
+def test_an_error_names_the_column_and_row_even_after_pickling(columns, options, words):
+    table = pd.DataFrame({"t": [1, 0], "p": [1, 1]} | columns)
+    with pytest.raises(ValueError, match=words) as raised:
+        ff.Confusion.scan(table, true="t", pred="p", **options)
+    assert pickle.loads(pickle.dumps(raised.value)).args == raised.value.args

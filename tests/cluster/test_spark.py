@@ -13,7 +13,7 @@ TRUTH = sorted(RANDOM.choice(["ham", "spam"], 600).tolist())
 PREDICTED = RANDOM.choice(["ham", "spam", "unsure"], 600).tolist()
 SCORES = RANDOM.random(600).round(2).tolist()
 WEIGHTS = RANDOM.integers(0, 5, 600).tolist()
-DAYS = RANDOM.choice(["2024-01-01", "2024-01-02", None], 600).tolist()
+DAYS = RANDOM.choice([datetime.date(2024, 1, 1), datetime.date(2024, 1, 2), None], 600).tolist()
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +30,7 @@ def frame(tmp_path_factory):
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-            days = [day and datetime.date.fromisoformat(day) for day in DAYS]
-            rows = list(zip(TRUTH, PREDICTED, SCORES, WEIGHTS, days, strict=True))
+            rows = list(zip(TRUTH, PREDICTED, SCORES, WEIGHTS, DAYS, strict=True))
             parts = [[], *(rows[start : start + 150] for start in range(0, 600, 150))]
             spread = spark.sparkContext.parallelize(parts, len(parts)).flatMap(list)
             schema = "label string, `model.``a``` string, score double, weight long, day date"
