@@ -4,9 +4,8 @@ import pickle
 import re
 from pathlib import Path
 
-import pytest
-
 import fourfold as ff
+import pytest
 from fourfold._faults import Fault
 from fourfold._messages import Argument, Message, Option, Row
 

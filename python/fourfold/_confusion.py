@@ -167,8 +167,8 @@ class Confusion(State):
         )
         return scan(blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, reading)
 
-    def _frozen(self) -> Self:
-        counts = self._counts.frozen()
+    def _for_groups(self) -> Self:
+        counts = self._counts.copy_for_groups()
         return self._with(counts, classes=counts.classes())
 
     @property
@@ -212,7 +212,7 @@ class Confusion(State):
         return self._counts.unanswered()
 
     def _corner(self, index: int) -> Array:
-        return self._counts.per_class([], None, 0.0)[1][index]
+        return self._counts.per_class([], (None, None, 0.0))[1][index]
 
     def matrix(self, *, labels: Data = None, normalize: Normalize | None = None) -> Array:
         """The confusion matrix, with true labels as rows. See `confusion_matrix`."""
@@ -233,7 +233,9 @@ class Confusion(State):
         The metrics are by default "precision", "recall" and "f1".
         """
         metrics = metrics or ("precision", "recall", "f1")
-        labels, (tp, fp, fn, tn), columns = self._counts.per_class(metrics, labels, zero_division)
+        labels, (tp, fp, fn, tn), columns = self._counts.per_class(
+            metrics, (None, labels, zero_division)
+        )
         counts = {"support": tp + fn, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {"label": labels} | dict(zip(metrics, columns, strict=True)) | counts
 
@@ -270,7 +272,8 @@ class Confusion(State):
         """
         metrics = metrics or ("accuracy", "f1_macro")
         check_averaged(labels, *metrics)
-        return self._table(metrics, (self._positive(pos_label), labels, zero_division))
+        state = self._with(self._counts, pos_label=self._positive(pos_label))
+        return state._table(metrics, labels, zero_division)
 
     def interval(
         self,
@@ -304,9 +307,6 @@ class Confusion(State):
 
     def _answers(self, metric: _core.Metric) -> bool:
         return not metric.is_of_scores
-
-    def _asked(self, labels: Data, zero_division: Any) -> Any:
-        return self.pos_label, labels, zero_division
 
     def _summary(self) -> tuple[str, str]:
         from ._reports.wording import class_count

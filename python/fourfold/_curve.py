@@ -126,7 +126,7 @@ class Curve(State):
     def score(self, metric: str) -> float:
         """A metric of the scores, such as "roc_auc", "average_precision", "ks" or
         "calibration_error", over all groups together. It is NaN where it is undefined."""
-        value = self._counts.score(metric)
+        value = self._counts.score(metric, (None, None, None))[0]
         if math.isnan(value):
             warn_undefined(f"{metric} is undefined on these rows, which lack a class. It is NaN.")
         return value
@@ -136,7 +136,7 @@ class Curve(State):
 
         The metrics are by default "roc_auc" and "average_precision".
         """
-        return self._table(metrics or ("roc_auc", "average_precision"), True)
+        return self._table(metrics or ("roc_auc", "average_precision"), None, "warn")
 
     def interval(
         self,
@@ -150,7 +150,7 @@ class Curve(State):
 
         Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
         """
-        fixed = self._frozen()
+        fixed = self.__copy__()
         return curve_interval(
             fixed._counts, fixed.auc_error_bound, metric, confidence, resamples, seed
         )
@@ -190,7 +190,7 @@ class Curve(State):
         if [cost is not None for cost in (fp_cost, fn_cost)] != [metric == "cost"] * 2:
             raise ArgumentError('The metric "cost" needs fp_cost and fn_cost, and no other does.')
         costs = (fp_cost, fn_cost) if metric == "cost" else None
-        fixed = self._frozen()
+        fixed = self.__copy__()
         threshold, value = fixed._counts.best(metric, costs, (min_precision, min_recall, max_fpr))
         return Best(threshold, value, fixed._at(threshold, is_exact=True))
 
@@ -200,7 +200,7 @@ class Curve(State):
         The metrics are by default "precision", "recall" and "fpr". An undefined one is NaN.
         """
         metrics = metrics or ("precision", "recall", "fpr")
-        fixed = self._counts.frozen()
+        fixed = self._counts.copy()
         columns, (scores, amounts) = fixed.columns(metrics), fixed.scores()
         tp, fp = np.cumsum(amounts[0::2]), np.cumsum(amounts[1::2])
         counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
@@ -228,13 +228,10 @@ class Curve(State):
         """Draw the ROC, precision-recall or calibration curve with matplotlib."""
         from ._plots import plot_curve
 
-        return plot_curve(self._frozen(), kind, ax)
+        return plot_curve(self.__copy__(), kind, ax)
 
     def _answers(self, metric: _core.Metric) -> bool:
         return metric.is_of_scores
-
-    def _asked(self, labels: Data, zero_division: Any) -> Any:
-        return zero_division == "warn"
 
     def _at_thresholds(self, *metrics: str) -> list[Floats]:
         return self._counts.columns(metrics)

@@ -1,21 +1,18 @@
 """What `Confusion` and `Curve` have in common: adding, groups, saving and reports."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import numpy as np
 
 from . import _core, _saved
 from ._inference.gates import Verdict, judge, parse_requirement
 from ._inputs.adapters import is_dask
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
+from ._messages import Message, Option
 from ._types import Data, GroupLines, ReportFormat, Table
-
-AnyState = TypeVar("AnyState", bound="State")
-
-_RESTYLING = threading.Lock()
-
 
 if TYPE_CHECKING:
     from ._reports.gather import Gathering
@@ -29,6 +26,9 @@ class State:
     """The constructor's keywords, as built-in values. States add only if theirs are equal."""
     _styles: dict[str, Style] = {}  # noqa: RUF012 (it is replaced, and never changed)
     """For each key column that has one."""
+
+    _indexed: tuple[int, Any] = (0, None)
+    """The `groups` that were last asked for, after the version of the counts that they are of."""
 
     KIND: ClassVar[str]
 
@@ -48,25 +48,33 @@ class State:
         if other._styles == self._styles:
             self._counts.add(other._counts)
             return
-        with _RESTYLING:
-            styles = self._styles_with(other._styles)
-            own = self._keyed_in(styles)
-            own.add(other._keyed_in(styles))
-            self._counts, self._styles = own, styles
+        styles, was_blank = self._styles_with(other._styles), not self.by
+        other = other.__copy__()
+        other._restyle(styles)
+        self._counts.add(other._counts)
+        self._restyle(styles, is_spelled=was_blank)
+
+    def _add_renamed(self, other: Self, labels: list[Any]) -> None:
+        """Adds `other`, with a new label for each of the `found_labels` of its counts."""
+        part = self._blank()
+        part._counts.add_renamed(other._counts, labels)
+        part._styles = other._styles
+        self._add(part)
 
     def _styles_with(self, others: dict[str, Style]) -> dict[str, Style]:
         own = self._styles
         return own | {name: joined_style(own.get(name), it, name) for name, it in others.items()}
 
-    def _keyed_in(self, styles: dict[str, Style]) -> Any:
-        """The counts, with their keys spelled as these styles have them."""
-        if _spellings(styles) == _spellings(self._styles) or not self.by:
-            return self._counts
-        fixed, counts = self._counts.frozen(), self._counts.blank()
-        columns = zip(self.by, fixed.groups()[0], strict=True)
-        keys = [[key_of(key, styles.get(name)) for key in column] for name, column in columns]
-        counts.add_renamed(fixed, keys=keys)
-        return counts
+    def _restyle(self, styles: dict[str, Style], *, is_spelled: bool = False) -> None:
+        is_spelled = is_spelled or not self.by or _spellings(styles) == _spellings(self._styles)
+        self._styles = self._styles_with(styles)
+        while not is_spelled:  # Until no other thread has added keys in between.
+            columns, version = self._counts.keys()
+            keys = [
+                [key_of(key, styles.get(name)) if isinstance(key, str) else key for key in column]
+                for name, column in zip(self.by, columns, strict=True)
+            ]
+            is_spelled = self._counts.rename_keys(version, keys)
 
     def _count(self, by: Data, count: Callable[[Any, list[str], list[Data]], None]) -> None:
         """`count` adds a batch to some native counts, given the names and data of its keys."""
@@ -105,21 +113,27 @@ class State:
     @property
     def groups(self) -> Groups[Self]:
         """Each group's own counts, by its key: a tuple, or the bare value for one key column."""
-        if not self.by and self.rows:
+        rows, _, _, version = self._counts.extent()
+        if rows and not self.by:
             raise ValueError("These counts have no groups. Pass by= when counting.")
-        return Groups(self._frozen())
+        indexed, groups = self._indexed
+        if groups is None or indexed != version:
+            self._indexed = version, (groups := Groups(self._for_groups()))
+        return cast("Groups[Self]", groups)
 
-    def _frozen(self) -> Self:
-        return self._with(self._counts.frozen())
+    def _for_groups(self) -> Self:
+        return self._with(self._counts.copy_for_groups())
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):
             return NotImplemented
         for name, own in self._options.items():
-            if own != other._options[name]:
+            if own != (theirs := other._options[name]):
                 raise ValueError(
-                    f"These counts cannot be added: {name} is {own!r:.200} in one and "
-                    f"{other._options[name]!r:.200} in the other."
+                    Message.of(
+                        t"These counts cannot be added: {Option(name)} is {own!r:.200} in one and "
+                        t"{theirs!r:.200} in the other."
+                    )
                 )
         total = self.__copy__()
         total._add(other)
@@ -130,9 +144,7 @@ class State:
         return self.__copy__() if isinstance(other, int) and other == 0 else NotImplemented
 
     def __copy__(self) -> Self:
-        copy = self._with(self._counts.blank())
-        copy._counts.add(self._counts)
-        return copy
+        return self._with(self._counts.copy())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
@@ -210,9 +222,6 @@ class State:
         """A few words on the classes, and the metric that sums up the counts."""
         raise NotImplementedError
 
-    def _asked(self, labels: Data, zero_division: Any) -> Any:
-        raise NotImplementedError
-
     def __repr__(self) -> str:
         from ._reports import summary_line
 
@@ -247,33 +256,17 @@ class State:
         self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
     ) -> GroupLines:
         """With `zero_division=None`, an undefined figure is NaN and raises no warning."""
-        options = self._asked(labels, zero_division)
-        return self._group_lines(metrics, options) if by_group else self._one_line(metrics, options)
+        asked = self._options["pos_label"], labels, zero_division
+        lines = GroupLines(*self._counts.table(metrics, asked, by_group))
+        if not by_group or (order := self._group_order(lines.keys)) is None:
+            return lines
+        keys = [[column[place] for place in order] for column in lines.keys]
+        rows, dropped, classes, true_classes = (np.take(sizes, order) for sizes in lines[1:5])
+        figures = [column[order] for column in lines.figures]
+        return GroupLines(keys, rows, dropped, classes, true_classes, figures)
 
-    def _one_line(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
-        import numpy as np
-
-        if isinstance(options, tuple):
-            values = [self._counts.score(m, options)[0] if self.rows else np.nan for m in metrics]
-            tp, _, fn, _ = self._counts.per_class([], None, 0.0)[1]
-            classes = int(np.count_nonzero(tp + fn))
-        else:
-            values, classes = [self._counts.score(metric) for metric in metrics], 2
-        sizes = np.array([[self.rows], [self.dropped], [classes], [classes]])
-        return GroupLines(
-            [], sizes[0], sizes[1], sizes[2], sizes[3], [np.array([v]) for v in values]
-        )
-
-    def _group_lines(self, metrics: tuple[str, ...], options: Any) -> GroupLines:
-        (keys, *sizes), classes, true_classes, figures = self._counts.table(metrics, options)
-        counts = [*sizes, classes, true_classes]
-        if (order := self._group_order(keys)) is not None:
-            keys = [[column[place] for place in order] for column in keys]
-            counts, figures = ([column[order] for column in part] for part in (counts, figures))
-        return GroupLines(keys, counts[0], counts[1], counts[2], counts[3], figures)
-
-    def _table(self, metrics: tuple[str, ...], options: Any) -> Table:
-        lines = self._group_lines(metrics, options)
+    def _table(self, metrics: tuple[str, ...], labels: Data, zero_division: Any) -> Table:
+        lines = self._lines(metrics, labels, zero_division, by_group=True)
         figures = {"rows": lines.rows, "classes": lines.classes}
         figures |= zip(metrics, lines.figures, strict=True)
         if taken := set(self.by) & set(figures):
@@ -289,7 +282,7 @@ class Groups[AnyState: "State"](Mapping[Any, AnyState]):
     """The groups as they were when this was made, in the order of their keys."""
 
     def __init__(self, whole: AnyState) -> None:
-        columns: list[list[Any]] = whole._counts.groups()[0]
+        columns: list[list[Any]] = whole._counts.keys()[0]
         keys = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
         self._whole = whole
         order = whole._group_order(columns) or range(len(keys))

@@ -176,7 +176,7 @@ class LabelIntervals:
     def _cells_of(self, positive: Any) -> tuple[Array, Array]:
         if positive is None:
             return merged_cells(*self._cells)
-        labels, (tp, fp, fn, tn), _ = self._counts.per_class([], None, 0.0)
+        labels, (tp, fp, fn, tn), _ = self._counts.per_class([], (None, None, 0.0))
         at = labels.index(positive)
         counts = np.array([tn[at], fp[at], fn[at], tp[at]], float)
         return np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), counts
@@ -207,7 +207,7 @@ def curve_interval(
     seed: int | None,
 ) -> Interval:
     statistics.check_settings(confidence, resamples)
-    value = curve.score(metric)
+    value = curve.score(metric, (None, None, None))[0]
     _check_rows(curve, metric, value)
     check_score_metric(metric)
     facts = _core.Metric(metric)

@@ -2,8 +2,9 @@
 
 from matplotlib.axes import Axes
 
+from .._core import Metric
 from .._errors import ArgumentError
-from .._reports import traces, wording
+from .._reports import traces
 from .._reports.model import defined
 from .canvas import new_axes
 
@@ -23,7 +24,7 @@ def plot_curve(curve: traces.Traced, kind: str, ax: Axes | None) -> Axes:
         )
     trace = traces.trace(curve, kind, COLUMNS)
     ax = new_axes(4.8, 4.8) if ax is None else ax
-    label = f"{wording.TITLES[metric]} {value:.4f}"
+    label = f"{Metric(metric).title} {value:.4f}"
     [line] = ax.plot(trace.x, trace.y, label=label, zorder=3)
     if trace.dots is not None:
         line.set(linewidth=1, alpha=0.5)

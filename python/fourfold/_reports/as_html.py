@@ -3,7 +3,7 @@
 from importlib.resources import files
 from xml.etree.ElementTree import Element
 
-from .._core import VERSION
+from .._core import VERSION, Metric
 from . import layout, svg, wording
 from .layout import TITLE, Section
 from .markup import serialized, table, tag
@@ -75,7 +75,7 @@ def _headline(report: Report, digits: int) -> Element:
 def _card(metric: str, found: Figure, digits: int) -> Element:
     return tag(
         "div",
-        tag("dt", wording.TITLES[metric], title=metric),
+        tag("dt", Metric(metric).title, title=metric),
         tag("dd", wording.figure(found.value, digits), class_="value"),
         tag("dd", layout.interval(found, digits), class_="interval"),
     )
@@ -101,7 +101,7 @@ def _matrix(section: Section, counts: list[list[float]]) -> Element:
 
 def _curve(trace: Trace, report: Report, digits: int) -> Element:
     value = wording.figure(report.figures[trace.metric].value, digits)
-    caption = f"{wording.TITLES[trace.metric]} {value}. Dashed: {trace.baseline_name.lower()}."
+    caption = f"{Metric(trace.metric).title} {value}. Dashed: {trace.baseline_name.lower()}."
     if trace.dots is not None:
         caption += " Larger dots hold more rows."
     return tag("section", tag("h2", trace.title), svg.chart(trace), _note(caption))

@@ -11,25 +11,6 @@ NO_ANSWER = "(no answer)"
 _NO_KEY = "(missing)"
 _WIDEST_EDGE = 28
 
-TITLES = {
-    "accuracy": "Accuracy",
-    "answer_rate": "Answer rate",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1_micro": "Micro F1",
-    "f1_macro": "Macro F1",
-    "f1_weighted": "Weighted F1",
-    "f1_samples": "F1 per row",
-    "matthews_corrcoef": "Matthews correlation",
-    "hamming_loss": "Hamming loss",
-    "roc_auc": "ROC AUC",
-    "average_precision": "Average precision",
-    "ks": "KS statistic",
-    "calibration_error": "Calibration error",
-}
-
 
 def name(label: Any) -> str:
     """A label or key, in quotes where it could not be seen or told from another otherwise."""

@@ -3,14 +3,16 @@
 use fourfold_core::column::Dtype;
 use fourfold_core::counts::Scale;
 use fourfold_core::labels::{Label, Labels};
-use fourfold_core::metrics::{self, Metric, Points, TableScorer, Thresholds, default_positive};
+use fourfold_core::metrics::{
+    self, Metric, Points, TableScorer, Thresholds, default_positive, named_or_default,
+};
 use fourfold_core::scan::Rows;
 use pyo3::prelude::*;
 
 use crate::error::{Outcome, warn};
 use crate::options::{self, Given, flag};
 use crate::output::{self, Object, object};
-use crate::predictions::{Predictions, check_two_classes, named_or_default};
+use crate::predictions::{Predictions, check_two_classes};
 
 /// `kind` is `"roc"`, `"pr"` or `"det"`. Thresholds keep the scores' dtype, unless one may be
 /// infinite.

@@ -2,14 +2,14 @@
 
 use fourfold_core::column::{Chunk, Column, Dtype, Grid, Numbers};
 use fourfold_core::labels::{Label, Labels};
-use fourfold_core::metrics::{self, Ratio};
+use fourfold_core::metrics::{self, Ratio, named_or_default};
 use fourfold_core::scan::{self, Batch, Loss, LossJob, LossSums, Missing, Truth};
 use fourfold_core::{Result, Warning};
 use pyo3::prelude::*;
 
 use crate::error::{Outcome, WEIGHTLESS, or_warn, warn};
 use crate::options::{self, Given, bad_option, flag};
-use crate::predictions::{Predictions, check_two_classes, classes_by_position, named_or_default};
+use crate::predictions::{Predictions, check_two_classes, classes_by_position};
 
 /// The classes, and for a single column of scores which of them it is for.
 type Classes = (Labels, Option<usize>);

@@ -6,13 +6,18 @@ use pyo3::prelude::*;
 use crate::error::Outcome;
 
 #[pyclass(frozen, module = "fourfold._core")]
-pub struct Metric(metrics::Metric);
+pub struct Metric(metrics::Metric, String);
 
 #[pymethods]
 impl Metric {
     #[new]
     fn new(name: &str) -> Outcome<Self> {
-        Ok(Self(metrics::Metric::named(name)?))
+        Ok(Self(metrics::Metric::named(name)?, name.into()))
+    }
+
+    #[getter]
+    fn title(&self) -> String {
+        metrics::Metric::title(&self.1).unwrap_or_else(|| self.1.clone())
     }
 
     #[getter]

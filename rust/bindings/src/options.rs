@@ -1,6 +1,7 @@
 //! Options become enums here, and a bad one is refused before any row is read.
 
-use fourfold_core::counts::Precision;
+use std::ops::RangeInclusive;
+
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{Average, ZeroDivision};
 use fourfold_core::scan::{Missing, Rules};
@@ -93,13 +94,11 @@ pub fn missing(given: Given) -> Outcome<Missing> {
     choice("missing", given, &[("raise", Missing::Raise), ("drop", Missing::Drop)])
 }
 
-pub const PRECISIONS: [(&str, Option<Precision>); 5] = [
-    ("float16", Some(Precision::Float16)),
-    ("bfloat16", Some(Precision::BFloat16)),
-    ("float32", Some(Precision::Float32)),
-    ("float64", Some(Precision::Float64)),
-    ("None", None),
-];
+pub fn whole(name: &str, given: Given, allowed: RangeInclusive<usize>) -> Outcome<usize> {
+    let wording = format!("a whole number from {} to {}", allowed.start(), allowed.end());
+    let number = given.extract().ok().filter(|number| allowed.contains(number));
+    number.ok_or_else(|| bad_option(name, given, &wording))
+}
 
 /// As [`zero_division`], for the objects, whose reports pass `None` to get no stand-in.
 pub fn zero_division_or_none(given: Given) -> Outcome<ZeroDivision> {
@@ -116,11 +115,11 @@ pub fn rules(
     let classes = labels("classes", classes)?;
     let ignore = ignore.map(|given| label("ignore", given)).transpose()?;
     if ignore == Some(Label::Null) {
-        refuse!("ignore has to be a label. To leave out missing values, pass missing=\"drop\".");
+        refuse!(IgnoreIsMissing);
     }
     let unknown_is_wrong = choice("unknown", unknown, &[("raise", false), ("wrong", true)])?;
     if unknown_is_wrong && classes.is_none() {
-        refuse!("unknown=\"wrong\" needs classes, to tell which predictions are unknown.");
+        refuse!(UnknownNeedsClasses);
     }
     let kinds = [
         ("raise", (Missing::Raise, false)),
@@ -130,8 +129,4 @@ pub fn rules(
     let (missing, missing_is_wrong) = choice("missing", missing, &kinds)?;
     let sorted = classes.as_ref().map(Labels::sorted);
     Ok((Rules { classes: sorted, ignore, missing, missing_is_wrong, unknown_is_wrong }, classes))
-}
-
-pub fn precision_name(precision: Option<Precision>) -> Option<&'static str> {
-    precision.and(PRECISIONS.iter().find(|known| known.1 == precision).map(|known| known.0))
 }

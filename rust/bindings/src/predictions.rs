@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use fourfold_core::Result;
 use fourfold_core::column::{Column, Grid, check_not_empty, check_same_rows};
 use fourfold_core::counts::Ranking;
-use fourfold_core::labels::{Label, Labels};
-use fourfold_core::metrics::{default_positive, positive_class};
+use fourfold_core::labels::Labels;
 use fourfold_core::runtime::Threads;
 use fourfold_core::scan::{self, Missing, Scored, Truth};
 use pyo3::prelude::*;
@@ -149,14 +148,6 @@ impl<'py> Predictions<'py> {
         self.scored(choose, |scored, threads| {
             scan::rank(scored, threads, |ranking| apply(ranking, scored.truth.classes, threads))
         })
-    }
-}
-
-/// Where the class that `pos_label` names is, or the default one if that is [`Label::Null`].
-pub fn named_or_default(labels: &Labels, pos_label: &Label) -> Result<Option<usize>> {
-    match pos_label {
-        Label::Null => positive_class(labels, &default_positive(labels)?),
-        named => positive_class(labels, named),
     }
 }
 

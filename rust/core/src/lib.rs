@@ -15,5 +15,6 @@ pub mod counts;
 pub mod labels;
 pub mod metrics;
 pub mod scan;
+pub mod state;
 
 pub use error::{Error, Fault, FaultKind, Result, Warning, key_argument};

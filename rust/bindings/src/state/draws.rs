@@ -1,13 +1,14 @@
 //! The metrics of redrawn counts, for intervals and comparisons.
 
-use fourfold_core::counts::{Amounts, Resolution, ScoreCounts};
+use fourfold_core::counts::{Amounts, Precision, Resolution, ScoreCounts};
 use fourfold_core::labels::Label;
 use fourfold_core::metrics::{Metric, Question, ZeroDivision, answer_draws};
 use fourfold_core::scan::{self, Rows};
+use fourfold_core::state::Stored;
 use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::saved::score_keys;
+use super::saved::Document;
 use crate::error::Outcome;
 use crate::input::Input;
 use crate::options::{self, Given};
@@ -45,12 +46,11 @@ pub fn label_draws<'py>(
 pub fn score_draws<'py>(
     name: &str,
     scores: Given<'_, 'py>,
-    precision: Given<'_, 'py>,
+    precision: &str,
     draws: PyReadonlyArray2<'py, f64>,
 ) -> Outcome<Object<'py>> {
-    let precision = options::choice("precision", precision, &options::PRECISIONS)?;
-    let resolution = Resolution { precision: precision.unwrap_or_default(), digits: None };
-    let (scale, keys) = score_keys(scores)?;
+    let resolution = Resolution { precision: Precision::named(precision)?, digits: None };
+    let (scale, keys) = Document(scores.clone()).scores()?;
     let counts = ScoreCounts { scale, keys, amounts: Amounts::default() };
     Ok(output::array(
         scores.py(),

@@ -7,6 +7,7 @@
 use half::{bf16, f16};
 
 use super::{Amount, Scale, ScoreCounts};
+use crate::Result;
 use crate::column::Dtype;
 
 /// The floating-point type that scores came in. Integers count as float64.
@@ -27,6 +28,20 @@ impl Precision {
             Dtype::F32 => Self::Float32,
             _ => Self::Float64,
         }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Float16 => "float16",
+            Self::BFloat16 => "bfloat16",
+            Self::Float32 => "float32",
+            Self::Float64 => "float64",
+        }
+    }
+
+    pub fn named(name: &str) -> Result<Self> {
+        let mut all = [Self::Float16, Self::BFloat16, Self::Float32, Self::Float64].into_iter();
+        all.find(|own| own.name() == name).map_or_else(|| refuse!("{name:?} is no precision"), Ok)
     }
 
     /// The type that numpy would join arrays of both in.

@@ -50,6 +50,20 @@ impl Groups {
     }
 }
 
+/// Counts that know their labels, and can be taken apart by group.
+pub trait GroupedCounts: Counts {
+    /// Those that some row has, sorted.
+    fn labels(&self) -> &Labels;
+
+    fn groups(&self) -> &Groups;
+
+    /// One group on its own.
+    fn part(&self, group: usize) -> Self;
+
+    /// `keys` has a new key for each group. Groups that turn out to be one are joined.
+    fn with_keys(&self, keys: &Keys) -> Result<Self>;
+}
+
 /// Counts that are kept apart for each group, and the labels that any group has.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Grouped<C> {
@@ -65,11 +79,6 @@ impl<C: Counts> Grouped<C> {
     pub fn new(labels: Labels, groups: Groups, parts: Vec<C>) -> Self {
         let size = parts.iter().map(|part| 1 + part.size()).sum();
         Self { labels, groups, parts, size, whole: OnceLock::new() }
-    }
-
-    /// One group on its own.
-    pub fn part(&self, group: usize) -> Self {
-        Self::new(self.labels.clone(), self.groups.part(group), vec![self.parts[group].clone()])
     }
 
     /// All groups together.
@@ -95,6 +104,31 @@ impl<C: Counts> Grouped<C> {
             Cow::Borrowed(only) => only,
             Cow::Owned(sum) => self.whole.get_or_init(|| sum),
         })
+    }
+}
+
+impl<C: Counts> GroupedCounts for Grouped<C> {
+    fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    fn groups(&self) -> &Groups {
+        &self.groups
+    }
+
+    fn part(&self, group: usize) -> Self {
+        Self::new(self.labels.clone(), self.groups.part(group), vec![self.parts[group].clone()])
+    }
+
+    fn with_keys(&self, keys: &Keys) -> Result<Self> {
+        memory::check_room(2 * self.footprint(), "renaming so many groups")?;
+        let (groups, places) = self.groups.renamed(keys);
+        let mut parts: Vec<Option<C>> = vec![None; groups.len()];
+        for (part, &place) in self.parts.iter().zip(&places) {
+            let sum = &mut parts[place as usize];
+            *sum = Some(sum.as_ref().map_or_else(|| Ok(part.clone()), |sum| sum.plus(part))?);
+        }
+        Ok(Self::new(self.labels.clone(), groups, parts.into_iter().flatten().collect()))
     }
 }
 

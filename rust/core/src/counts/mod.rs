@@ -4,6 +4,7 @@
 mod amounts;
 mod grid;
 mod groups;
+mod label_counts;
 mod multilabel;
 mod pairs;
 mod partial_sums;
@@ -16,7 +17,8 @@ mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
 pub use grid::{Precision, Resolution, round_down};
-pub use groups::{Grouped, Groups};
+pub use groups::{Grouped, GroupedCounts, Groups};
+pub use label_counts::LabelCounts;
 pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{NO_ANSWER, Pairs};
 pub use partial_sums::PartialSums;

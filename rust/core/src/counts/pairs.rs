@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Totals};
 use crate::Result;
-use crate::labels::{Label, Labels, Union, footprint};
+use crate::labels::{Labels, Union, footprint};
 use crate::runtime::memory;
 
 /// Stands in a cell for a prediction that is no class: a miss, and a false alarm for none.
@@ -65,11 +65,11 @@ impl Pairs {
     /// label and the positive one.
     pub fn at_threshold(
         scores: &Grouped<ScoreCounts>,
-        classes: [Label; 2],
+        classes: &Labels,
         is_flagged: impl Fn(&ScoreCounts, u64) -> bool,
     ) -> Self {
-        let positive = u32::from(classes[1] > classes[0]);
-        let labels = Labels { values: classes.into(), kinds: scores.labels.kinds }.sorted();
+        let positive = u32::from(classes.values[1] > classes.values[0]);
+        let labels = classes.sorted();
         let (mut cells, mut amounts) = (Vec::new(), Amounts::default());
         for (group, part) in (0..).zip(&scores.parts) {
             let flagged = part.keys.partition_point(|&key| is_flagged(part, key));

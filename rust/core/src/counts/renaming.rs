@@ -1,6 +1,6 @@
 //! Gives counts other labels or keys, and joins the cells and groups that turn out to be one.
 
-use super::{Amount, Counts, Grouped, Groups, NO_ANSWER, Pairs};
+use super::{Amount, Counts, Groups, NO_ANSWER, Pairs};
 use crate::Result;
 use crate::labels::{Keys, Label, Labels};
 use crate::runtime::memory;
@@ -21,7 +21,7 @@ fn sorted_places<T: Ord>(len: usize, item: impl Fn(usize) -> T) -> (Vec<u32>, Ve
 
 impl Groups {
     /// `keys` has a new key for each group. Also returns where each group went.
-    fn renamed(&self, keys: &Keys) -> (Self, Vec<u32>) {
+    pub(super) fn renamed(&self, keys: &Keys) -> (Self, Vec<u32>) {
         let (places, distinct) = sorted_places(keys.len, |group| keys.key(group));
         let [rows, dropped] = [&self.rows, &self.dropped].map(|sizes| {
             let mut sums = vec![0; distinct.len()];
@@ -66,19 +66,5 @@ impl Pairs {
             let (cells, amounts) = joined(moved.collect());
             Self::over_used_labels(labels, groups, cells, Amount::wrap(amounts))
         })
-    }
-}
-
-impl<C: Counts> Grouped<C> {
-    /// `keys` has a new key for each group.
-    pub fn with_keys(&self, keys: &Keys) -> Result<Self> {
-        memory::check_room(2 * self.footprint(), PURPOSE)?;
-        let (groups, places) = self.groups.renamed(keys);
-        let mut parts: Vec<Option<C>> = vec![None; groups.len()];
-        for (part, &place) in self.parts.iter().zip(&places) {
-            let sum = &mut parts[place as usize];
-            *sum = Some(sum.as_ref().map_or_else(|| Ok(part.clone()), |sum| sum.plus(part))?);
-        }
-        Ok(Self::new(self.labels.clone(), groups, parts.into_iter().flatten().collect()))
     }
 }

@@ -1,4 +1,4 @@
-//! Counts that keep growing: what a `Confusion` or a `Curve` holds.
+//! Counts that keep growing, and what has to agree for more to be added.
 
 use std::sync::Arc;
 
@@ -66,6 +66,14 @@ impl<C: Counts> RunningSum<C> {
 }
 
 impl<C> Snapshot<C> {
+    /// The same counts in another form. They are copied only if they are still shared.
+    pub fn map<D>(self, wrap: impl FnOnce(C) -> D) -> Snapshot<D>
+    where
+        C: Clone,
+    {
+        Snapshot { counts: wrap(Arc::unwrap_or_clone(self.counts)).into(), profile: self.profile }
+    }
+
     /// For rows without weights or groups.
     pub fn of_plain_rows(counts: C, kinds: Kinds, rows: u64) -> Self {
         let magnitude = Magnitude::whole(rows.into());

@@ -227,3 +227,11 @@ pub fn default_positive(labels: &Labels) -> Result<Label> {
     }
     Ok(Label::Int(1))
 }
+
+/// Where the class that `pos_label` names is, or the default one if that is [`Label::Null`].
+pub fn named_or_default(labels: &Labels, pos_label: &Label) -> Result<Option<usize>> {
+    match pos_label {
+        Label::Null => positive_class(labels, &default_positive(labels)?),
+        named => positive_class(labels, named),
+    }
+}

@@ -36,7 +36,7 @@ impl Question {
         let listed = self.labels.as_ref().filter(|_| self.metric.is_average());
         if listed.is_some() && matches!(self.metric.formula, Formula::PerClass(_, Average::Samples))
         {
-            refuse!("An average over rows cannot take labels: the counts keep only whole rows.");
+            refuse!(LabelsInRowAverage);
         }
         let picked = listed.map(|listed| totals.pick(listed)).transpose()?;
         let mut scorer = Scorer::new(picked.as_ref().unwrap_or(totals), shapes, self.zero_division);
@@ -99,13 +99,13 @@ impl Metric {
     pub fn of_scores(
         &self,
         counts: &ScoreCounts,
+        ranking: &dyn Ranking,
         resolution: Resolution,
         threads: Threads,
     ) -> Result<Ratio> {
         let Formula::Scores(metric) = self.formula else {
             refuse!("This metric judges predicted labels. Choose a threshold with at() or best().");
         };
-        let ranking = counts.ranking();
         let weight: f64 = ranking.totals().iter().sum();
         let margin = resolution.precision.log_loss_margin();
         let mean = |loss: fn(f64, f64) -> f64| {
@@ -115,9 +115,9 @@ impl Metric {
             Result::Ok(Ratio::new(losses.sum(), weight))
         };
         let ratio = match metric {
-            ScoreMetric::RocAuc => roc_auc(&ranking, threads)?,
-            ScoreMetric::AveragePrecision => average_precision(&ranking, threads)?,
-            ScoreMetric::Ks => kolmogorov_smirnov(&ranking),
+            ScoreMetric::RocAuc => roc_auc(ranking, threads)?,
+            ScoreMetric::AveragePrecision => average_precision(ranking, threads)?,
+            ScoreMetric::Ks => kolmogorov_smirnov(ranking),
             ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
             ScoreMetric::LogLoss => mean(clipped_neg_log)?,
             ScoreMetric::CalibrationError => {
@@ -140,7 +140,10 @@ impl Metric {
         let width = (2 * counts.keys.len()).max(1);
         let of_draw = |draw: &[f64]| {
             counts.amounts = Amounts::Real(draw.to_vec());
-            Ok(self.of_scores(&counts, resolution, Threads::ONE)?.value().unwrap_or(f64::NAN))
+            Ok(self
+                .of_scores(&counts, &counts.ranking(), resolution, Threads::ONE)?
+                .value()
+                .unwrap_or(f64::NAN))
         };
         draws.chunks_exact(width).map(of_draw).collect()
     }

@@ -89,23 +89,24 @@ const HIGH: bool = true;
 const LOW: bool = false;
 
 /// These are also known with `_micro`, `_macro`, `_weighted` and `_samples`.
-const PER_CLASS: [(&str, ClassMetric); 8] = [
-    ("f1", ClassMetric::F1),
-    ("precision", ClassMetric::Precision),
-    ("recall", ClassMetric::Recall),
-    ("jaccard", ClassMetric::Jaccard),
-    ("specificity", ClassMetric::Specificity),
-    ("npv", ClassMetric::Npv),
-    ("fpr", ClassMetric::Fpr),
-    ("fnr", ClassMetric::Fnr),
+const PER_CLASS: [(&str, ClassMetric, &str); 8] = [
+    ("f1", ClassMetric::F1, "F1"),
+    ("precision", ClassMetric::Precision, "precision"),
+    ("recall", ClassMetric::Recall, "recall"),
+    ("jaccard", ClassMetric::Jaccard, "Jaccard index"),
+    ("specificity", ClassMetric::Specificity, "specificity"),
+    ("npv", ClassMetric::Npv, "negative predictive value"),
+    ("fpr", ClassMetric::Fpr, "false positive rate"),
+    ("fnr", ClassMetric::Fnr, "false negative rate"),
 ];
 
-const AVERAGES: [(&str, Average); 5] = [
-    ("", Average::Binary),
-    ("_micro", Average::Micro),
-    ("_macro", Average::Macro),
-    ("_weighted", Average::Weighted),
-    ("_samples", Average::Samples),
+/// With what each puts before a title, and after it.
+const AVERAGES: [(&str, Average, [&str; 2]); 5] = [
+    ("", Average::Binary, ["", ""]),
+    ("_micro", Average::Micro, ["micro ", ""]),
+    ("_macro", Average::Macro, ["macro ", ""]),
+    ("_weighted", Average::Weighted, ["weighted ", ""]),
+    ("_samples", Average::Samples, ["", " per row"]),
 ];
 
 const fn row(
@@ -118,24 +119,24 @@ const fn row(
 }
 
 #[rustfmt::skip]
-const OTHERS: [(&str, Metric); 15] = {
+const OTHERS: [(&str, Metric, &str); 15] = {
     use {Formula::*, ScoreMetric::*, Statistic as S};
     [
-        ("accuracy",                  row(Rows(|tables, shapes| Verdicts::new(tables, shapes).accuracy()),   UNIT,      HIGH, S::Right)),
-        ("zero_one_loss",             row(Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW,  S::Wrong)),
-        ("hamming_loss",              row(Rows(|tables, shapes| hamming_loss(tables, shapes.is_some())),     UNIT,      LOW,  S::Dependent)),
-        ("answer_rate",               row(Answers(answer_rate),                                              UNIT,      HIGH, S::Answered)),
-        ("balanced_accuracy",         row(Classes(|tables| balanced_accuracy(tables, false)),                UNIT,      HIGH, S::Recalls)),
-        ("matthews_corrcoef",         Metric { convention: Some(0.0), ..row(Classes(matthews),               SIGNED,    HIGH, S::Cells) }),
-        ("cohen_kappa",               row(Classes(cohen_kappa),                                              SIGNED,    HIGH, S::Cells)),
-        ("positive_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH, S::OneClass)),
-        ("negative_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW,  S::OneClass)),
-        ("roc_auc",                   row(Scores(RocAuc),                                                    UNIT,      HIGH, S::Pairs)),
-        ("average_precision",         row(Scores(AveragePrecision),                                          UNIT,      HIGH, S::Scores)),
-        ("ks",                        row(Scores(Ks),                                                        UNIT,      HIGH, S::Maximum)),
-        ("calibration_error",         row(Scores(CalibrationError),                                          UNIT,      LOW,  S::Gaps)),
-        ("brier_score",               row(Scores(BrierScore),                                                UNIT,      LOW,  S::Scores)),
-        ("log_loss",                  row(Scores(LogLoss),                                                   UNBOUNDED, LOW,  S::Scores)),
+        ("accuracy",                  row(Rows(|tables, shapes| Verdicts::new(tables, shapes).accuracy()),   UNIT,      HIGH, S::Right), "accuracy"),
+        ("zero_one_loss",             row(Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW,  S::Wrong), "error rate"),
+        ("hamming_loss",              row(Rows(|tables, shapes| hamming_loss(tables, shapes.is_some())),     UNIT,      LOW,  S::Dependent), "Hamming loss"),
+        ("answer_rate",               row(Answers(answer_rate),                                              UNIT,      HIGH, S::Answered), "answer rate"),
+        ("balanced_accuracy",         row(Classes(|tables| balanced_accuracy(tables, false)),                UNIT,      HIGH, S::Recalls), "balanced accuracy"),
+        ("matthews_corrcoef",         Metric { convention: Some(0.0), ..row(Classes(matthews),               SIGNED,    HIGH, S::Cells) }, "Matthews correlation"),
+        ("cohen_kappa",               row(Classes(cohen_kappa),                                              SIGNED,    HIGH, S::Cells), "Cohen's kappa"),
+        ("positive_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH, S::OneClass), "positive likelihood ratio"),
+        ("negative_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW,  S::OneClass), "negative likelihood ratio"),
+        ("roc_auc",                   row(Scores(RocAuc),                                                    UNIT,      HIGH, S::Pairs), "ROC AUC"),
+        ("average_precision",         row(Scores(AveragePrecision),                                          UNIT,      HIGH, S::Scores), "average precision"),
+        ("ks",                        row(Scores(Ks),                                                        UNIT,      HIGH, S::Maximum), "KS statistic"),
+        ("calibration_error",         row(Scores(CalibrationError),                                          UNIT,      LOW,  S::Gaps), "calibration error"),
+        ("brier_score",               row(Scores(BrierScore),                                                UNIT,      LOW,  S::Scores), "Brier score"),
+        ("log_loss",                  row(Scores(LogLoss),                                                   UNBOUNDED, LOW,  S::Scores), "log loss"),
     ]
 };
 
@@ -150,7 +151,7 @@ impl Metric {
     pub fn names() -> Vec<String> {
         let per_class = PER_CLASS
             .iter()
-            .flat_map(|row| AVERAGES.map(|(suffix, _)| format!("{}{suffix}", row.0)));
+            .flat_map(|row| AVERAGES.map(|(suffix, ..)| format!("{}{suffix}", row.0)));
         per_class.chain(OTHERS.iter().map(|row| row.0.into())).collect()
     }
 
@@ -177,8 +178,8 @@ impl Metric {
     }
 
     fn find(name: &str) -> Option<Self> {
-        let per_class = PER_CLASS.iter().find_map(|&(stem, metric)| {
-            let &(_, average) =
+        let per_class = PER_CLASS.iter().find_map(|&(stem, metric, _)| {
+            let &(_, average, _) =
                 AVERAGES.iter().find(|average| name.strip_prefix(stem) == Some(average.0))?;
             let statistic = match (metric, average) {
                 (ClassMetric::FBeta(_), Average::Binary) => Statistic::OneClass,
@@ -196,6 +197,17 @@ impl Metric {
             ))
         });
         per_class.or_else(|| OTHERS.iter().find(|row| row.0 == name).map(|row| row.1))
+    }
+
+    /// As a heading has it. `name` is one of [`Self::names`].
+    pub fn title(name: &str) -> Option<String> {
+        let per_class = PER_CLASS.iter().find_map(|&(stem, _, title)| {
+            let own = |average: &&(&str, _, _)| name.strip_prefix(stem) == Some(average.0);
+            AVERAGES.iter().find(own).map(|(.., [before, after])| format!("{before}{title}{after}"))
+        });
+        let other = || OTHERS.iter().find(|row| row.0 == name).map(|row| row.2.into());
+        let title = per_class.or_else(other)?;
+        Some(title[..1].to_uppercase() + &title[1..])
     }
 
     pub fn needs_positive_class(&self) -> bool {

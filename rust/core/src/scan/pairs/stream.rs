@@ -3,20 +3,21 @@
 use super::counter::{Counter, Readers};
 use super::{Batch, Rules, run_counter};
 use crate::Result;
-use crate::counts::{Pairs, Snapshot};
+use crate::counts::{Pairs, Profile, Snapshot};
 use crate::runtime::Threads;
 
 pub struct PairStream(Counter<Pairs>);
 
-impl Default for PairStream {
-    fn default() -> Self {
-        Self(Counter::new(256))
-    }
-}
-
 impl PairStream {
     /// A batch up to this size is one block, which is checked and then added in place.
     pub const SMALL_BATCH: usize = 4096;
+
+    /// Batches have to fit the rows that came before, whose profile is `earlier`.
+    pub fn after(earlier: Profile) -> Self {
+        let mut counter = Counter::new(256);
+        counter.sum.profile = earlier;
+        Self(counter)
+    }
 
     /// A failure leaves the counts as they were.
     #[inline]
@@ -31,10 +32,7 @@ impl PairStream {
         run_counter(batch, rules, threads)?.snapshot(rules)
     }
 
-    pub fn add(&mut self, part: Snapshot<Pairs>) -> Result<()> {
-        self.0.sum.add(part)
-    }
-
+    /// The counts of its own batches, with a profile that covers the earlier rows too.
     pub fn snapshot(&mut self, rules: &Rules) -> Result<Snapshot<Pairs>> {
         self.0.snapshot(rules)
     }

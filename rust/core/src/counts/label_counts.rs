@@ -1,0 +1,94 @@
+//! Counts of true against predicted labels, whether a row has one label or any number.
+
+use super::{Counts, Grouped, GroupedCounts, Groups, Multilabel, Pairs, Shapes, Totals};
+use crate::Result;
+use crate::labels::{Keys, Labels};
+
+#[derive(Debug, Clone)]
+pub enum LabelCounts {
+    Single(Pairs),
+    Multilabel(Grouped<Multilabel>),
+}
+
+macro_rules! either {
+    ($counts:expr, $own:ident => $body:expr) => {
+        match $counts {
+            LabelCounts::Single($own) => $body,
+            LabelCounts::Multilabel($own) => $body,
+        }
+    };
+}
+
+impl Default for LabelCounts {
+    fn default() -> Self {
+        Self::Single(Pairs::default())
+    }
+}
+
+impl LabelCounts {
+    pub fn pairs(&self) -> Result<&Pairs> {
+        match self {
+            Self::Single(pairs) => Ok(pairs),
+            Self::Multilabel(_) => refuse!(
+                "Multilabel rows have no matrix of pairs. Use per_class(), which has each \
+                 label's table."
+            ),
+        }
+    }
+
+    /// What formulas need, for one group or for all together.
+    pub fn totals(&self, group: Option<usize>) -> Result<(Totals, Option<&Shapes>)> {
+        Ok(match (self, group) {
+            (Self::Single(pairs), None) => (pairs.totals(), None),
+            (Self::Single(pairs), Some(group)) => (pairs.part(group).totals(), None),
+            (Self::Multilabel(counts), _) => {
+                let own = group.map_or_else(|| counts.whole(), |group| Ok(&counts.parts[group]))?;
+                (own.totals_over(&counts.labels), Some(&own.shapes))
+            }
+        })
+    }
+}
+
+impl Counts for LabelCounts {
+    fn plus(&self, other: &Self) -> Result<Self> {
+        match (self, other) {
+            (Self::Single(own), Self::Single(other)) => own.plus(other).map(Self::Single),
+            (Self::Multilabel(own), Self::Multilabel(other)) => {
+                own.plus(other).map(Self::Multilabel)
+            }
+            _ => refuse!("Multilabel counts and single-label counts cannot be added."),
+        }
+    }
+
+    fn size(&self) -> usize {
+        either!(self, own => own.size())
+    }
+
+    fn footprint(&self) -> usize {
+        either!(self, own => own.footprint())
+    }
+}
+
+impl GroupedCounts for LabelCounts {
+    fn labels(&self) -> &Labels {
+        either!(self, own => &own.labels)
+    }
+
+    fn groups(&self) -> &Groups {
+        either!(self, own => &own.groups)
+    }
+
+    fn part(&self, group: usize) -> Self {
+        match self {
+            Self::Single(own) => Self::Single(own.part(group)),
+            Self::Multilabel(own) => Self::Multilabel(own.part(group)),
+        }
+    }
+
+    fn with_keys(&self, keys: &Keys) -> Result<Self> {
+        match self {
+            Self::Single(own) => own.with_keys(keys).map(Self::Single),
+            Self::Multilabel(own) => own.with_keys(keys).map(Self::Multilabel),
+        }
+    }
+}

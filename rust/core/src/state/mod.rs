@@ -1,0 +1,19 @@
+//! Counts that rows can be added to from any thread: one [`State`], generic over its [`Kind`].
+//!
+//! A state is a short list of parts that never change. The lock is held only to copy that list or
+//! to swap it, so counting, merging and answering need no lock, and can stop at any point without
+//! leaving a trace.
+
+mod confusion;
+mod curve;
+mod kind;
+mod life_cycle;
+mod saved;
+mod view;
+
+pub use confusion::Confusion;
+pub use curve::Curve;
+pub use kind::{Asked, Kind, Line};
+pub use life_cycle::{Extent, State};
+pub use saved::{Saved, Stored};
+pub use view::View;

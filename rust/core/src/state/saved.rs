@@ -1,0 +1,169 @@
+//! The layout that docs/saved-counts.md gives, apart from how any language holds it.
+
+use super::{Kind, State, View};
+use crate::column::{Column, Reading, Scratch, read_numbers};
+use crate::counts::{Amounts, GroupedCounts, Groups, Scale};
+use crate::labels::{Keys, Labels, footprint};
+use crate::runtime::memory::check_room;
+use crate::{Error, Result};
+
+pub enum Saved {
+    Null,
+    Flag(bool),
+    Text(String),
+    Labels(Labels),
+    Keys(Keys),
+    Places(Vec<i32>),
+    Amounts(Amounts),
+    Scores(Scale, Vec<u64>),
+    List(Vec<Saved>),
+    Record(Vec<(&'static str, Saved)>),
+}
+
+impl Saved {
+    /// A list for each of three fields, and one of amounts. No answer becomes -1.
+    pub(super) fn triples(
+        names: [&'static str; 3],
+        triples: &[[u32; 3]],
+        amounts: &Amounts,
+    ) -> Self {
+        let field =
+            |at: usize| Self::Places(triples.iter().map(|triple| triple[at] as i32).collect());
+        let fields = [0, 1, 2].map(|at| (names[at], field(at))).into_iter();
+        Self::Record(fields.chain([("amount", Self::Amounts(amounts.clone()))]).collect())
+    }
+}
+
+type Read<T, S> = std::result::Result<T, <S as Stored>::Error>;
+
+/// A value within a saved document, which may be anything.
+pub trait Stored: Sized {
+    type Error: From<Error>;
+
+    fn field(&self, name: &str) -> Read<Self, Self>;
+    fn items(&self) -> Read<Vec<Self>, Self>;
+    fn is_null(&self) -> bool;
+    fn flag(&self) -> Read<bool, Self>;
+    fn text(&self) -> Read<String, Self>;
+    fn with_column<T>(
+        &self,
+        name: &'static str,
+        numeric: bool,
+        read: impl FnOnce(&Column<'_>) -> Result<T>,
+    ) -> Read<T, Self>;
+
+    fn labels(&self) -> Read<Labels, Self> {
+        self.with_column("labels", false, Labels::read)
+    }
+
+    /// From a list for each key column.
+    fn keys(&self, groups: Option<usize>) -> Read<Keys, Self> {
+        let columns = self.items()?.iter().map(Self::labels).collect::<Read<Vec<_>, Self>>()?;
+        let len = groups.or(columns.first().map(Labels::len)).unwrap_or(1);
+        if columns.iter().any(|column| column.len() != len) {
+            refuse!("keys and rows do not fit each other");
+        }
+        let bytes = columns.iter().map(|column| footprint(&column.values)).sum::<usize>();
+        check_room(2 * bytes, "so many keys")?;
+        let key = |group: usize| columns.iter().map(move |column| column.values[group].clone());
+        let kinds = columns.iter().map(|column| column.kinds).collect();
+        Ok(Keys { len, parts: (0..len).flat_map(key).collect(), kinds })
+    }
+
+    /// Scores as keys, in the order given.
+    fn scores(&self) -> Read<(Scale, Vec<u64>), Self> {
+        self.with_column("scores", true, |column| {
+            let scale = Scale::of(column.numeric_dtype()?);
+            let keys = match scale {
+                Scale::Float => numbers(column)?.into_iter().map(Scale::float_key).collect(),
+                Scale::Signed => numbers(column)?.into_iter().map(Scale::signed_key).collect(),
+                Scale::Unsigned => {
+                    numbers::<u64>(column)?.into_iter().map(|score| !score).collect()
+                }
+            };
+            Ok((scale, keys))
+        })
+    }
+
+    fn amounts(&self, field: &'static str) -> Read<Amounts, Self> {
+        self.field(field)?.with_column(field, true, |column| {
+            if column.numeric_dtype()?.is_float() && !column.is_empty() {
+                numbers(column).map(Amounts::Real)
+            } else {
+                numbers(column).map(Amounts::Whole)
+            }
+        })
+    }
+
+    fn wholes<T: TryFrom<i64>>(&self, field: &'static str) -> Read<Vec<T>, Self> {
+        match self.amounts(field)? {
+            Amounts::Whole(all)
+                if let Ok(fitting) = all.iter().map(|&n| T::try_from(n)).collect() =>
+            {
+                Ok(fitting)
+            }
+            _ => refuse!("{field} has a number that is negative, too large or not whole"),
+        }
+    }
+
+    fn triples(&self, names: [&'static str; 3]) -> Read<(Vec<[u32; 3]>, Amounts), Self> {
+        let [first, second, third] = names.map(|name| self.wholes::<i32>(name));
+        let (first, second, third) = (first?, second?, third?);
+        if first.len() != second.len() || first.len() != third.len() {
+            refuse!("the lists {names:?} differ in length");
+        }
+        let triple = |at: usize| [first[at], second[at], third[at]].map(|place| place as u32);
+        Ok(((0..first.len()).map(triple).collect(), self.amounts("amount")?))
+    }
+}
+
+fn numbers<T: Reading>(column: &Column<'_>) -> Result<Vec<T>> {
+    // With room for the conversions and checks that follow.
+    check_room(32 * column.len(), "so many saved counts")?;
+    let mut values = vec![T::default(); column.len()];
+    if !read_numbers(column, 0..column.len(), &mut Scratch::default(), &mut values) {
+        refuse!("{} has a null", column.name);
+    }
+    Ok(values)
+}
+
+impl<K: Kind> View<K> {
+    pub fn save(&self) -> Result<Saved> {
+        self.check_room(2)?;
+        let (counts, profile) = (self.counts(), &self.snapshot.profile);
+        let Groups { keys, rows, dropped } = counts.groups();
+        let sizes = |sizes: &[u64]| {
+            Saved::Amounts(Amounts::Whole(sizes.iter().map(|&n| n as i64).collect()))
+        };
+        let names =
+            |names: &[String]| Saved::List(names.iter().cloned().map(Saved::Text).collect());
+        let mut fields = vec![
+            ("by", self.key_names.as_deref().map_or(Saved::Null, names)),
+            ("weighted", Saved::Flag(profile.weighted)),
+            ("labels", Saved::Labels(counts.labels().clone())),
+            ("keys", Saved::Keys(keys.clone())),
+            ("rows", sizes(rows)),
+            ("dropped", sizes(dropped)),
+        ];
+        fields.extend(self.kind.save(counts, profile));
+        Ok(Saved::Record(fields))
+    }
+}
+
+impl<K: Kind> State<K> {
+    /// Adds what [`View::save`] gave.
+    pub fn restore<S: Stored>(&self, saved: &S) -> Read<(), S> {
+        let (by, rows) = (saved.field("by")?, saved.wholes("rows")?);
+        let names =
+            (!by.is_null()).then(|| by.items()?.iter().map(S::text).collect::<Read<Vec<_>, S>>());
+        let (names, keys) = (names.transpose()?, saved.field("keys")?.keys(Some(rows.len()))?);
+        if names.as_ref().map_or(!rows.is_empty(), |names| names.len() != keys.columns()) {
+            refuse!("by, keys and rows do not fit each other");
+        }
+        let groups = Groups { keys, rows, dropped: saved.wholes("dropped")? };
+        let (labels, weighted) =
+            (saved.field("labels")?.labels()?, saved.field("weighted")?.flag()?);
+        let snapshot = self.kind.restore(saved, labels, groups, weighted)?;
+        Ok(names.map_or(Ok(()), |names| self.include(&names, snapshot))?)
+    }
+}
