@@ -66,13 +66,8 @@ class StateAccumulator(ABC):
         total = self.typed
         if self.has_text:
             options, labels = self._typed_labels()
-            total, written = self.kind(**options), self.written._counts
-            if hasattr(written, "found_labels"):
-                names = [labels[label] for label in written.found_labels()]
-                total._counts.add_renamed(written, labels=names)
-            else:
-                total._counts.restore(self.written._save() | {"labels": sorted(labels.values())})
-            total._styles = self.written._styles
+            total, found = self.kind(**options), self.written._counts.found_labels()
+            total._add_renamed(self.written, [labels[label] for label in found])
             with prefixed("The text files do not fit the Parquet or Arrow files. "):
                 total._add(self.typed)
         if self.options.get("classes") is None and not self.options.get("multilabel"):
