@@ -205,6 +205,9 @@ def test_sizes_around_the_thread_limits(rows, classes, dtype, assert_right_every
 def test_long_runs_do_not_overflow_narrow_counters(dtype, assert_right_everywhere):
     y_true, y_pred = np.arange(THREADED) > 70_000, np.arange(THREADED) < 1_900_000
     assert_right_everywhere(y_true.astype(dtype), y_pred.astype(dtype))
+    # Only with a third label are the counters narrow.
+    y_true = np.concatenate([[2], y_true[1:]])
+    assert_right_everywhere(y_true.astype(np.uint8), y_pred.astype(np.uint8))
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int64"])
@@ -238,6 +241,15 @@ def test_more_rows_than_32_bits_can_count(monkeypatch):
     assert ff.confusion_matrix(y_true, y_pred).tolist() == [[0, 0], [rows, 0]]
 
 
+@pytest.mark.parametrize("count", ["1", "2"], ids=["in one table", "when threads merge"])
+def test_more_rows_than_a_32_bit_cell_can_count(count, monkeypatch):
+    # Two plain labels are counted in 64 bits. With classes, they go to the table of narrow cells.
+    monkeypatch.setenv("FOURFOLD_NUM_THREADS", count)
+    rows = 2**32 + 5
+    y_true, y_pred = np.broadcast_to(np.uint8(1), rows), np.broadcast_to(np.uint8(0), rows)
+    assert ff.Confusion(y_true, y_pred, classes=[0, 1]).matrix().tolist() == [[0, 0], [rows, 0]]
+
+
 @pytest.mark.parametrize(
     ("rows", "classes"), [(1001, 3), (THREADED, 2), (700_001, 10), (700_001, 3000)]
 )
@@ -256,7 +268,11 @@ def test_integer_weights_are_summed_exactly():
 @pytest.mark.parametrize("function", [ff.confusion_matrix, ff.f1_score, ff.accuracy_score])
 @pytest.mark.parametrize(
     "weights",
-    [np.full(5, 2**62), np.full(2, 2**64 - 1, np.uint64), np.broadcast_to(2**43, THREADED)],
+    [
+        np.full(5, 2**62),
+        np.full(2, 2**64 - 1, np.uint64),
+        np.broadcast_to(2**63 // THREADED + 1, THREADED),
+    ],
     ids=["few rows", "uint64", "only when threads merge"],
 )
 def test_overflowing_integer_weights_raise(function, weights, threads):
