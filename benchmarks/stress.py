@@ -2,10 +2,12 @@
 
 python -m benchmarks.stress [RUN ...] [--quick]
 
-The full runs need Linux and about 8 GB of memory. The tests run the quick forms.
+The full runs need Linux and about 8 GB of memory. The tests run the quick forms, but for
+`interruptions`, which depends on the clock.
 """
 
 import argparse
+import contextlib
 import ctypes
 import gc
 import multiprocessing
@@ -36,7 +38,9 @@ def many_rows(rows):
         curve.update(truth, truth)
     # In one call too, since a scan has its own counters. This view repeats one byte.
     zeros = np.broadcast_to(np.uint8(0), rows)
-    assert ff.Confusion(zeros, zeros).matrix().tolist() == [[rows]]
+    # With classes, the rows go to the table of 32-bit cells.
+    for classes in (None, [0]):
+        assert ff.Confusion(zeros, zeros, classes=classes).matrix().tolist() == [[rows]]
     while confusion.matrix()[0, 0] <= 2**32:
         confusion, curve, batches = confusion + confusion, curve + curve, 2 * batches
     expected = [[batches * (len(truth) - 3), 0], [0, batches * 3]]
@@ -296,6 +300,30 @@ def capped_memory(rows):
     return f"{len(calls)} calls; {refusals} refusals, each a MemoryError"
 
 
+def longest_wait(call):
+    """The longest that a signal would wait for its handler at any point of a call, in seconds."""
+    times = [time.perf_counter()]
+    signal.signal(signal.SIGALRM, lambda *_: times.append(time.perf_counter()))
+    signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+    try:
+        _result = call()
+        times.append(time.perf_counter())
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return np.diff(times).max()
+
+
+def interruptions(rows):
+    """Ctrl-C has to reach each call within a second."""
+    waits = {}
+    for name, call in hungry_calls(rows).items():
+        with contextlib.suppress(MemoryError):
+            waits[name] = longest_wait(call)
+    listing = "".join(f"\n  {name}: {wait:.2f} s" for name, wait in waits.items())
+    assert max(waits.values()) < 1, listing
+    return f"the longest wait for a signal, at {rows:,} rows:{listing}"
+
+
 # Each run with its quick size and its full size.
 SIZES = {
     many_rows: (10**6, 5 * 10**9),
@@ -305,6 +333,7 @@ SIZES = {
     many_calls: (2000, 100_000),
     forks: (2, 100),
     capped_memory: (200_000, 2_000_000),
+    interruptions: (20_000, 4_000_000),
 }
 RUNS = {function.__name__: function for function in SIZES}
 

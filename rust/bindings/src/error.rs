@@ -47,7 +47,7 @@ impl From<PyErr> for Failure {
 
 impl From<Failure> for PyErr {
     fn from(failure: Failure) -> Self {
-        *failure.0
+        crate::running::take_raised().unwrap_or(*failure.0)
     }
 }
 

@@ -31,9 +31,22 @@ pub fn value<'py>(py: Python<'py>, value: Value<'_>) -> Outcome<Object<'py>> {
 
 pub fn labels<'py>(py: Python<'py>, labels: &Labels) -> Outcome<Bound<'py, PyList>> {
     check_room(3 * footprint(&labels.values), "so many labels")?;
-    let values: Vec<_> =
-        (0..labels.len()).map(|index| value(py, labels.shown(index))).collect::<Outcome<_>>()?;
-    Ok(PyList::new(py, values)?)
+    list(py, labels.len(), |index| value(py, labels.shown(index)))
+}
+
+/// Ctrl-C stops a long one.
+pub fn list<'py>(
+    py: Python<'py>,
+    len: usize,
+    item: impl Fn(usize) -> Outcome<Object<'py>>,
+) -> Outcome<Bound<'py, PyList>> {
+    let checked = |index: usize| {
+        if (index + 1).is_multiple_of(1 << 16) {
+            py.check_signals()?;
+        }
+        item(index)
+    };
+    Ok(PyList::new(py, (0..len).map(checked).collect::<Outcome<Vec<_>>>()?)?)
 }
 
 pub fn array<T: numpy::Element>(py: Python<'_>, mut values: Vec<T>) -> Object<'_> {

@@ -1,5 +1,6 @@
 //! Runs the core as a good guest: small jobs stay on this thread, and large ones release the GIL.
 
+use std::cell::Cell;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
@@ -7,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use fourfold_core::Result;
 use fourfold_core::runtime::Threads;
-use pyo3::exceptions::PyRuntimeError;
+use fourfold_core::runtime::interruption::{Poll, with_poll};
+use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;
@@ -15,6 +17,13 @@ use crate::input::Input;
 
 /// With fewer values than this, releasing the GIL costs more than the job.
 const LARGE: usize = 1 << 14;
+
+thread_local! {
+    /// What a signal handler raised, on its way past the core.
+    static RAISED: Cell<Option<Box<PyErr>>> = const { Cell::new(None) };
+    /// The process in which this thread is known not to be the main one.
+    static NOT_MAIN_IN: Cell<Option<u32>> = const { Cell::new(None) };
+}
 
 pub fn run<'a, 'py: 'a, T: Send>(
     py: Python<'py>,
@@ -37,12 +46,63 @@ pub fn run_sized<T: Send>(
     work: impl FnOnce(Threads) -> Result<T> + Send,
 ) -> Outcome<T> {
     let threads = if size < LARGE { Threads::ONE } else { thread_limit()? };
-    let guarded = || catch_unwind(AssertUnwindSafe(|| work(threads)));
-    let result = if size < LARGE || needs_gil { guarded() } else { py.detach(guarded) };
+    let guarded =
+        |poll: Poll| catch_unwind(AssertUnwindSafe(|| with_poll(Some(poll), || work(threads))));
+    let result = if size < LARGE || needs_gil {
+        guarded(poll_attached)
+    } else {
+        py.detach(|| guarded(poll_detached))
+    };
+    // Whatever became of the job, a handler's exception must not be lost.
+    if let Some(raised) = take_raised() {
+        return Err(raised.into());
+    }
     // PyO3 would raise a `BaseException`, which `except Exception` does not catch.
     Ok(result.map_err(|_| {
         PyRuntimeError::new_err("fourfold met an internal error. Please report it.")
     })??)
+}
+
+/// Runs Python's signal handlers, and says whether one raised.
+///
+/// A handler can change a list that is being counted. The core checks only between blocks of rows,
+/// when it has no item borrowed.
+fn poll_attached() -> bool {
+    has_raised(Python::attach(|py| py.check_signals()))
+}
+
+/// Handlers run only on the main thread, so others wait for the GIL just once, to learn that.
+fn poll_detached() -> bool {
+    // A fork makes its thread the main one of the new process.
+    let process = Some(std::process::id());
+    let ask = |py: Python<'_>| {
+        py.check_signals()?;
+        let threading = py.import("threading")?;
+        let main = threading.call_method0("main_thread")?.getattr("ident")?;
+        if main.ne(threading.call_method0("get_ident")?)? {
+            NOT_MAIN_IN.set(process);
+        }
+        Ok(())
+    };
+    NOT_MAIN_IN.get() != process && Python::try_attach(ask).is_some_and(has_raised)
+}
+
+/// For an error from Python code that reads a value. Ctrl-C can land there too, and must not pass
+/// for a fault of that value.
+#[cold]
+pub fn keep_if_interruption(py: Python<'_>, error: PyErr) {
+    if !error.is_instance_of::<PyException>(py) {
+        RAISED.set(Some(error.into()));
+    }
+}
+
+#[inline]
+pub fn take_raised() -> Option<PyErr> {
+    RAISED.take().map(|raised| *raised)
+}
+
+fn has_raised(handled: PyResult<()>) -> bool {
+    handled.map_err(|error| RAISED.set(Some(error.into()))).is_err()
 }
 
 /// The environment is read with the GIL held, because Python code may be changing it.

@@ -134,7 +134,14 @@ unsafe fn usual<'v>(item: &Bound<'_, PyAny>) -> Option<Value<'v>> {
 fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bound<'py, PyAny>>) {
     static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     const UNREADABLE: Value<'static> = Value::Unsupported("a value that cannot be read");
-    let Ok(item) = item else { return (UNREADABLE, None) };
+    let unreadable = |error| {
+        Python::attach(|py| crate::running::keep_if_interruption(py, error));
+        (UNREADABLE, None)
+    };
+    let item = match item {
+        Ok(item) => item,
+        Err(error) => return unreadable(error),
+    };
     // SAFETY: in each case, the object that owns the text is returned beside the value.
     unsafe {
         if let Some(value) = usual(&item) {
@@ -155,11 +162,11 @@ fn unusual<'v, 'py>(item: PyResult<Bound<'py, PyAny>>) -> (Value<'v>, Option<Bou
         let simplified = SIMPLIFY
             .import(item.py(), "fourfold._inputs.scalars", "simplify")
             .and_then(|simplify| simplify.call1((item,)));
-        let Ok((plain, is_label)) =
-            simplified.and_then(|pair| pair.extract::<(Bound<'py, PyAny>, bool)>())
-        else {
-            return (UNREADABLE, None);
-        };
+        let (plain, is_label): (Bound<'py, PyAny>, bool) =
+            match simplified.and_then(|pair| pair.extract()) {
+                Ok(pair) => pair,
+                Err(error) => return unreadable(error),
+            };
         let value = match usual(&plain) {
             Some(Value::Text(description)) if !is_label => {
                 str::from_utf8(description).map_or(UNREADABLE, Value::Unsupported)

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Column, Values};
-use crate::runtime::prefetch;
+use crate::runtime::{interruption, prefetch};
 
 /// Offers `take` blocks that each lie within one chunk of both columns, until it declines one.
-/// Returns the rows from there on.
+/// Returns the rows from there on. So does an interruption, for the caller's next check to report.
 #[inline]
 pub fn take_blocks(
     columns: [&Column<'_>; 2],
@@ -14,7 +14,8 @@ pub fn take_blocks(
     step: usize,
     mut take: impl FnMut(Range<usize>) -> Option<()>,
 ) -> Range<usize> {
-    while !rows.is_empty() {
+    let block_cost = step.min(rows.len()) * (columns[0].row_cost() + columns[1].row_cost());
+    while !rows.is_empty() && interruption::check_after(block_cost).is_ok() {
         let chunk_ends = columns.map(|column| column.chunk_at(rows.start).1.end);
         let end = chunk_ends.into_iter().fold(rows.end.min(rows.start + step), usize::min);
         if take(rows.start..end).is_none() {

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::{Label, Labels, TextMap};
 use crate::column::{Number, Value};
-use crate::runtime::memory;
+use crate::runtime::{memory, sort_by_labels, sort_by_number};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -166,11 +166,12 @@ impl Codebook {
     }
 
     /// Sorts codes by their labels.
-    pub fn sort(&self, codes: &mut [u32]) {
+    pub fn sort(&self, codes: &mut [u32]) -> Result<()> {
         match self {
-            Self::Window { .. } => codes.sort_unstable(),
+            Self::Window { .. } => sort_by_number(codes, |&code| code),
             Self::Listed(listing) => {
-                codes.sort_unstable_by_key(|&code| &listing.labels[code as usize])
+                let label = |code: &u32| &listing.labels[*code as usize];
+                sort_by_labels(codes, |first, second| label(first).cmp(label(second)))
             }
         }
     }

@@ -12,7 +12,7 @@ pub use keys::Keys;
 pub use text_map::TextMap;
 
 use crate::column::{Column, Value};
-use crate::runtime::memory;
+use crate::runtime::{interruption, memory, sort_by_labels};
 use crate::{Error, Result};
 
 /// A label, compared by value: `1`, `1.0` and `True` are all `Int(1)`.
@@ -196,6 +196,7 @@ impl Labels {
         };
         memory::check_room(column.len() * 96, "so many labels")?;
         for row in 0..column.len() {
+            interruption::check_at(row)?;
             let label = column.with_value(row, &mut |value| {
                 listed.kinds |= Kinds::of(value);
                 Label::new(value)
@@ -221,7 +222,7 @@ impl Labels {
         }
         if !self.is_sorted() {
             let mut sorted: Vec<_> = self.values.iter().collect();
-            sorted.sort_unstable();
+            sort_by_labels(&mut sorted, Ord::cmp)?;
             if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
                 let problem =
                     format!("has {} twice. List each label once.", self.kinds.show(pair[0]));
@@ -257,7 +258,9 @@ impl Labels {
         if (self.kinds | listed.kinds).mixes_numbers_and_text() {
             refuse!(ListOfOtherType, argument: name, value: listed.describe_all(), listed: self.describe_all());
         }
-        Ok(listed.values.iter().map(|label| self.position(label)).collect())
+        let mut positions = Vec::with_capacity(listed.len());
+        let found = listed.values.iter().map(|label| self.position(label));
+        interruption::extend(&mut positions, found).map(|()| positions)
     }
 
     /// Some of the labels, for a message: `1, 2, 3 and 97 more`.
@@ -311,8 +314,10 @@ impl Union {
         }
         let mut first = memory::with_capacity(firsts, PURPOSE)?;
         let mut second = memory::with_capacity(seconds, PURPOSE)?;
+        interruption::check_after(256 + 32 * (firsts + seconds))?;
         let mut len = 0;
         loop {
+            interruption::check_at(len as usize)?;
             let order = match (first.len() < firsts, second.len() < seconds) {
                 (true, true) => compare(first.len(), second.len()),
                 (true, false) => Ordering::Less,
@@ -336,7 +341,9 @@ impl Union {
         let mut all = memory::with_capacity(self.len * width, "the sum of these counts")?;
         all.resize(self.len * width, blank);
         for (places, items) in [(&self.first, first), (&self.second, second)] {
-            for (&place, item) in places.iter().zip(items.chunks_exact(width.max(1))) {
+            let placed = places.iter().zip(items.chunks_exact(width.max(1)));
+            for (index, (&place, item)) in placed.enumerate() {
+                interruption::check_at(index)?;
                 all[place as usize * width..]
                     .iter_mut()
                     .zip(item)

@@ -15,6 +15,11 @@ pub(super) const INTERVAL: Duration = Duration::from_millis(50);
 const WORK_PER_POLL: u32 = 50;
 const LONGEST_INTERVAL: Duration = Duration::from_millis(400);
 
+/// Reading this many bytes takes about a thousand times as long as a look at the clock.
+const WORTH_A_CHECK: usize = 1 << 20;
+/// The items between two checks, in a loop that takes one at a time.
+pub(super) const STRIDE: usize = 1 << 16;
+
 /// Says whether to stop.
 pub type Poll = fn() -> bool;
 
@@ -29,6 +34,7 @@ struct Watch {
 }
 
 thread_local! {
+    static UNCHECKED_BYTES: Cell<usize> = const { Cell::new(0) };
     static WATCH: RefCell<Watch> = const { RefCell::new(Watch { poll: None, next_poll: None, stop: None }) };
 }
 
@@ -47,10 +53,36 @@ pub fn with_poll<T>(poll: Option<Poll>, work: impl FnOnce() -> T) -> T {
 }
 
 /// Fails if the job is to stop. It costs one look at the clock, so call it once for many rows.
+#[cold]
 pub fn check() -> Result<()> {
     poll_if(|next_poll| {
         let now = Instant::now();
         now >= *next_poll.get_or_insert(now + INTERVAL)
+    })
+}
+
+/// As [`check`], but only once enough work has added up. A step is like reading `bytes` bytes.
+#[inline]
+pub fn check_after(bytes: usize) -> Result<()> {
+    let is_due = UNCHECKED_BYTES.with(|unchecked| {
+        let total = unchecked.get().saturating_add(bytes);
+        unchecked.set(if total < WORTH_A_CHECK { total } else { 0 });
+        total >= WORTH_A_CHECK
+    });
+    if is_due { check() } else { Ok(()) }
+}
+
+/// As [`check`], but only now and then in a loop that has got to `index`.
+#[inline(always)]
+pub fn check_at(index: usize) -> Result<()> {
+    if index % STRIDE == STRIDE - 1 { check() } else { Ok(()) }
+}
+
+/// For items that take a while to make, such as copies of labels.
+pub fn extend<T>(all: &mut Vec<T>, items: impl Iterator<Item = T>) -> Result<()> {
+    items.enumerate().try_for_each(|(index, item)| {
+        all.push(item);
+        check_at(index)
     })
 }
 

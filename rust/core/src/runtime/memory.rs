@@ -3,15 +3,22 @@
 use std::cell::Cell;
 use std::fmt::Display;
 use std::hash::Hash;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::UNIX_EPOCH;
 
 use bytemuck::Zeroable;
 use hashbrown::HashMap;
 use sysinfo::{MemoryRefreshKind, System};
 
+use super::cgroups::{Allowance, allowance};
 use crate::{Error, Result};
 
-/// Asking the system what is free costs more than an allocation below this size.
-const WORTH_ASKING: usize = 1 << 30;
+/// Asking the system what is free reads several files, which a small allocation never pays for.
+const NEVER_WORTH_ASKING: usize = 4 << 20;
+const ALWAYS_WORTH_ASKING: u64 = 1 << 30;
+/// In between, it pays from this fraction of a cgroup's limit.
+const SHARE_OF_LIMIT: u64 = 64;
 
 const NEGLIGIBLE: usize = 1 << 16;
 
@@ -67,14 +74,29 @@ fn is_available<T>(len: usize) -> bool {
 }
 
 /// Linux grants more than it has and kills the process on first use, so ask before allocating.
+#[inline]
 fn is_free(bytes: usize) -> bool {
-    if bytes < WORTH_ASKING {
+    bytes < NEVER_WORTH_ASKING || is_free_by_the_system(bytes as u64)
+}
+
+fn is_free_by_the_system(bytes: u64) -> bool {
+    // A limit can change, so what follows from it lasts a second. A fork could catch a lock held.
+    static WORTH_ASKING: AtomicU64 = AtomicU64::new(0);
+    static ASKED_IN_SECOND: AtomicU64 = AtomicU64::new(0);
+    let second = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs());
+    if ASKED_IN_SECOND.swap(second, Relaxed) == second && bytes < WORTH_ASKING.load(Relaxed) {
         return true;
     }
+    let Allowance { limit, room } =
+        allowance(Path::new("/")).unwrap_or(Allowance { limit: u64::MAX, room: u64::MAX });
+    WORTH_ASKING.store((limit / SHARE_OF_LIMIT).min(ALWAYS_WORTH_ASKING), Relaxed);
+    bytes <= room && (bytes < ALWAYS_WORTH_ASKING || bytes <= available_on_the_machine())
+}
+
+fn available_on_the_machine() -> u64 {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
-    bytes as u64 <= system.available_memory().min(limit)
+    system.available_memory()
 }
 
 /// Refuses a step that needs about this many bytes in many allocations, unless they are free.

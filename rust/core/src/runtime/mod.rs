@@ -2,11 +2,13 @@
 
 #[macro_use]
 mod cpu;
+mod cgroups;
 mod fork_safe;
 pub mod interruption;
 pub mod memory;
 mod prefetch;
 mod row_split;
+mod sorting;
 mod threads;
 mod vectors;
 
@@ -15,6 +17,7 @@ pub use cpu::{cpu_levels, in_vectors, set_cpu_level};
 pub use fork_safe::ForkSafeMutex;
 pub(crate) use prefetch::{CACHE_LINE, prefetch, prefetch_ahead, prefetch_beyond};
 pub(crate) use row_split::{RowSplit, Worker};
+pub use sorting::{sort_by_labels, sort_by_number};
 pub use threads::Threads;
 pub(crate) use threads::{blocks, lock};
 pub(crate) use vectors::{LANES, flags_as_bits, keep_marked, lane_sum, sum_lanes};

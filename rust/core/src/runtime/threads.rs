@@ -76,7 +76,9 @@ impl Threads {
         work: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let batches = self.map(blocks(0..len, len.div_ceil(64 * self.0).max(1)), |batch| {
-            batch.map(&work).collect::<Result<Vec<_>>>()
+            batch
+                .map(|index| interruption::check_after(4 << 10).and_then(|()| work(index)))
+                .collect::<Result<Vec<_>>>()
         })?;
         Ok(batches.into_iter().flatten().collect())
     }
@@ -87,6 +89,8 @@ impl Threads {
         items: impl ExactSizeIterator<Item = I> + Send,
         work: impl Fn(I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        // Long items check for themselves, and this is for many short ones.
+        let work = |item| interruption::check_after(32 << 10).and_then(|()| work(item));
         if self.0 == 1 || items.len() < 2 {
             return items.map(work).collect();
         }

@@ -8,6 +8,7 @@ use super::label_checks::not_a_class;
 use crate::Result;
 use crate::column::{Column, missing};
 use crate::labels::{Codebook, Label, Labels};
+use crate::runtime::interruption;
 
 /// A column of labels, and the classes that they have to be among.
 #[derive(Clone, Copy)]
@@ -37,6 +38,7 @@ impl<'c> ClassReader<'c> {
     /// Returns whether every row has a label.
     #[inline]
     pub fn read(&mut self, rows: Range<usize>, on_missing: Missing) -> Result<bool> {
+        interruption::check_after(32 * rows.len())?;
         self.positions.resize(rows.len(), 0);
         while self.encoder.encode(rows.clone(), &mut self.book, &mut self.positions)?.is_none() {
             self.book = Codebook::listing(self.classes)?;

@@ -8,7 +8,7 @@ use super::encoder::Encoder;
 use crate::Result;
 use crate::column::Column;
 use crate::labels::{Codebook, Keys, Kinds};
-use crate::runtime::{blocks, memory};
+use crate::runtime::{blocks, interruption, memory, sort_by_labels};
 
 /// The group of every row, for scans that handle one group at a time.
 pub struct RowGroups {
@@ -29,6 +29,7 @@ impl RowGroups {
         let mut encoders: Vec<_> = columns.iter().map(Encoder::new).collect();
         let mut of_row = memory::zeros(rows, "the group of each row")?;
         for block in blocks(0..rows, BLOCK) {
+            interruption::check_after(32 * encoders.len() * block.len())?;
             let own = &mut [0; BLOCK][..block.len()];
             kinds = codes
                 .encode(&mut encoders, block.clone(), &mut of_row[block], own, &kinds)?
@@ -50,6 +51,7 @@ impl RowGroups {
         let mut members = memory::zeros(self.of_row.len(), "the group of each row")?;
         let mut next = starts.clone();
         for (row, &group) in self.of_row.iter().enumerate() {
+            interruption::check_at(row)?;
             members[next[group as usize]] = row;
             next[group as usize] += 1;
         }
@@ -144,7 +146,8 @@ impl GroupCodes {
             "so many groups",
         )?;
         let mut unsorted = memory::with_capacity(codes.len() * width, "so many groups")?;
-        for &code in &*codes {
+        for (index, &code) in codes.iter().enumerate() {
+            interruption::check_at(index)?;
             let mut rest = code;
             for column in self.columns.iter().rev() {
                 let [before, own] =
@@ -157,13 +160,11 @@ impl GroupCodes {
         }
         let key = |index: usize| &unsorted[index * width..][..width];
         let mut order: Vec<(usize, u32)> = codes.iter().copied().enumerate().collect();
-        order.sort_unstable_by_key(|&(index, _)| key(index));
+        sort_by_labels(&mut order, |first, second| key(first.0).cmp(key(second.0)))?;
         codes.iter_mut().zip(&order).for_each(|(code, sorted)| *code = sorted.1);
-        Ok(Keys {
-            len: codes.len(),
-            parts: order.iter().flat_map(|&(index, _)| key(index)).cloned().collect(),
-            kinds: kinds.to_vec(),
-        })
+        let mut parts = memory::with_capacity(unsorted.len(), "so many groups")?;
+        interruption::extend(&mut parts, order.iter().flat_map(|&(index, _)| key(index)).cloned())?;
+        Ok(Keys { len: codes.len(), parts, kinds: kinds.to_vec() })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::column::{
     Column, Entry, Grid, MatrixRows, Scratch, Value, check_not_empty, check_same_rows, with_entries,
 };
 use crate::counts::Magnitude;
-use crate::runtime::{RowSplit, Threads, Worker, blocks, lane_sum};
+use crate::runtime::{RowSplit, Threads, Worker, blocks, interruption, lane_sum};
 use crate::scan::encode::Missing;
 use crate::scan::encode::classes::{ClassReader, Truth};
 use crate::scan::encode::weights::WeightReader;
@@ -91,6 +91,7 @@ impl LossWorker<'_> {
         let step = (2560 / self.job.scores.width()).clamp(2, BLOCK);
         let stretches = self.classes.positions.chunks(step).zip(self.losses.chunks_mut(step));
         for (rows, (classes, losses)) in blocks(rows.clone(), step).zip(stretches) {
+            interruption::check_after(8 * rows.len() * self.job.scores.width())?;
             let (scratch, sums) = (&mut self.kernel_scratch, &mut self.sums);
             let mut block =
                 Block { job: self.job, first_row: rows.start, classes, losses, scratch, sums };

@@ -8,6 +8,7 @@ use super::{MultilabelBatch, row_cost};
 use crate::Result;
 use crate::column::{Grid, Indicators};
 use crate::counts::{FN, FP, Magnitude, TP};
+use crate::runtime::interruption;
 use crate::scan::encode::Missing;
 use crate::scan::encode::indicators::{Form, IndicatorReader};
 use crate::scan::encode::weights::{Weight, WeightReader};
@@ -67,6 +68,7 @@ impl<'c, W: Weight> Readers<'c, W> {
 
     /// Returns the form that the block was read in, which is tags if any row is incomplete.
     pub fn read(&mut self, rows: Range<usize>, form: Form) -> Result<Form> {
+        interruption::check_after(rows.len() * row_cost(self.batch.truth))?;
         let added = match self.batch.weights {
             Some(column) => self.weights.read(column, rows.clone(), self.missing)?,
             None => Magnitude::whole(rows.len() as u128),

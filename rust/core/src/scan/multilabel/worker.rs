@@ -15,7 +15,7 @@ use super::{Job, MultilabelBatch};
 use crate::Result;
 use crate::counts::{Groups, Magnitude, Multilabel, Shapes, TN, Tables, Totals};
 use crate::labels::{Labels, footprint};
-use crate::runtime::{Worker, blocks, memory};
+use crate::runtime::{Worker, blocks, interruption, memory, sort_by_labels, sort_by_number};
 use crate::scan::encode::groups::RowGroups;
 use crate::scan::encode::indicators::{Form, IndicatorReader};
 use crate::scan::encode::weights::Weight;
@@ -123,9 +123,10 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
         memory::check_room(needed, "the counts of so many labels")?;
         let mut tables: Vec<_> =
             (0..).map(|label| [0, label]).zip(self.tables).chain(self.grouped_tables).collect();
-        tables.sort_unstable_by_key(|&([group, label], _)| (group, &labels.values[label as usize]));
+        let key = |[group, label]: [u32; 2]| (group, &labels.values[label as usize]);
+        sort_by_labels(&mut tables, |first, second| key(first.0).cmp(&key(second.0)))?;
         let mut shapes: Vec<_> = self.shapes.into_entries()?.collect();
-        shapes.sort_unstable_by_key(|entry| entry.0);
+        sort_by_number(&mut shapes, |entry| entry.0)?;
 
         let (mut tables, mut shapes) = (&tables[..], &shapes[..]);
         let mut parts = memory::with_capacity(self.sizes.len(), "so many groups")?;
@@ -133,6 +134,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
             let own = tables
                 .split_off(..tables.partition_point(|entry| entry.0[0] == group))
                 .unwrap_or_default();
+            interruption::check_after(256 * (1 + own.len()))?;
             let values =
                 own.iter().map(|entry| labels.values[entry.0[1] as usize].clone()).collect();
             let completed = own.iter().flat_map(|&(_, [touched, fp, fn_, tp])| {

@@ -14,7 +14,7 @@ use super::rows::PURPOSE;
 use super::sort::{Word, sort};
 use crate::Result;
 use crate::counts::{MOST_STEPS, PIECE, Ranking, Scale, Steps};
-use crate::runtime::{Threads, blocks, memory};
+use crate::runtime::{Threads, blocks, interruption, memory};
 
 pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
     with_score_type!(scored.scores.numeric_dtype()?, rank_as(scored, threads))
@@ -146,6 +146,7 @@ pub fn rank_keys(
     let mut words = memory::zeros(keys.len(), PURPOSE)?;
     let (mut free, mut middle, mut widened) = (&mut words[..], 0, Vec::new());
     for (keys, classes) in keys.chunks(BLOCK).zip(classes.chunks(BLOCK)) {
+        interruption::check_after(16 * keys.len())?;
         widened.clear();
         widened.extend(classes.iter().map(|&class| u32::from(class)));
         middle += pack(keys, &widened, 1, &mut free).0;
@@ -185,7 +186,7 @@ impl<K: Word> Packed<K> {
         let middle = sides[0].end;
         words.truncate(sides[1].end);
         // The class in the lowest bit need not be in order.
-        sort(<[_; 2]>::from(words.split_at_mut(middle)), 1, threads);
+        sort(<[_; 2]>::from(words.split_at_mut(middle)), 1, threads)?;
         let pieces: Vec<_> = sides.into_iter().flat_map(|side| pieces(&words, side, 1)).collect();
         let positives = threads.for_work(size_of_val(&words[..])).map(pieces.iter(), |piece| {
             let words = &words[piece.clone()];

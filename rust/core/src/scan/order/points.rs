@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::column::{Column, Number, Scratch, Slice, read_numbers};
 use crate::counts::PIECE;
-use crate::runtime::{LANES, Threads, blocks, prefetch_beyond, sum_lanes};
+use crate::runtime::{LANES, Threads, blocks, interruption, prefetch_beyond, sum_lanes};
 
 const BLOCK: usize = 2048;
 
@@ -29,7 +29,7 @@ pub fn trapezoids(x: &Column<'_>, y: &Column<'_>, threads: Threads) -> Result<f6
     })?;
     match pieces.into_iter().fold(Lines::default(), Lines::plus) {
         Lines { rises: true, falls: true, .. } => {
-            refuse!(ChangeOfDirection, argument: "x", row: turning_row(x))
+            refuse!(ChangeOfDirection, argument: "x", row: turning_row(x)?)
         }
         Lines { twice_area, falls, .. } => Ok(if falls { -twice_area } else { twice_area } / 2.0),
     }
@@ -91,17 +91,20 @@ fn ends(values: &[impl Number], line: usize) -> [f64; 2] {
 
 /// The first row at which `x` has both risen and fallen.
 #[cold]
-fn turning_row(x: &Column<'_>) -> usize {
+fn turning_row(x: &Column<'_>) -> Result<usize> {
     let (mut reader, mut so_far) = (Reader::new(x), Lines::default());
-    let turns = |row: &usize| {
+    for row in 1..x.len() {
+        interruption::check_at(row)?;
         let [from, to] = match reader.read(row - 1..row + 1) {
             Floats::Narrow(xs) => ends(xs, 0),
             Floats::Wide(xs) => ends(xs, 0),
         };
         so_far = so_far.plus(Lines { twice_area: 0.0, rises: to > from, falls: to < from });
-        so_far.rises && so_far.falls
-    };
-    (1..x.len()).find(turns).unwrap_or(x.len())
+        if so_far.rises && so_far.falls {
+            return Ok(row);
+        }
+    }
+    Ok(x.len())
 }
 
 enum Floats<'s> {

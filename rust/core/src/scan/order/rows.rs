@@ -115,7 +115,7 @@ impl Rows {
         ones.fill(1);
         let ranked = Weighted::<i64>::new(self, &ones, threads)?;
         let mut cells = ones;
-        ranked.locate(&mut cells);
+        ranked.locate(&mut cells)?;
         Ok((ranked.counts()?, cells))
     }
 

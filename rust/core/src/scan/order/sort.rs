@@ -11,7 +11,8 @@ use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
 use super::network::sort_window;
-use crate::runtime::{Threads, lock, prefetch};
+use crate::Result;
+use crate::runtime::{Threads, interruption, lock, prefetch, sort_by_number};
 
 /// `u32` or `u64`.
 pub trait Word:
@@ -60,9 +61,23 @@ pub fn sort<'k, K: Word>(
     parts: impl IntoIterator<Item = &'k mut [K]>,
     loose_bits: u32,
     threads: Threads,
+) -> Result<()> {
+    let mut len = 0;
+    sort_until_interrupted(
+        parts.into_iter().inspect(|keys| len += keys.len()),
+        loose_bits,
+        threads,
+    );
+    // Only a sort that is long enough for this to check can have stopped early.
+    interruption::check_after(len * KEY_COST)
+}
+
+fn sort_until_interrupted<'k, K: Word>(
+    parts: impl Iterator<Item = &'k mut [K]>,
+    loose_bits: u32,
+    threads: Threads,
 ) {
-    let tasks =
-        parts.into_iter().filter_map(|keys| (!take_as_sorted(keys, loose_bits)).then_some(keys));
+    let tasks = parts.filter_map(|keys| (!take_as_sorted(keys, loose_bits)).then_some(keys));
     let tasks =
         tasks.map(|keys| Task { patience: 2 * keys.len().ilog2() + 8, floor: K::default(), keys });
     if threads == Threads::ONE {
@@ -88,7 +103,11 @@ pub fn sort<'k, K: Word>(
             }
             waiting.1 += 1;
             drop(waiting);
-            let halves = vectorized!(simd => split(simd, task.keys, task.floor));
+            let halves = if is_interrupted(task.keys.len()) {
+                None
+            } else {
+                vectorized!(simd => split(simd, task.keys, task.floor))
+            };
             let mut waiting = lock(&queue);
             if let Some((middle, pivot)) = halves {
                 let (low, high) = task.keys.split_at_mut(middle);
@@ -102,6 +121,12 @@ pub fn sort<'k, K: Word>(
             changed.notify_all();
         }
     });
+}
+
+/// Checks only before a step on `keys` keys that is long enough to hide the cost.
+#[inline(always)]
+fn is_interrupted(keys: usize) -> bool {
+    keys >= 1 << 17 && interruption::check().is_err()
 }
 
 /// Whether the keys rise already, or fell and have been turned around.
@@ -146,8 +171,11 @@ fn sort_range<S: Simd, K: Word>(
 ) {
     let lanes = <K::Vector<S> as fearless_simd::SimdBase<S>>::LEN;
     while range.len() > NETWORK_ROWS * lanes || lanes < 4 {
+        if is_interrupted(range.len()) {
+            return;
+        }
         if patience == 0 || lanes < 4 {
-            return keys[range].sort_unstable();
+            return drop(sort_by_number(&mut keys[range], |&key| key));
         }
         let Some((middle, pivot)) = split(simd, &mut keys[range.clone()], floor) else { return };
         patience -= 1;
@@ -358,7 +386,7 @@ mod tests {
         let mut expected = keys.clone();
         expected.sort_unstable();
         for order in ["scrambled", "falling", "nearly falling"] {
-            sort([&mut keys[..]], 0, Threads::new(threads));
+            sort([&mut keys[..]], 0, Threads::new(threads)).unwrap();
             assert!(keys == expected, "{len} {order} keys of {distinct} values");
             keys.reverse();
             if order == "falling" && len > 2 {
@@ -377,6 +405,18 @@ mod tests {
                     check::<u64>(len, distinct, 3);
                 }
             }
+        }
+    }
+
+    #[test]
+    fn an_interrupted_sort_stops_early() {
+        for threads in [1, 3] {
+            let mut keys: Vec<u64> = (0..1 << 20).map(|index| index * 7919 % (1 << 20)).collect();
+            let result = interruption::with_poll(Some(|| true), || {
+                assert!(interruption::check_now().is_err());
+                sort([&mut keys[..]], 0, Threads::new(threads))
+            });
+            assert!(result.is_err() && !keys.is_sorted());
         }
     }
 }

@@ -11,7 +11,7 @@ use super::rows::{PURPOSE, Rows};
 use super::sort::sort;
 use crate::Result;
 use crate::counts::{Amount, MOST_STEPS, Ranking, Scale, ScoreCounts, Steps};
-use crate::runtime::{Threads, blocks, memory, prefetch};
+use crate::runtime::{Threads, blocks, interruption, memory, prefetch};
 
 /// A row in its sorted place: its number, then its class, then whether it is the last with its key.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl<'r, A: Amount> Weighted<'r, A> {
             });
             Ok(())
         })?;
-        sort([&mut words[..]], 0, threads);
+        sort([&mut words[..]], 0, threads)?;
 
         let mut pieces: Vec<_> = packed::pieces(&words, 0..len, packing.row_bits).collect();
         let mut weights = memory::zeros::<A>(len, PURPOSE)?;
@@ -75,7 +75,7 @@ impl<'r, A: Amount> Weighted<'r, A> {
         });
         let gathered = helpers.map(parts, |(words, weights)| {
             let words = words.unwrap_or_default();
-            packing.finish(words, keys);
+            packing.finish(words, keys)?;
             Ok(gather(words, unsorted_weights, weights.unwrap_or_default()))
         })?;
         let mut milestones = vec![[0.0; 2]];
@@ -97,24 +97,32 @@ impl<'r, A: Amount> Weighted<'r, A> {
         let mut keys = memory::with_capacity(self.places.len(), PURPOSE)?;
         let (mut amounts, mut sums) =
             (memory::with_capacity(self.places.len(), PURPOSE)?, [A::default(); 2]);
-        for (place, weight) in self.pieces.iter().flat_map(|piece| self.entries(piece.clone())) {
-            sums = add(sums, place.split(weight));
-            if place.is_last() {
-                keys.push(place.row() as u64);
-                amounts.push(std::mem::take(&mut sums));
+        for piece in &self.pieces {
+            interruption::check_after(32 * piece.len())?;
+            let known = keys.len();
+            for (place, weight) in self.entries(piece.clone()) {
+                sums = add(sums, place.split(weight));
+                if place.is_last() {
+                    keys.push(place.row() as u64);
+                    amounts.push(std::mem::take(&mut sums));
+                }
             }
+            self.look_up_keys(&mut keys[known..]);
         }
-        self.look_up_keys(&mut keys);
         Ok(ScoreCounts::new(self.rows.scale, keys, amounts))
     }
 
     /// Writes for each row where [`Self::counts`] has its weight among the amounts.
-    pub fn locate(&self, cells: &mut [i64]) {
+    pub fn locate(&self, cells: &mut [i64]) -> Result<()> {
         let mut threshold = 0;
-        for (place, _) in self.pieces.iter().flat_map(|piece| self.entries(piece.clone())) {
-            cells[place.row()] = 2 * threshold + place.split(1)[1];
-            threshold += i64::from(place.is_last());
+        for piece in &self.pieces {
+            interruption::check_after(32 * piece.len())?;
+            for (place, _) in self.entries(piece.clone()) {
+                cells[place.row()] = 2 * threshold + place.split(1)[1];
+                threshold += i64::from(place.is_last());
+            }
         }
+        Ok(())
     }
 
     /// In a loop of their own, the cache misses overlap.
@@ -248,7 +256,7 @@ impl Packing {
     }
 
     /// Puts sorted words in the order of their whole keys, and turns them into [`Place`]s.
-    fn finish(self, words: &mut [u64], keys: &[u64]) {
+    fn finish(self, words: &mut [u64], keys: &[u64]) -> Result<()> {
         let key = |word: u64| keys[(self.row_and_class(word) >> 1) as usize];
         let mut at = 0;
         while let Some(&word) = words.get(at) {
@@ -266,10 +274,11 @@ impl Packing {
             if range.varying != 0 {
                 tied.iter_mut()
                     .for_each(|word| *word = closer.word(key(*word), self.row_and_class(*word)));
-                sort([&mut *tied], 0, Threads::ONE);
+                sort([&mut *tied], 0, Threads::ONE)?;
             }
-            closer.finish(tied, keys);
+            closer.finish(tied, keys)?;
             at += len;
         }
+        Ok(())
     }
 }

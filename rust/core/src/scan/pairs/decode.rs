@@ -5,7 +5,7 @@ use super::code_table::{Cell, CodeTable, FALSE_ALARMS, HITS, Layout, MISSES};
 use crate::Result;
 use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, Profile, TP, Tables, Totals};
 use crate::labels::{Codebook, Label, Labels};
-use crate::runtime::memory;
+use crate::runtime::{interruption, memory, sort_by_number};
 use crate::scan::encode::groups::GroupCodes;
 
 const PURPOSE: &str = "the counts of so many classes";
@@ -21,10 +21,10 @@ pub(super) struct Meaning<'m> {
 impl Meaning<'_> {
     /// Sorts the codes and returns their labels.
     fn labels(&self, codes: &mut [u32]) -> Result<Labels> {
-        self.book.sort(codes);
+        self.book.sort(codes)?;
         memory::check_room(self.book.footprint(), PURPOSE)?;
         let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
-        values.extend(codes.iter().map(|&code| self.book.label(code)));
+        interruption::extend(&mut values, codes.iter().map(|&code| self.book.label(code)))?;
         Ok(Labels { values, kinds: self.profile.kinds })
     }
 }
@@ -156,9 +156,10 @@ fn sort_together<A: Amount>(cells: &mut [[u32; 3]], amounts: &mut [A]) -> Result
     if !cells.is_sorted() {
         let mut both = memory::with_capacity(cells.len(), PURPOSE)?;
         both.extend(cells.iter().copied().zip(amounts.iter().copied()));
-        both.sort_unstable_by_key(|&([group, truth, predicted], _)| {
+        interruption::check_after(64 * both.len())?;
+        sort_by_number(&mut both, |&([group, truth, predicted], _)| {
             u128::from(group) << 64 | u128::from(truth) << 32 | u128::from(predicted)
-        });
+        })?;
         for (index, entry) in both.into_iter().enumerate() {
             (cells[index], amounts[index]) = entry;
         }

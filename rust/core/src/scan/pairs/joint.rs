@@ -5,7 +5,7 @@ use super::{Batch, Rules};
 use crate::Result;
 use crate::counts::{Amounts, NO_ANSWER};
 use crate::labels::{Label, Labels};
-use crate::runtime::Threads;
+use crate::runtime::{Threads, interruption};
 use crate::scan::encode::Missing;
 
 pub struct Joint {
@@ -33,7 +33,9 @@ pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result
     let all = sides.iter().zip(&occurs).flat_map(|(values, occurs)| values.iter().zip(occurs));
     let mut values: Vec<_> = all.filter(|entry| *entry.1).map(|entry| entry.0).collect();
     values.retain(|label| rules.is_answer(label));
+    // Three sorted runs, which this merges in one pass each.
     values.sort();
+    interruption::check_after(64 * values.len())?;
     values.dedup();
     let kinds = keys.kinds.iter().fold(pairs.labels.kinds, |all, &kinds| all | kinds);
     let labels = Labels { values: values.into_iter().cloned().collect(), kinds };
@@ -43,7 +45,10 @@ pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result
         );
     }
     let position = |label| labels.position(label).map_or(NO_ANSWER, |at| at as u32);
-    let positions = sides.map(|values| values.iter().map(position).collect::<Vec<_>>());
+    let mut positions = sides.map(|values| Vec::with_capacity(values.len()));
+    for (positions, values) in positions.iter_mut().zip(sides) {
+        interruption::extend(positions, values.iter().map(position))?;
+    }
     let place = |side: usize, at: usize| positions[side].get(at).copied().unwrap_or(NO_ANSWER);
     let cells = cells.map(|cell| [0, 1, 2].map(|side| place(side, cell[side]))).collect();
     let dropped =

@@ -17,7 +17,7 @@ use crate::Result;
 use crate::column::{Column, check_not_empty};
 use crate::counts::{Magnitude, Pairs, Totals};
 use crate::labels::{Label, Labels};
-use crate::runtime::{RowSplit, Threads, Worker, blocks};
+use crate::runtime::{RowSplit, Threads, Worker, blocks, interruption};
 use crate::scan::encode::Missing;
 use crate::scan::encode::weights::are_real;
 use counter::{Counter, Readers};
@@ -48,6 +48,10 @@ impl<'c> Batch<'c> {
             && self.keys.is_empty()
             && rules.classes.is_none()
             && rules.ignore.is_none()
+    }
+
+    fn row_cost(&self) -> usize {
+        self.columns().map(|column| column.row_cost().max(2)).sum()
     }
 
     /// A block is small enough that the next is on its way from memory while it is counted.
@@ -134,7 +138,7 @@ fn run_counter<S: FromCodes>(
 ) -> Result<Counter<S>> {
     batch.check_lengths()?;
     let threads = threads.only_if(batch.columns().all(Column::is_shareable));
-    let row_cost = batch.columns().map(|column| column.row_cost().max(2)).sum();
+    let row_cost = batch.row_cost();
     let split = RowSplit { rows: batch.truth.len(), row_cost, in_order: are_real(batch.weights)? };
     let mut worker = split.run(threads, || {
         Ok(PairWorker {
@@ -195,8 +199,11 @@ impl<S: FromCodes> Worker for PairWorker<'_, S> {
                 self.switch_to(Shortcut::None)?;
             }
         }
-        blocks(rows, self.batch.block_rows())
-            .try_for_each(|block| self.counter.count_block(&mut self.readers, self.rules, block))
+        let row_cost = self.batch.row_cost();
+        blocks(rows, self.batch.block_rows()).try_for_each(|block| {
+            interruption::check_after(block.len() * row_cost)?;
+            self.counter.count_block(&mut self.readers, self.rules, block)
+        })
     }
 
     fn absorb(&mut self, mut other: Self) -> Result<()> {

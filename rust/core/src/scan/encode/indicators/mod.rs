@@ -5,7 +5,7 @@ mod sparse;
 use std::ops::Range;
 
 use crate::column::{self, Column, Grid, Indicators, Number, Scratch, Value, read_numbers};
-use crate::runtime::{blocks, memory};
+use crate::runtime::{blocks, interruption, memory};
 use crate::scan::encode::Missing;
 use crate::{Error, Result};
 
@@ -233,6 +233,7 @@ pub fn for_each_row(
 ) -> Result<()> {
     let mut reader = IndicatorReader::new(source, Missing::Raise);
     for block in blocks(0..source.rows(), 64) {
+        interruption::check_after(block.len() * source.width())?;
         reader.read(block.clone(), Form::Tags)?;
         block.enumerate().try_for_each(|(place, row)| visit(row, reader.tags(place)))?;
     }
