@@ -124,7 +124,7 @@ impl Tables {
 
     pub fn support(&self) -> Amounts {
         each_amount!(&self.amounts, all => {
-            Amount::wrap(all.chunks_exact(4).map(|table| table[TP] + table[FN]).collect())
+            Amount::wrap(all.as_chunks::<4>().0.iter().map(|table| table[TP] + table[FN]).collect())
         })
     }
 

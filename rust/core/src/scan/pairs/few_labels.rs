@@ -66,7 +66,7 @@ impl FewLabels {
 
     pub fn snapshot<S: FromCodes>(&self) -> Option<Snapshot<S>> {
         let mut matrix = self.counted.mistakes;
-        for (label, row) in matrix.chunks_exact_mut(LABELS).enumerate() {
+        for (label, row) in matrix.as_chunks_mut::<LABELS>().0.iter_mut().enumerate() {
             row[label] += self.counted.truths[label] - row.iter().sum::<i64>();
         }
         let occupied = (0..matrix.len()).filter(|&cell| matrix[cell] > 0);
