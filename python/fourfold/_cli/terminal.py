@@ -1,7 +1,6 @@
 """What the command tells its caller besides results: messages, progress and the exit status."""
 
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -10,32 +9,17 @@ from string.templatelib import Template
 from typing import TextIO
 
 from .._messages import Message, Option, Part, Phrase
-from .._sources.batch import QUOTED
 from .._sources.paths import File
 from .._text import printable
 
 SUCCESS, GATE_FAILED, BAD_INPUT = 0, 1, 2
 
-_AS_OPTIONS = {
-    r'case="keep" or case="fold"': "--case keep|fold",
-    r'\b(missing|unknown|encoding|case)="([\w-]+)"': r"--\1 \2",
-    r"\bclasses=\[\.\.\.\]": "--classes",
-    r'\bdecimal="(.)"': r"--decimal '\1'",
-    # Only as words of their own, because a file can be called pos_label.csv.
-    r"(?<!\S)score_digits[= ]": "--score-digits ",
-    r"(?<!\S)pos_label(?=[.,]?(?:\s|$))": "--pos-label",
-    r" To set one against the rest, pass y_true == that label\.": "",
-    r"\bA Curve\b": "--score",
-}
-
 
 def say(message: Template) -> None:
     """Shows a message, with the command's options in place of the library's keywords."""
-    parts = re.split(f"({QUOTED})", str(Message.of(message).worded(_for_the_command)))
-    for keyword, option in _AS_OPTIONS.items():
-        parts[::2] = [re.sub(keyword, option, part) for part in parts[::2]]
+    text = str(Message.of(message).worded(_for_the_command))
     with while_read(sys.stderr):
-        print(printable("".join(parts)), file=sys.stderr)
+        print(printable(text), file=sys.stderr)
 
 
 def _for_the_command(part: Part) -> Part:
