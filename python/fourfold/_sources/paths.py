@@ -5,9 +5,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 from urllib.parse import unquote
 
 from .._errors import warn
@@ -47,6 +47,10 @@ class File(NamedTuple):
             for key, sign, value in pairs
             if sign and key
         }
+
+    def open(self) -> AbstractContextManager[BinaryIO]:
+        """Its bytes as they are stored, from the start. A pipe can be read once, and not seek."""
+        return open(self.path, "rb")
 
     def find_columns(
         self, names: list[str], request: Request
