@@ -210,3 +210,31 @@ def test_periods_come_through_a_file_before_pandas_is_loaded(form, tmp_path):
     getattr(pd.DataFrame({"t": 1, "p": 1, "key": months}), f"to_{form}")(path)
     scan = f"fourfold.Confusion.scan({path!r}, true='t', pred='p', by='key')"
     assert run_python(f"import fourfold; print(*{scan}.groups)") == "2027-01 2027-02"
+
+
+def test_instants_with_and_without_a_time_zone_do_not_mix():
+    with raises_naming("zoned time"):
+        counted(ZONED) + counted(MOMENTS)
+    with raises_naming("time zone"):
+        counted([ZONED[1], MOMENTS[1]])
+
+
+def test_a_number_without_a_unit_joins_no_durations():
+    state = counted(["500000"])
+    with raises_naming("500000", "unit"):
+        state.update([1], [1], by={"key": SPANS[1:2]})
+    assert state == counted(["500000"])
+
+
+def test_text_files_and_folders_spell_times_once_and_leave_months_alone(tmp_path):
+    for unit in ("us", "ns"):
+        frame = pd.DataFrame({"t": [1], "p": [1], "key": np.array(["2027-01-04T10"], f"M8[{unit}]")})
+        frame.to_parquet(tmp_path / "parts", partition_cols=["key"])
+    (tmp_path / "a.csv").write_text("t,p,key\n1,1,2027-01\n1,1,2027-01-01\n")
+    (tmp_path / "b.csv").write_text("t,p,key\n1,1,10:00:00.000000000\n1,1,10:00:00\n")
+    for name, keys in {
+        "parts": ["2027-01-04 10:00:00"],
+        "a.csv": ["2027-01", "2027-01-01"],
+        "b.csv": ["10:00:00"],
+    }.items():
+        assert list(ff.Confusion.scan(tmp_path / name, true="t", pred="p", by="key").groups) == keys

@@ -109,3 +109,18 @@ def test_check_gives_the_verdict_of_the_command():
     assert not ff.Curve([1, 1], [0.2, 0.9]).check("roc_auc>=0")
     with pytest.raises(ValueError, match="needs scores"):
         state.check("roc_auc>=0.5")
+
+
+def test_a_bound_for_groups_holds_for_all_rows_too(gated):
+    rows = "1,1,1,a\n" * 10 + "".join(f"1,,1,g{group}\n" for group in range(90))
+    gates = ["--require", "accuracy>=0.9", "--min-rows", "10", "--require-each"]
+    assert gated(rows, *gates, "dropped_rate<=0.05")[0] == 1
+    assert gated(rows, *gates, "dropped_rate<=0.95")[0] == 0
+
+
+def test_a_misspelt_label_passes_no_gate(gated):
+    rows = "PER,PER,1,a\nLOC,O,1,a\nO,O,1,a\n"
+    status, shown = gated(rows, "--labels", "PER,loc", "--require", "f1_micro>=0.9")
+    assert (status, "'loc'" in shown.err, "--classes" in shown.err) == (2, True, True)
+    with pytest.raises(ValueError, match="'loc'"):
+        ff.Confusion(["PER", "LOC"], ["PER", "O"]).check("f1_micro>=0.9", labels=["PER", "loc"])

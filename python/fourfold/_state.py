@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 
 from . import _core, _saved
-from ._inference.gates import Verdict, judge, parse_requirement
+from ._inference.gates import Verdict, check_are_classes, judge, parse_requirement
 from ._inputs.adapters import is_dask
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
@@ -48,11 +48,15 @@ class State:
         if other._styles == self._styles:
             self._counts.add(other._counts)
             return
-        styles, was_blank = self._styles_with(other._styles), not self.by
-        other = other.__copy__()
-        other._restyle(styles)
+        styles, other = self._styles_with(other._styles), other.__copy__()
+        other._respell(styles)
+        is_spelled = self._is_spelled(styles)
+        if not is_spelled:
+            self._respelled_keys(styles)  # What it refuses, it has to before anything is added.
         self._counts.add(other._counts)
-        self._restyle(styles, is_spelled=was_blank)
+        if not is_spelled:
+            self._respell(styles)
+        self._styles = self._styles_with(styles)
 
     def _add_renamed(self, other: Self, labels: list[Any]) -> None:
         """Adds `other`, with a new label for each of the `found_labels` of its counts."""
@@ -65,16 +69,20 @@ class State:
         own = self._styles
         return own | {name: joined_style(own.get(name), it, name) for name, it in others.items()}
 
-    def _restyle(self, styles: dict[str, Style], *, is_spelled: bool = False) -> None:
-        is_spelled = is_spelled or not self.by or _spellings(styles) == _spellings(self._styles)
-        self._styles = self._styles_with(styles)
-        while not is_spelled:  # Until no other thread has added keys in between.
-            columns, version = self._counts.keys()
-            keys = [
-                [key_of(key, styles.get(name)) if isinstance(key, str) else key for key in column]
-                for name, column in zip(self.by, columns, strict=True)
-            ]
-            is_spelled = self._counts.rename_keys(version, keys)
+    def _is_spelled(self, styles: dict[str, Style]) -> bool:
+        return not self.by or _spellings(styles) == _spellings(self._styles)
+
+    def _respelled_keys(self, styles: dict[str, Style]) -> tuple[int, list[list[Any]]]:
+        columns, version = self._counts.keys()
+        return version, [
+            [key_of(key, styles.get(name)) if isinstance(key, str) else key for key in column]
+            for name, column in zip(self.by, columns, strict=True)
+        ]
+
+    def _respell(self, styles: dict[str, Style]) -> None:
+        is_done = self._is_spelled(styles)
+        while not is_done:  # Until no other thread has added keys in between.
+            is_done = self._counts.rename_keys(*self._respelled_keys(styles))
 
     def _count(self, by: Data, count: Callable[[Any, list[str], list[Data]], None]) -> None:
         """`count` adds a batch to some native counts, given the names and data of its keys."""
@@ -209,6 +217,7 @@ class State:
             raise ValueError('There is nothing to check. Pass a gate such as "accuracy>=0.9".')
         if in_groups and self.rows and not self.by:
             raise ValueError("each needs groups. Pass by= when counting.")
+        check_are_classes(labels, self._counts.labels())
         return Verdict(judge([self.__copy__()], overall, in_groups, min_rows, labels))
 
     def _answers(self, metric: _core.Metric) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from .. import _core
-from .._messages import Message, Phrase
+from .._messages import Message, Option, Phrase
 from .._text import printable
 from .._types import Array, Data, Floats, GroupLines
 
@@ -27,6 +27,10 @@ class Requirement(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.metric}{self.comparison}{repr(self.bound).removesuffix('.0')}"
+
+    @property
+    def bounds_dropped_rows(self) -> bool:
+        return self.metric == DROPPED_RATE and self.comparison.startswith("<")
 
     def status(self, value: float) -> Literal["passed", "failed"]:
         return "passed" if _COMPARISONS[self.comparison](value, self.bound) else "failed"
@@ -115,6 +119,18 @@ def _states_for(requirement: Requirement, states: Sequence[Gated]) -> Sequence[G
     return able[:1]
 
 
+def check_are_classes(labels: Data, classes: list[Any]) -> None:
+    """A misspelt label would drop out of a pooled average, and take its mistakes along."""
+    listed = [] if labels is None or not classes else _core.plain_labels(labels)
+    if absent := sorted(set(listed) - set(classes), key=listed.index):
+        raise ValueError(
+            Message.of(
+                t"{Option('labels')} has {repr(absent)[1:-1]:.200}, which no row has. Check the "
+                t"spelling, or name all the classes with {Option('classes')}."
+            )
+        )
+
+
 def judge(
     states: Sequence[Gated],
     overall: Sequence[Requirement],
@@ -130,10 +146,13 @@ def judge(
 
     judged = [gate for requirement in overall for gate in gates(requirement, False)]
     judged += [gate for requirement in each for gate in gates(requirement, True)]
-    bounds = (own for own in (*overall, *each) if own.metric == DROPPED_RATE)
-    if judged and not any(bound.comparison.startswith("<") for bound in bounds):
+    if judged:
+        # A bound that is named for all rows, or for each group, holds for the other too.
+        named = [[own for own in gated if own.bounds_dropped_rows] for gated in (overall, each)]
+        bound = next(iter(named[0] + named[1]), _FEW_DROPPED)
+        unasked = [*(() if named[0] else gates(bound, False))]
+        unasked += gates(bound, True) if each and not named[1] else ()
         reason = "too many rows were dropped; a gate on dropped_rate sets another bound"
-        unasked = [*gates(_FEW_DROPPED, False), *(gates(_FEW_DROPPED, True) if each else ())]
         failed = (gate for gate in unasked if gate.status == "failed" and gate.value > 0)
         judged += (gate._replace(reason=reason) for gate in failed)
     return judged

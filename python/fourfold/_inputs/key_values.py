@@ -7,7 +7,7 @@ whatever its unit, scale or container. A column's *style* remembers what such te
 import datetime
 import heapq
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
@@ -16,11 +16,11 @@ import numpy as np
 
 from .adapters import is_instance
 
-type Spelling = Literal["time", "decimal", "duration"]
+type Spelling = Literal["time", "zoned time", "decimal", "duration"]
 type Style = Spelling | list[Any] | None
 """A list is the order of a column's categories. It is empty once two batches disagree on that."""
 
-SPELLINGS = ("time", "decimal", "duration")
+SPELLINGS = ("time", "zoned time", "decimal", "duration")
 
 _CLOCK = r"(\d\d)(?::(\d\d)(?::(\d\d)(?:\.(\d+))?)?)?"
 _TIME_OF_DAY = re.compile(_CLOCK, re.ASCII)
@@ -49,16 +49,31 @@ def key_of(value: Any, style: Style = None) -> Any:
         return None
     if spelling == "duration":
         return _decimal(str(_seconds(value))) + "s"
-    if spelling == "time" or (style == "time" and isinstance(value, str)):
+    if style == "duration" and isinstance(value, str) and _DECIMAL.fullmatch(value):
+        raise ValueError(f"The key {value!r} has no unit, so it cannot join keys that are durations.")
+    if spelling == "time" or (style in ("time", "zoned time") and isinstance(value, str)):
         return _time(str(value))
     if spelling == "decimal" or (style == "decimal" and isinstance(value, str | int | float)):
         return None if value != value else _decimal(str(value))
     return str(value) if is_written_out(value) else value
 
 
-def spells_an_instant(text: str) -> bool:
-    """Whether text from a file without types is a whole date, with or without a time."""
-    return len(text) >= len("2027-01-31") and _INSTANT.fullmatch(text) is not None
+def spells_a_time(text: str) -> bool:
+    """Whether text from a file without types is a whole date, an instant or a time of day."""
+    if instant := _INSTANT.fullmatch(text):
+        return len(instant[1]) == len("2027-01-31")
+    return (clock := _TIME_OF_DAY.fullmatch(text)) is not None and clock[3] is not None
+
+
+def style_of_times(keys: Iterable[Any]) -> Spelling | None:
+    """Whether these keys have a time zone. One without cannot be told from any that has one."""
+    times = {key.endswith("+00:00"): key for key in keys if key and spells_a_time(str(key))}
+    if len(times) > 1:
+        raise ValueError(
+            f"The key {times[True]!r} has a time zone, and {times[False]!r} has none. Give all "
+            "keys one, or none."
+        )
+    return None if not times else "zoned time" if True in times else "time"
 
 
 def _decimal(text: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from .._errors import ArgumentError
 from .._types import Array, Data
 from .adapters import Adapted, adapt, is_instance
-from .key_values import Style, is_written_out, key_of, spelling_of
+from .key_values import Style, is_written_out, key_of, spelling_of, style_of_times
 from .scalars import simplify
 
 
@@ -63,7 +63,9 @@ def _coded(
     """From each row's place among `values`, or -1. `style` says what text among them stands for."""
     style = style or next(filter(None, map(spelling_of, values)), None)
     keys = [key_of(value, style) for value in values]
-    if is_ordered and style is None:
+    if style == "time":
+        style = style_of_times(keys)
+    elif is_ordered and style is None:
         style = list(dict.fromkeys(simplify(key)[0] for key in keys if key is not None))
     entries = np.fromiter(keys, object, len(keys))
     if codes.ndim > 1:
