@@ -12,6 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from .._errors import ArgumentError
+from .._messages import Argument, Message
 from .._types import Array, Data
 from .scalars import to_numbers
 
@@ -220,10 +221,12 @@ def plain_form(array: Array, name: str) -> Form:
     if dtype.kind == "f" and dtype.itemsize > 8:
         narrow = array.astype(np.float64)
         if not np.array_equal(narrow, array, equal_nan=True):
-            raise ValueError(f"{name} has values that float64 cannot hold. Round them first.")
+            cause = t"{Argument(name)} has values that float64 cannot hold. Round them first."
+            raise ValueError(Message.of(cause))
         return "array", narrow
     if dtype.kind not in "biufSU":
-        raise ArgumentError(f"{name} has the dtype {dtype}. Convert it to numbers or text.")
+        cause = t"{Argument(name)} has the dtype {dtype}. Convert it to numbers or text."
+        raise ArgumentError(Message.of(cause))
     return "array", array
 
 

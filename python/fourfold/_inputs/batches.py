@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._errors import ArgumentError
+from .._messages import Argument, Message, Row
 from .._types import Array, Data
 from .adapters import (
     Adapted,
@@ -169,10 +170,9 @@ def tag_lists(y_true: Data, y_pred: Data) -> list[tuple[Array, list[Any]]] | Non
             )
         for name, side in (("y_true", truth), ("y_pred", predicted)):
             if nulls := [place for place, row in enumerate(side) if _is_null(row)]:
-                raise ValueError(
-                    f"{name} has no indicators at row {nulls[0]}. To mark that row as missing, "
-                    "give it None for each label."
-                )
+                cause = t"{Argument(name)} has no indicators at {Row(nulls[0])}. "
+                remedy = t"To mark that row as missing, give it None for each label."
+                raise ValueError(Message.of(cause + remedy))
         return None
     return [_flatten_tags(truth, "y_true"), _flatten_tags(predicted, "y_pred")]
 
@@ -219,13 +219,13 @@ def _flatten_tags(rows: list[Any], name: str) -> tuple[Array, list[Any]]:
             try:
                 tags += set(row.tolist() if isinstance(row, np.ndarray) else row)
             except TypeError:
-                raise ValueError(f"{name} has a tag that is no label at row {place}.") from None
+                cause = t"{Argument(name)} has a tag that is no label at {Row(place)}."
+                raise ValueError(Message.of(cause)) from None
         elif _is_null(row):
             tags.append(None)
         else:
-            raise ValueError(
-                f"{name} has {row!r:.60} at row {place}. With multilabel=True, a row is a list "
-                "or set of tags."
-            )
+            cause = t"{Argument(name)} has {row!r:.60} at {Row(place)}. "
+            remedy = t"With multilabel=True, a row is a list or set of tags."
+            raise ValueError(Message.of(cause + remedy))
         starts[place + 1] = len(tags)
     return starts, tags

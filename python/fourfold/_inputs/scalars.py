@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._messages import Argument, Message, Row
 from .._types import Array
 
 
@@ -45,8 +46,9 @@ def to_numbers(array: Array, name: str) -> Array:
     values = [0 if value is None else value for value in values]
     for index, value in enumerate(values):
         if not isinstance(value, int | float):
-            row = np.unravel_index(index, array.shape)[0]
-            raise ValueError(f"{name} has {array.flat[index]!r:.60} at row {row}, not a number.")
+            row = Row(int(np.unravel_index(index, array.shape)[0]))
+            cause = t"{Argument(name)} has {array.flat[index]!r:.60} at {row}, not a number."
+            raise ValueError(Message.of(cause))
     dtype: type = np.float64
     if all(isinstance(value, int) for value in values):
         low, high = min(values, default=0), max(values, default=0)
@@ -56,6 +58,7 @@ def to_numbers(array: Array, name: str) -> Array:
         dtype = fitting[0] if fitting else dtype
     converted: Array = np.array(values, dtype)
     if any(a != b and a == a for a, b in zip(values, converted.tolist(), strict=True)):
-        raise ValueError(f"{name} has integers that no one numeric type holds exactly.")
+        cause = t"{Argument(name)} has integers that no one numeric type holds exactly."
+        raise ValueError(Message.of(cause))
     converted = converted.reshape(array.shape)
     return np.ma.array(converted, mask=missing) if missing.any() else converted
