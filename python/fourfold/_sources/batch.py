@@ -1,6 +1,5 @@
 """Some rows of a source, and where they came from."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,18 +8,6 @@ from typing import NamedTuple
 from .._messages import Argument, Message, Part, Phrase, Row
 from .._types import Data
 from .request import Request
-
-_PLAINER = {
-    "(None, NaN or null)": "(empty, NaN or null)",
-    "count with Confusion or Curve and": "pass",
-}
-QUOTED = r"(?<!\w)'(?:[^'\\]|\\.)*'"
-"""A label or a name within a message, which has to stay as it is."""
-_PARTS = re.compile(
-    QUOTED
-    + r'|by\["(?P<key>.+?)"\]|at row (?P<row>\d+)|\b(?P<word>\w+)(?= (?:has|is) )|'
-    + "|".join(map(re.escape, _PLAINER))
-)
 
 
 @dataclass(frozen=True)
@@ -49,19 +36,8 @@ class Batch:
         """Makes errors speak of the source's columns and rows, not of arguments and indices."""
         columns = request.labels | request.numbers
 
-        def reworded(found: re.Match[str]) -> str:
-            if found["row"]:
-                return f"at row {self.row_number(int(found['row']))}"
-            if found["key"]:
-                return f"column '{found['key']}'"
-            if found["word"] in columns:
-                return f"column {columns[found['word']]!r}"
-            return _PLAINER.get(found[0], found[0])
-
         def word(part: Part) -> Part:
             match part:
-                case str():
-                    return _PARTS.sub(reworded, part)
                 case Row(index):
                     return f"row {self.row_number(index)}"
                 case Argument(name, is_key) if is_key or name in columns:
