@@ -228,7 +228,9 @@ def test_a_number_without_a_unit_joins_no_durations():
 
 def test_text_files_and_folders_spell_times_once_and_leave_months_alone(tmp_path):
     for unit in ("us", "ns"):
-        frame = pd.DataFrame({"t": [1], "p": [1], "key": np.array(["2027-01-04T10"], f"M8[{unit}]")})
+        frame = pd.DataFrame(
+            {"t": [1], "p": [1], "key": np.array(["2027-01-04T10"], f"M8[{unit}]")}
+        )
         frame.to_parquet(tmp_path / "parts", partition_cols=["key"])
     (tmp_path / "a.csv").write_text("t,p,key\n1,1,2027-01\n1,1,2027-01-01\n")
     (tmp_path / "b.csv").write_text("t,p,key\n1,1,10:00:00.000000000\n1,1,10:00:00\n")

@@ -70,7 +70,9 @@ def test_a_fork_during_updates_leaves_the_child_a_working_state(size):
         updating = pool.submit(keep_updating)
         try:
             for _ in range(10):
-                child = multiprocessing.get_context("fork").Process(target=read_and_add, args=[state])
+                child = multiprocessing.get_context("fork").Process(
+                    target=read_and_add, args=[state]
+                )
                 child.start()
                 child.join(60)
                 status = child.exitcode

@@ -50,7 +50,9 @@ def key_of(value: Any, style: Style = None) -> Any:
     if spelling == "duration":
         return _decimal(str(_seconds(value))) + "s"
     if style == "duration" and isinstance(value, str) and _DECIMAL.fullmatch(value):
-        raise ValueError(f"The key {value!r} has no unit, so it cannot join keys that are durations.")
+        raise ValueError(
+            f"The key {value!r} has no unit, so it cannot join keys that are durations."
+        )
     if spelling == "time" or (style in ("time", "zoned time") and isinstance(value, str)):
         return _time(str(value))
     if spelling == "decimal" or (style == "decimal" and isinstance(value, str | int | float)):

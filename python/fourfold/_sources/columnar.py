@@ -16,6 +16,7 @@ from .labels import value_of
 from .paths import File
 from .request import Request, matches
 from .tables import typed_batch
+from .text_batch import written_keys
 
 BATCH_ROWS = 1 << 18
 """Few enough for the decoded labels to be counted while they are still in the cache."""
@@ -54,7 +55,11 @@ class _Layout:
     def batch(self, table: Any, start: int) -> Batch:
         columns = {name: table[stored] for name, stored in self.stored.items()}
         columns |= {name: repeated(value, len(table)) for name, value in self.constants.items()}
-        return typed_batch(columns, self.request, self.file.path, start)
+        batch = typed_batch(columns, self.request, self.file.path, start)
+        from_folders = self.constants.keys() - self.request.labels.values()
+        for name in from_folders.intersection(batch.keys):
+            batch.keys[name] = written_keys(columns[name])
+        return batch
 
 
 def _load_pandas_types(schema: Any, request: Request) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.key_values import key_of, spells_an_instant
+from .._inputs.key_values import key_of, spells_a_time, style_of_times
 from .._inputs.keys import KeyColumn
 from .arrow_columns import recoded, repeated
 from .batch import Batch
@@ -32,17 +32,18 @@ def text_batch(
     if request.numbers.get("sample_weight") in numbers:
         by_argument["sample_weight"] = _whole_if_possible(by_argument["sample_weight"])
     labels = {argument: texts[name] for argument, name in request.labels.items()}
-    keys = {name: _keys(texts[name]) for name in request.keys}
+    keys = {name: written_keys(texts[name]) for name in request.keys}
     batch = Batch(labels, by_argument, keys, source, row_number)
     return replace(batch, tidy=cache(partial(_with_tidy_labels, batch, request)))
 
 
-def _keys(column: Any) -> KeyColumn:
+def written_keys(column: Any) -> KeyColumn:
     """Writers spell one instant in many ways, and pandas in two, by what else its column holds."""
     keys = recoded(column, tidy_key)
-    if any(map(spells_an_instant, keys.dictionary.to_pylist())):
-        return KeyColumn(recoded(keys, partial(key_of, style="time")), "time")
-    return KeyColumn(keys)
+    if not any(map(spells_a_time, keys.dictionary.to_pylist())):
+        return KeyColumn(keys)
+    keys = recoded(keys, lambda key: key_of(key, "time") if spells_a_time(key) else key)
+    return KeyColumn(keys, style_of_times(keys.dictionary.to_pylist()))
 
 
 def _with_tidy_labels(batch: Batch, request: Request) -> Batch:
