@@ -4,9 +4,9 @@ use std::ffi::CStr;
 use std::ptr::NonNull;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_data::ArrayData;
-use arrow_schema::DataType;
+use arrow_schema::{ArrowError, DataType};
 use fourfold_core::column::{Bits, Chunk, Column, Dtype, Nulls, Numbers, Positions, Text, Values};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -29,12 +29,10 @@ impl Chunks {
                 fault!(BadArgumentType, argument: name, value: format!("cannot be read as Arrow data: {cause}")),
             )
         };
-        let of_schema = |schema: &FFI_ArrowSchema, arrays: Vec<FFI_ArrowArray>| {
-            // SAFETY: the producer has exported these arrays with this schema.
-            let arrays = arrays.into_iter().map(|array| unsafe { from_ffi(array, schema) });
+        let of_schema = |schema: &FFI_ArrowSchema, arrays: Result<_, ArrowError>| {
             Ok(Self {
+                arrays: arrays.map_err(|error| unreadable(&error))?,
                 data_type: schema.try_into().map_err(|error| unreadable(&error))?,
-                arrays: arrays.collect::<Result<_, _>>().map_err(|error| unreadable(&error))?,
                 ordered: schema.dictionary_ordered(),
                 bool8: match schema.format() {
                     "+s" => schema.children().map(is_bool8).collect(),
@@ -49,7 +47,8 @@ impl Chunks {
             // and marks the capsule's copy as released, and the schema's capsule outlives its use.
             return unsafe {
                 let array = FFI_ArrowArray::from_raw(content(&array, c"arrow_array")?.as_ptr());
-                of_schema(content(&schema, c"arrow_schema")?.as_ref(), vec![array])
+                let schema = content(&schema, c"arrow_schema")?.as_ref();
+                of_schema(schema, from_ffi(array, schema).map(|array| vec![array]))
             };
         }
         let capsule = object.call_method0("__arrow_c_stream__")?;
@@ -57,33 +56,15 @@ impl Chunks {
         let mut stream = unsafe {
             FFI_ArrowArrayStream::from_raw(content(&capsule, c"arrow_array_stream")?.as_ptr())
         };
-        let (mut schema, mut arrays) = (FFI_ArrowSchema::empty(), Vec::new());
-        // SAFETY: the callbacks get the live stream that they belong to and an empty struct to
-        // fill, and the error message is read before the stream is used again.
-        unsafe {
-            let (Some(get_schema), Some(get_next)) = (stream.get_schema(), stream.get_next())
-            else {
-                return Err(unreadable(&"the stream has been used up"));
-            };
-            let mut status = get_schema(&mut stream, &mut schema);
-            while status == 0 {
-                let mut array = FFI_ArrowArray::empty();
-                status = get_next(&mut stream, &mut array);
-                if status == 0 && array.is_released() {
-                    return of_schema(&schema, arrays);
-                }
-                arrays.push(array);
-            }
-            let message = stream
-                .get_last_error()
-                .map(|get| get(&mut stream))
-                .filter(|message| !message.is_null());
-            Err(unreadable(
-                &message
-                    .map_or(c"the stream failed", |message| CStr::from_ptr(message))
-                    .to_string_lossy(),
-            ))
+        // The reader's own view of the schema drops the extension type of a dictionary's entries.
+        let mut schema = FFI_ArrowSchema::empty();
+        // SAFETY: the callback gets the live stream that it belongs to and an empty struct to fill.
+        let status = stream.get_schema().map(|get| unsafe { get(&mut stream, &mut schema) });
+        let reader = ArrayStreamReader::try_new(stream).map_err(|error| unreadable(&error))?;
+        if status != Some(0) {
+            return Err(unreadable(&"the stream failed"));
         }
+        of_schema(&schema, reader.map(|array| Ok(array?.to_data())).collect())
     }
 
     pub fn len(&self) -> usize {

@@ -71,12 +71,13 @@ impl<'py> Form<'py> {
 
     /// A sequence whose first item shows that it is not nested.
     fn flat(object: &Object<'py>) -> Option<Self> {
-        let first = object.get_item(0).ok()?;
+        let sequence = Sequence::new(object).ok()?;
+        let first = sequence.item(0).ok()?;
         let is_plain = first.is_instance_of::<PyString>()
             || first.is_instance_of::<PyInt>()
             || first.is_instance_of::<PyFloat>()
             || first.is_instance_of::<PyBytes>();
-        is_plain.then(|| Sequence::new(object).ok().map(Self::Objects))?
+        is_plain.then_some(Self::Objects(sequence))
     }
 
     /// From what `adapt` returns: a tuple that starts with the name of a form.

@@ -7,8 +7,11 @@ mod array;
 mod arrow;
 mod dask;
 mod form;
+mod layout;
 mod lists;
 mod objects;
+#[cfg(Py_GIL_DISABLED)]
+mod snapshot;
 
 use std::borrow::Cow;
 

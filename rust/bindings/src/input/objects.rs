@@ -1,4 +1,4 @@
-//! Labels that are Python objects, read one at a time with the GIL held and never copied.
+//! Labels that are Python objects, read one at a time on the calling thread.
 
 use std::cell::RefCell;
 
@@ -10,7 +10,8 @@ use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
 use pyo3::{Borrowed, ffi};
 
 use super::array::{Array, Content};
-use super::lists::{Integers, borrow_item, try_fill};
+use super::layout::{integer, utf8};
+use super::lists::{borrow_item, try_fill};
 
 pub struct Sequence<'py> {
     source: Source<'py>,
@@ -21,13 +22,13 @@ pub struct Sequence<'py> {
 
 enum Source<'py> {
     List(Bound<'py, PyList>),
-    /// One dimension, of dtype `object`.
+    /// One dimension, of dtype `object`. Only with the GIL.
     Pointers(Array<'py>),
     Other(Bound<'py, PyAny>),
 }
 
 // SAFETY: the core reads `Objects` only on the calling thread, as that trait says, and `run` keeps
-// the GIL for any job that has them.
+// that thread attached to Python for any job that has them.
 unsafe impl Sync for Sequence<'_> {}
 
 impl<'py> Sequence<'py> {
@@ -37,6 +38,11 @@ impl<'py> Sequence<'py> {
         let source = match object.cast_exact() {
             Ok(list) => Source::List(list.clone()),
             Err(_) => pointers().map_or_else(|| Source::Other(object.clone()), Source::Pointers),
+        };
+        #[cfg(Py_GIL_DISABLED)]
+        let source = match source {
+            Source::Pointers(array) => Source::List(super::snapshot::to_list(&array)?),
+            other => other,
         };
         Ok(Self { source, len: object.len()?, held: RefCell::new(None) })
     }
@@ -48,12 +54,14 @@ impl<'py> Sequence<'py> {
         value
     }
 
-    /// The item itself, if the container holds one. It is only borrowed, so it has to be used up or
-    /// given a reference of its own before any Python code runs.
+    /// The item itself, if the container holds one and the GIL guards it. It is only borrowed, so it
+    /// has to be used up before any Python code runs, a signal handler included.
     #[inline(always)]
     fn borrow(&self, row: usize) -> Option<Borrowed<'_, 'py, PyAny>> {
         match &self.source {
-            Source::List(list) => borrow_item(list, row),
+            _ if cfg!(Py_GIL_DISABLED) => None,
+            // SAFETY: the GIL is held.
+            Source::List(list) => unsafe { borrow_item(list, row) },
             // SAFETY: the GIL is held, `item` checks the index, and an item of an object array is a
             // pointer that the array owns, or null.
             Source::Pointers(array) => unsafe {
@@ -64,11 +72,11 @@ impl<'py> Sequence<'py> {
         }
     }
 
-    fn object(&self) -> &Bound<'py, PyAny> {
+    pub fn item(&self, row: usize) -> PyResult<Bound<'py, PyAny>> {
         match &self.source {
-            Source::List(list) => list.as_any(),
-            Source::Pointers(array) => array.array.as_any(),
-            Source::Other(sequence) => sequence,
+            Source::List(list) => list.get_item(row),
+            Source::Pointers(array) => array.array.get_item(row),
+            Source::Other(sequence) => sequence.get_item(row),
         }
     }
 }
@@ -79,15 +87,14 @@ impl Objects for Sequence<'_> {
         // SAFETY: the container keeps the item alive until the next call, since no Python code
         // runs.
         let usual = self.borrow(row).and_then(|item| unsafe { usual(&item) });
-        usual.unwrap_or_else(|| self.unusual(self.object().get_item(row)))
+        usual.unwrap_or_else(|| self.unusual(self.item(row)))
     }
 
     fn try_integers(&self, first: usize, out: &mut [i64]) -> bool {
-        let integers = Integers::get(self.object().py());
         match &self.source {
-            Source::List(list) => try_fill(list, first, out, |item| integers.read(item)),
+            Source::List(list) => try_fill(list, first, out, integer),
             _ => (first..).zip(out).all(|(row, out)| {
-                let whole = self.borrow(row).and_then(|item| integers.read(&item));
+                let whole = self.borrow(row).and_then(|item| integer(&item));
                 whole.map(|whole| *out = whole).is_some()
             }),
         }
@@ -110,10 +117,10 @@ unsafe fn usual<'v>(item: &Bound<'_, PyAny>) -> Option<Value<'v>> {
     // SAFETY: the caller keeps the owner of these bytes alive.
     let text = |bytes: &[u8]| Value::Text(unsafe { &*std::ptr::from_ref(bytes) });
     if let Ok(string) = item.cast_exact::<PyString>() {
-        return string.to_str().ok().map(|string| text(string.as_bytes()));
+        return utf8(string).map(text);
     }
     if let Ok(whole) = item.cast_exact::<PyInt>() {
-        return whole.extract().map(Value::Int).or_else(|_| whole.extract().map(Value::Large)).ok();
+        return integer(whole).map(Value::Int).or_else(|| whole.extract().map(Value::Large).ok());
     }
     if let Ok(flag) = item.cast_exact::<pyo3::types::PyBool>() {
         return Some(Value::Bool(flag.is_true()));
@@ -122,7 +129,7 @@ unsafe fn usual<'v>(item: &Bound<'_, PyAny>) -> Option<Value<'v>> {
         return Some(Value::of_float(float.value()));
     }
     if let Ok(string) = item.cast::<PyString>() {
-        return string.to_str().ok().map(|string| text(string.as_bytes()));
+        return utf8(string).map(text);
     }
     if let Ok(bytes) = item.cast::<PyBytes>() {
         return Some(text(bytes.as_bytes()));
