@@ -1,9 +1,9 @@
 """The package's own exceptions and warning, and how warnings are raised."""
 
 import functools
+import os
 import sys
 import warnings
-from types import FrameType
 
 
 class ArgumentError(ValueError, TypeError):
@@ -42,8 +42,4 @@ def warn_undefined(message: str) -> None:
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first caller outside this package."""
-    frame: FrameType | None = sys._getframe()
-    level = 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("fourfold."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, category, skip_file_prefixes=(os.path.dirname(__file__) + os.sep,))

@@ -7,7 +7,7 @@ No library is imported here: one that the program has not loaded cannot have mad
 import sys
 from collections.abc import Iterator, KeysView, Mapping, Set
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def to_numpy(data: Data, name: str, numeric: bool) -> Array:
         if not hasattr(data, "__array__"):
             return np.from_dlpack(data)
     if hasattr(data, "__array__") or isinstance(data, memoryview) or is_array_like(data):
-        return cast(Array, np.asanyarray(data))
+        return np.asanyarray(data)
     if isinstance(data, str | bytes | Mapping | Set | Iterator) or not hasattr(data, "__len__"):
         raise ArgumentError(
             f"{name} has to be an array, list, series or tensor, not {type(data).__name__}."
