@@ -2,45 +2,68 @@
 
 python3 dev.py example    score the predictions in examples/digits.csv
 python3 dev.py test       the Rust and Python tests; further arguments go to pytest
+python3 dev.py threads    the thread tests on free-threaded Python, or with --all every test
 python3 dev.py systems    the tests on Dask, Spark and Chromium, which need Java and Chromium
-python3 dev.py lint       ruff, mypy, rustfmt and clippy
+python3 dev.py lint       ruff, mypy, stubtest, rustfmt and clippy
 python3 dev.py bench      the race against other libraries; further arguments go to it
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
-SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
-PATH = os.pathsep.join(
-    [str(SCRIPTS), os.environ.get("PATH", os.defpath), str(Path.home() / ".cargo" / "bin")]
-)
+OLDEST_PYTHON = (3, 14)
+PYTEST = ("python", "-m", "pytest", "--quiet")
+IN_PARALLEL = ("--numprocesses", "auto", "--maxprocesses", "8", "--dist", "worksteal")
+ADVICE = {
+    "cargo": "Rust comes from https://rustup.rs.",
+    "micromamba": "Install it: this task takes a program from conda-forge with it.",
+}
 
 
 def run(program, *arguments):
-    found = shutil.which(program, path=PATH)
+    found = shutil.which(program)
     if found is None:
-        sys.exit(f"{program} was not found. Rust comes from https://rustup.rs.")
-    done = subprocess.run([found, *arguments], cwd=ROOT, env=os.environ | {"PATH": PATH})
+        sys.exit(f"{program} was not found. {ADVICE.get(program, '')}")
+    done = subprocess.run([found, *arguments], cwd=ROOT)
     if done.returncode:
         sys.exit(done.returncode)
+
+
+def from_conda_forge(program, package):
+    """The path of a program, which is installed into .conda unless the machine has it."""
+    prefix = ROOT / ".conda" / program
+    path = shutil.which(program) or prefix / "bin" / program
+    if not os.path.exists(path):
+        channel = ("--override-channels", "--channel", "conda-forge")
+        run("micromamba", "create", "--quiet", "--yes", "--prefix", prefix, *channel, package)
+    return path
 
 
 def install(*arguments):
     run("python", "-m", "pip", "install", "--quiet", *arguments)
 
 
-def set_up(extras, *requirements):
-    if shutil.which("pip", path=SCRIPTS) is None:
-        venv.create(VENV, with_pip=True)
-    # Dependency groups need this pip. Lasting build tools let cargo reuse its earlier build, and
-    # setuptools is for pyspark, which comes as source.
-    install("pip>=25.1", "maturin>=1.9.4,<2", "setuptools>=77")
+def made_by(config):
+    """The version of the Python that made a virtual environment."""
+    return tuple(map(int, re.search(r"version\w* = (\d+)\.(\d+)", config.read_text()).groups()))
+
+
+def set_up(extras, *requirements, python=sys.executable, venv=".venv"):
+    """Install fourfold in a virtual environment, which later commands then run in."""
+    scripts = ROOT / venv / ("Scripts" if os.name == "nt" else "bin")
+    config = ROOT / venv / "pyvenv.cfg"
+    is_usable = shutil.which("pip", path=scripts) and made_by(config) >= OLDEST_PYTHON
+    if not is_usable:
+        run(python, "-m", "venv", "--clear", venv)
+    os.environ["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
+    # Lasting build tools let cargo reuse its earlier build, and setuptools is for pyspark, which
+    # comes as source.
+    install("maturin>=1.17,<2", "setuptools>=84")
     print("Building fourfold. The first build takes a few minutes.", file=sys.stderr)
     install("--no-build-isolation", f".[{extras}]", *requirements)
 
@@ -54,12 +77,21 @@ def example():
 def test(*arguments):
     set_up("cli,plot", "--group", "test")
     run("cargo", "test", "--quiet", "--package", "fourfold-core")
-    run("python", "-m", "pytest", "--quiet", *arguments)
+    run(*PYTEST, *IN_PARALLEL, *arguments)
+
+
+def threads(*arguments):
+    python = from_conda_forge("python3.14t", "python-freethreading=3.14")
+    os.environ["MATURIN_PEP517_ARGS"] = "--profile quick"
+    set_up("cli,plot", "--group", "test-free-threaded", python=python, venv=".venv-threads")
+    # One process leaves the other cores to the threads that have to race.
+    chosen = IN_PARALLEL if "--all" in arguments else ("-k", "thread or fork")
+    run(*PYTEST, *chosen, *(argument for argument in arguments if argument != "--all"))
 
 
 def systems(*arguments):
-    set_up("cli,dask,spark", "--group", "test", "--group", "cluster", "--group", "browser")
-    run("python", "-m", "pytest", "--quiet", "tests/cluster", "tests/browser", *arguments)
+    set_up("cli,dask,plot,spark", "--group", "test", "--group", "browser")
+    run(*PYTEST, "tests/cluster", "tests/browser", *arguments)
 
 
 def lint():
@@ -67,6 +99,7 @@ def lint():
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("mypy")
+    run("stubtest", "--allowlist", ".ci/stubtest-allowlist", "fourfold._core")
     run("cargo", "fmt", "--check")
     run("cargo", "clippy", "--quiet", "--workspace", "--all-targets", "--", "--deny", "warnings")
 
@@ -77,7 +110,11 @@ def bench(*arguments):
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (example, test, systems, lint, bench)}
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"fourfold needs Python 3.14 or later, but this is {sys.version.split()[0]}.")
+    tasks = {task.__name__: task for task in (example, test, threads, systems, lint, bench)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
+    rust = Path.home() / ".cargo" / "bin"
+    os.environ["PATH"] = f"{os.environ.get('PATH', os.defpath)}{os.pathsep}{rust}"
     tasks[sys.argv[1]](*sys.argv[2:])

@@ -15,6 +15,7 @@ import pytest
 import reference
 import reference_scores
 import sklearn.metrics
+import without_polars
 
 ADDED_FUNCTIONS = ["specificity_score", "npv_score"]
 AVERAGED_FUNCTIONS = [
@@ -142,5 +143,7 @@ def run_python(source):
     """Run a program in a fresh interpreter and return what it prints."""
     command = [sys.executable, "-c", textwrap.dedent(source)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    if without_polars.IS_ABSENT and "No module named 'polars'" in done.stderr:
+        without_polars.skip()
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

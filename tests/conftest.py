@@ -1,4 +1,5 @@
 import pytest
+import without_polars
 from fourfold import _core
 from hypothesis import HealthCheck, settings
 
@@ -20,6 +21,12 @@ settings.register_profile(
 settings.load_profile("quick")
 
 THREAD_COUNTS = (1, 2, 3, 7)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with without_polars.stand_in():
+        return (yield)
 
 
 @pytest.fixture

@@ -27,6 +27,9 @@ def test_signature_is_sklearn_s(name):
     theirs = parameters(getattr(sklearn.metrics, model))
     if name == "roc_auc_score":
         assert ours.pop("pos_label") == (inspect.Parameter.KEYWORD_ONLY, "None")
+    if name == "precision_recall_fscore_support":
+        # Its "warn" acts as None and announces another default, which fourfold does not follow.
+        theirs["average"] = (inspect.Parameter.KEYWORD_ONLY, "None")
     if name in ("log_loss", "d2_log_loss_score"):
         # y_proba has a default there only to make room for the deprecated y_pred.
         theirs.pop("y_pred", None)

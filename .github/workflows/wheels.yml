@@ -16,45 +16,47 @@ jobs:
       fail-fast: false
       matrix:
         runner: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        python: ["3.14", "3.14t"]
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --locked --out dist
+          args: --release --locked --out dist --interpreter ${{ matrix.python }}
           manylinux: auto
-          rust-toolchain: stable
+          rust-toolchain: "1.100"
       - name: Install the wheel and what the tests need
-        run: |
-          python -m pip install --upgrade pip
-          python -m pip install --group test dist/*.whl
-      - run: python -m pytest --quiet
-      - uses: actions/upload-artifact@v4
+        env:
+          GROUP: ${{ endsWith(matrix.python, 't') && 'test-free-threaded' || 'test' }}
+        run: python -m pip install --group "$GROUP" "$(echo dist/*.whl)[cli,plot]"
+      - run: python -m pytest --quiet --numprocesses auto
+      - uses: actions/upload-artifact@v7
         with:
-          name: wheel-${{ matrix.runner }}
+          name: wheel-${{ matrix.runner }}-${{ matrix.python }}
           path: dist
 
   source:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.x"
-      - run: rustup update stable
+          python-version-file: .python-version
+      - uses: mamba-org/setup-micromamba@v3
+      - run: rustup default 1.100
       - run: bash .ci/run
       - name: Build the sdist and run the example from it
         run: |
           .venv/bin/maturin sdist --out dist
           python -m pip install dist/*.tar.gz
           python examples/digits.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
