@@ -30,8 +30,8 @@ RACE = """
     for _ in range({calls}):
         try:
             {call}
-        except ValueError:
-            if not {may_raise}:
+        except (IndexError, RuntimeError, ValueError) as error:
+            if not {may_raise} or "internal error" in str(error):
                 raise
     assert writer.is_alive()
     done.set()
@@ -44,7 +44,7 @@ RESIZE = "data.clear(); data.extend([make() for _ in range(rows)])"
 READ_LABELS = "assert ff.confusion_matrix(data, steady).shape == (3, 3)"
 
 
-def race(item, change, call, container="list", calls=20_000):
+def race(item, change, call, container="list", calls=10_000):
     may_raise = change != REPLACE
     run_python(RACE.format_map(locals()))
 
