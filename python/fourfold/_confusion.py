@@ -10,7 +10,7 @@ from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_ave
 from ._inputs import batches
 from ._scanning.reading import Reading
 from ._state import State
-from ._types import Array, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
+from ._types import Array, Column, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,10 +126,10 @@ class Confusion(State):
         cls,
         source: Any,
         *,
-        true: str,
-        pred: str,
-        weight: str | None = None,
-        by: str | Iterable[str] | None = None,
+        true: Column,
+        pred: Column,
+        weight: Column | None = None,
+        by: Column | Iterable[Column] | None = None,
         classes: Data = None,
         ignore: Label | None = None,
         pos_label: Label | None = None,
@@ -154,6 +154,12 @@ class Confusion(State):
             decimal: The decimal mark of CSV files, if their first rows do not show it.
             case: "fold" puts labels in lower case, and "keep" tells them apart by case. Without
                 it, labels for which that is in doubt are refused.
+            header: False for text files whose first line is a row like the others. Their columns
+                are then given by number, from 1.
+            null: A text that stands for a missing value in text files, such as "NA", or several.
+            escape: The character that CSV files put before a quote within quotes, if they do not
+                double it. Spark writes a backslash.
+            sheet: The sheet to read, of a workbook that has several.
         """
         from ._scanning.scan import scan
 

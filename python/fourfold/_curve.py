@@ -13,7 +13,7 @@ from ._errors import ArgumentError, warn_undefined
 from ._inference.intervals import RESAMPLES, Interval, curve_interval
 from ._scanning.reading import Reading
 from ._state import State
-from ._types import Data, Floats, Label, Table
+from ._types import Column, Data, Floats, Label, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -84,10 +84,10 @@ class Curve(State):
         cls,
         source: Any,
         *,
-        true: str,
-        score: str,
-        weight: str | None = None,
-        by: str | Iterable[str] | None = None,
+        true: Column,
+        score: Column,
+        weight: Column | None = None,
+        by: Column | Iterable[Column] | None = None,
         pos_label: Label | None = None,
         score_digits: int | None = None,
         missing: Literal["raise", "drop"] = "raise",

@@ -20,7 +20,7 @@ Files = Annotated[
     list[str],
     Argument(
         metavar="FILES",
-        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines.",
+        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines. - is standard input.",
     ),
 ]
 TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]
@@ -49,6 +49,24 @@ class ReadingOptions:
     ] = None
     case: Annotated[
         Case | None, Option(help="Keep Spam and spam apart, or fold labels to lower case.")
+    ] = None
+    header: Annotated[
+        bool,
+        Option(
+            " /--no-header",
+            show_default=False,
+            help="The first line is a row. Give columns by number, from 1.",
+        ),
+    ] = True
+    null: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="It stands for a missing value, as NA may. Can repeat."),
+    ] = None
+    escape: Annotated[
+        str | None, Option(metavar="CHAR", help="Before a quote within quotes, as Spark's \\ is.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet to read, of a workbook with several.")
     ] = None
 
 

@@ -1,5 +1,6 @@
 """The options that every `scan` takes. Importing them loads no reader."""
 
+from collections.abc import Iterable
 from typing import Literal, TypedDict
 
 from .._types import Case
@@ -12,3 +13,7 @@ class Reading(TypedDict, total=False):
     separator: str | None
     decimal: Literal[".", ","] | None
     case: Case | None
+    header: bool
+    null: str | Iterable[str] | None
+    escape: str | None
+    sheet: str | None

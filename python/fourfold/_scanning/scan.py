@@ -5,6 +5,7 @@ from typing import Any
 
 from .._sources.any_source import count_source
 from .._sources.request import Request
+from .._types import Column
 from .kinds import accumulator_for
 from .reading import Reading
 
@@ -12,10 +13,10 @@ from .reading import Reading
 def scan[S](
     blank: S,
     source: Any,
-    labels: dict[str, str],
-    numbers: dict[str, str],
-    weight: str | None,
-    by: str | Iterable[str] | None,
+    labels: dict[str, Column],
+    numbers: dict[str, Column],
+    weight: Column | None,
+    by: Column | Iterable[Column] | None,
     reading: Reading,
 ) -> S:
     """The counts of the rows in `source`, of the kind and with the options of `blank`."""

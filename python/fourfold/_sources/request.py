@@ -1,13 +1,15 @@
 """The columns that a scan reads, and how they are found among those of a source."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from numbers import Integral
 from typing import Any, Self
 
 from .._errors import ArgumentError
-from .._types import Case
+from .._messages import Message, Option, Phrase
+from .._types import Case, Column
 
 _MOST_LISTED = 50
 _ROLES = {
@@ -18,6 +20,7 @@ _ROLES = {
     "b": "the second model",
 }
 _MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
+_NO_HEADER = Phrase("header=False", command="--no-header")
 
 
 @dataclass(frozen=True)
@@ -31,24 +34,38 @@ class Request:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    header: bool = True
+    """Without one, the columns are called "1", "2" and so on."""
+    null: tuple[str, ...] = ()
+    """The texts that stand for a missing value, besides the empty one."""
+    escape: str | None = None
+    sheet: str | None = None
 
     @classmethod
     def of(
         cls,
-        labels: dict[str, str],
-        numbers: dict[str, str],
-        weight: str | None = None,
-        by: str | Iterable[str] | None = None,
+        labels: Mapping[str, Column],
+        numbers: Mapping[str, Column],
+        weight: Column | None = None,
+        by: Column | Iterable[Column] | None = None,
+        *,
+        header: bool = True,
+        null: str | Iterable[str] | None = None,
         **reading: Any,
     ) -> Self:
-        numbers = numbers if weight is None else numbers | {"sample_weight": weight}
-        keys = () if by is None else (by,) if isinstance(by, str) else tuple(by)
-        return cls(labels, numbers, keys, **reading)
+        if not isinstance(header, bool):
+            raise ArgumentError(f"header has to be True or False, not {header!r:.60}.")
+        numbers = numbers if weight is None else {**numbers, "sample_weight": weight}
+        return cls(
+            {argument: column_name(column, header) for argument, column in labels.items()},
+            {argument: column_name(column, header) for argument, column in numbers.items()},
+            tuple(column_name(column, header) for column in one_or_several(by)),
+            header=header,
+            null=one_or_several(null),
+            **reading,
+        )
 
     def __post_init__(self) -> None:
-        for name in (*self.labels.values(), *self.numbers.values(), *self.keys):
-            if not isinstance(name, str):
-                raise ArgumentError(f"A column is given by its name, not as {name!r:.60}.")
         if len(set(self.keys)) < len(self.keys):
             raise ArgumentError(f"The key columns {listed(self.keys)} repeat a name.")
         if self.case not in (None, "keep", "fold"):
@@ -59,6 +76,15 @@ class Request:
             raise ArgumentError(
                 f"separator has to be one ASCII character, and no quote, not {self.separator!r}."
             )
+        if self.escape is not None and (
+            not _can_separate(self.escape) or self.escape == self.separator
+        ):
+            cause = f"one ASCII character, and no quote or separator, not {self.escape!r:.60}."
+            raise ArgumentError(Message.of(t"{Option('escape')} has to be {cause}"))
+        if not all(isinstance(text, str) for text in self.null):
+            raise ArgumentError(f"null has to be a text or several, not {listed(self.null)}.")
+        if not isinstance(self.sheet, str | None):
+            raise ArgumentError(f"A sheet is given by its name, not as {self.sheet!r:.60}.")
         try:
             "a".encode(self.encoding or "utf-8")
         except LookupError:
@@ -70,6 +96,8 @@ class Request:
 
     def is_header_among(self, labels: Iterable[str]) -> bool:
         """Whether a label is the name of a label column, as a repeated header would make it."""
+        if not self.header:
+            return False
         # A column called "true" may well hold "true". Its header also shows in the other column.
         names = set(map(loose, self.labels.values())) - {"true"}
         return not names.isdisjoint(map(loose, labels))
@@ -99,6 +127,28 @@ class Request:
     def needed(self, available: Sequence[Any], source: str) -> list[int]:
         """The places of the columns to read, each once and in the order that `source` has them."""
         return sorted(set(self.find(available, source).values()))
+
+
+def one_or_several(given: Any) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    return tuple(given) if is_several else (given,)
+
+
+def column_name(column: Column, header: bool) -> str:
+    """Names have their use without a header too, as those of folders such as `day=1`."""
+    if isinstance(column, bool) or not isinstance(column, str | Integral):
+        raise ArgumentError(f"A column is given by its name, not as {column!r:.60}.")
+    if header and not isinstance(column, str):
+        cause = f"A column is given by its name, not as {column!r}."
+        raise ArgumentError(Message.of(t"{cause} Numbers are for files with {_NO_HEADER}."))
+    name = str(column)
+    if header or not name.removeprefix("-").isdecimal():
+        return name
+    if int(name) < 1:
+        raise ArgumentError(f"Columns are numbered from 1, so there is no column {name}.")
+    return str(int(name))
 
 
 def _can_separate(text: object) -> bool:
