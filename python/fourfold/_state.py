@@ -250,7 +250,7 @@ class State:
         given = [*columns.values(), *keys.values()]
         if not any(map(is_dask, given)):
             return False
-        from ._sources.on_dask import count_collections
+        from ._scanning.dask_collections import count_collections
 
         self._add(count_collections(self._blank(), columns, keys, options))
         return True
