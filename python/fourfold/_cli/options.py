@@ -20,7 +20,8 @@ Files = Annotated[
     list[str],
     Argument(
         metavar="FILES",
-        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines. - is standard input.",
+        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines. "
+        "- is standard input.",
     ),
 ]
 TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]

@@ -6,7 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
-from .._inference.gates import Verdict, check_answerable, judge, parse_requirement
+from .._inference.gates import (
+    Verdict,
+    check_answerable,
+    check_are_classes,
+    judge,
+    parse_requirement,
+)
 from .._reports import SORTS, render
 from .._scanning.label_types import spelled_like
 from .._types import Case
@@ -61,6 +67,8 @@ class Reporting:
 
     def publish(self, counts: Counts, case: Case | None = None) -> int:
         labels = self._listed and spelled_like(self._listed, counts.of_labels.labels, case)
+        if labels:
+            check_are_classes(labels, counts.of_labels.labels)
         gates = judge(counts.states, self._overall, self._each, self.min_rows, labels)
         format = self.format or format_of(self.output)
         report = render(

@@ -11,6 +11,7 @@ import pyarrow as pa
 from .. import _core
 from .._inference.cells import merged_cells
 from .._inference.comparisons import Comparison, Settings, compare_counted, compare_scores
+from .._inference.gates import check_are_classes
 from .._inference.intervals import NO_ANSWER
 from .._messages import Argument, Message
 from .._sources.arrow_columns import as_number, in_one_piece, recoded
@@ -94,6 +95,7 @@ class LabelComparison(_Comparing):
         cells = [[places.get(typed.get(label), NO_ANSWER) for label in cell] for cell in self.cells]
         joined = merged_cells(np.array(cells), np.array(list(self.cells.values())))
         listed = spelled_like(self.settings.labels, labels, self.request.case)
+        check_are_classes(listed, options["classes"] or labels)
         settings = self.settings._replace(labels=listed)
         return compare_counted(labels, *joined, self.dropped, options["pos_label"], settings)
 
