@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import fourfold as ff
@@ -77,6 +78,34 @@ def test_a_file_that_is_written_anew_is_a_new_scan(source, run, save):
         assert run(f"merge {'total' if day else ''} today --save total") == (0, 2 * day + 2, "")
 
 
+def write_parts(*parts):
+    """As Spark does: the folder is emptied, and each run names its parts anew."""
+    shutil.rmtree("out", ignore_errors=True)
+    os.mkdir("out")
+    run_id = uuid.uuid5(uuid.NAMESPACE_OID, str(len(os.listdir())))
+    for number, rows in enumerate(parts):
+        Path(f"out/part-{number:05}-{run_id}-c000.csv").write_text("t,p\n" + rows)
+    return " ".join(sorted(path.as_posix() for path in Path("out").iterdir()))
+
+
+@pytest.mark.parametrize("source", ["out", "'out/*.csv'", None], ids=["folder", "glob", "shell"])
+def test_a_job_that_was_run_again_is_not_added_twice(source, run, save):
+    runs = {
+        "first": ["1,1\n0,1\n", "0,0\n"],
+        "same": ["1,1\n0,1\n", "0,0\n"],
+        "recut": ["0,0\n", "0,1\n1,1\n"],
+        "next": ["1,1\n0,1\n", "1,0\n"],
+    }
+    for name, parts in runs.items():
+        expanded = write_parts(*parts)
+        save(name, None, source=source or expanded)
+    status, rows, err = run("merge first same")
+    assert (status, rows, "same is skipped" in err) == (0, 3, True)
+    assert run("merge first next --save total") == (0, 6, "")
+    assert_refused(run("merge total recut"), "a job that was run again")
+    assert run("merge total recut --allow-overlap") == (0, 9, "")
+
+
 @pytest.mark.parametrize("first", ["a.csv", "a.parquet"])
 def test_a_folder_that_grew_is_not_added_to_itself(first, run, save):
     os.mkdir("days")
@@ -138,6 +167,27 @@ def test_counts_that_name_no_scans_count_once(run, save):
     shutil.copy(RELEASED, "old")
     for _ in range(2):
         assert run("merge total old --save total")[:2] == (0, 61)
+
+
+@pytest.mark.parametrize("is_merged_again", [False, True])
+def test_counts_that_name_no_scans_may_be_a_total(is_merged_again, run):
+    shutil.copy(RELEASED, "old")
+    if is_merged_again:
+        assert run("merge old --save old")[0] == 0
+    before = Path("old").read_bytes()
+    Path("a.csv").write_text("t,p,s,shop\n1,1,0.9,0\n")
+    line = "report a.csv --true t --pred p --score s --by shop --save old"
+    assert_refused(run(line), "--overwrite")
+    assert Path("old").read_bytes() == before
+    assert run(f"{line} --overwrite") == (0, 1, "")
+
+
+def test_a_day_of_version_1_can_be_counted_again(run, save):
+    day = json.loads(ff.Curve([1, 0], [0.5, 0.25]).to_json()) | {"version": 1}
+    del day["precision"], day["key_styles"]
+    Path("day").write_text(json.dumps(day))
+    save("day", "t,s\n1,0.5\n0,0.25\n", "--score s")
+    assert json.loads(Path("day").read_text())["version"] == 2
 
 
 def test_equal_counts_that_name_no_scans_may_be_a_copy(run):
@@ -224,3 +274,19 @@ def test_equal_counts_from_two_pipes_may_be_a_copy(run, save):
     assert_refused(run("merge a b"), "--allow-overlap")
     assert run("merge a b --allow-overlap --save total") == (0, 6, "")
     assert run("merge total b")[:2] == (0, 6)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "report a.csv --true t --pred p",
+        "compare a.csv --true t --a p --b q --metric f1_micro",
+        "merge a",
+    ],
+)
+def test_labels_have_to_be_classes(command, run, save):
+    save("a", ROWS + ROWS.partition("\n")[2] * 40)
+    assert_refused(run(f"{command} --labels 1,2"), "--classes")
+    assert run(f"{command} --labels 1")[0] == 0
+    if "merge" not in command:
+        assert run(f"{command} --labels 1,2 --classes 0,1,2")[0] == 0

@@ -23,7 +23,7 @@ from .output import format_of, write_result
 from .reporting import Reporting
 from .saved_file import locked
 from .scan_records import ScanRecord
-from .targets import check_is_no_total, check_keeps_scans, check_targets
+from .targets import check_is_no_total, check_keeps_scans, check_keeps_unknown_rows, check_targets
 from .terminal import progress_bar
 from .typer_additions import StrictCommand, with_option_groups
 
@@ -122,6 +122,7 @@ def report(
     with locked(save):
         if save and keeps_totals:
             check_is_no_total(save)  # A merge may have made it one during the scan.
+            check_keeps_unknown_rows(save, counts)
         counts = counts.from_scan(record, save) if record and save else counts
         status = reporting.publish(counts, reading.case)
     raise Exit(status)

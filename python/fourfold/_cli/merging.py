@@ -40,6 +40,7 @@ class Merging:
                 held.check_no_scan_shared(part.scans)
                 if not self.allow_overlap:
                     held.check_no_file_shared(part.scans)
+                    held.check_no_job_repeated(part.scans)
                 total = self._sum(total, part)
                 if not self.mix_columns:
                     held.check_columns(part.scans)
@@ -71,12 +72,14 @@ class _Held:
     def __init__(self) -> None:
         self.scans: dict[str, tuple[Path, ScanRecord]] = {}
         self.files: dict[str, tuple[Path, ScanRecord]] = {}
+        self.jobs: dict[str | None, Path] = {}
         self.columns: set[str] = set()
 
     def add(self, path: Path, scans: Sequence[ScanRecord]) -> None:
         for scan in scans:
             self.scans[scan.id] = path, scan
             self.files |= dict.fromkeys(scan.files, (path, scan))
+            self.jobs[scan.job] = path
         self.columns |= _columns(scans)
 
     def check_no_scan_shared(self, scans: Sequence[ScanRecord]) -> None:
@@ -101,6 +104,15 @@ class _Held:
                 raise ValueError(
                     f"{cause}, so rows would count twice. Merge only the new rows or, if these "
                     "are other rows, pass --allow-overlap."
+                )
+
+    def check_no_job_repeated(self, scans: Sequence[ScanRecord]) -> None:
+        for scan in scans:
+            if scan.job is not None and scan.job in self.jobs:
+                raise ValueError(
+                    f"{self.jobs[scan.job]} already holds the very same counts of {scan.name}, "
+                    "from other files, as after a job that was run again. Leave it out or, if "
+                    "these are other rows, pass --allow-overlap."
                 )
 
     def check_columns(self, scans: Sequence[ScanRecord]) -> None:

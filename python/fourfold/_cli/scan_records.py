@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -12,6 +13,8 @@ from .._sources.request import listed, loose
 
 _TEXT_SAMPLE = 1 << 16
 _WINDOWS, _WINDOW = 64, 1 << 12
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+"""Each run of a Spark job puts a new one in the names of its parts."""
 
 
 class ScanRecord(NamedTuple):
@@ -23,6 +26,9 @@ class ScanRecord(NamedTuple):
     """The options that named them, or None if that is not known."""
     files: list[str]
     """A digest of each, with the columns that were read."""
+    job: str | None = None
+    """A digest of the folders or patterns, columns and counts. A job that is run again has the
+    same, however it names and cuts its parts. None if each file was named itself."""
 
     @classmethod
     def unknown(cls, path: Path, data: bytes) -> Self:
@@ -32,13 +38,27 @@ class ScanRecord(NamedTuple):
     @classmethod
     def begun(cls, sources: Sequence[str], files: Sequence[File], **columns: str | None) -> Self:
         named = " ".join(f"--{role} {loose(name)!r}" for role, name in columns.items() if name)
+        places = {_UUID.sub("", os.path.realpath(source)) for source in sources}
         # A pipe has no lasting name, and cannot be read a second time.
-        marks = sorted(_mark(file, named) for file in files if os.path.isfile(file.path))
-        return cls(_digest(named, *marks), listed(sources, 3, width=200), named, marks)
+        samples = {
+            os.path.realpath(file.path): _sample(file)
+            for file in files
+            if os.path.isfile(file.path)
+        }
+        marks = sorted(_digest(path, named, sample) for path, sample in samples.items())
+        # What the parts within a folder are called is up to their writer.
+        parts = sorted(
+            _digest(path if path in places else os.path.dirname(path), sample)
+            for path, sample in samples.items()
+        )
+        job = None if samples.keys() <= places else _digest(named, *sorted(places))
+        return cls(_digest(named, *parts), listed(sources, 3, width=200), named, marks, job)
 
     def finished(self, documents: list[dict[str, Any]], save: Path) -> Self:
         counts = json.dumps(documents, default=lambda array: _digest(array.tobytes()))
-        scan = self._replace(id=_digest(self.id, counts))
+        scan = self._replace(
+            id=_digest(self.id, counts), job=self.job and _digest(self.job, counts)
+        )
         return scan if scan.files else scan._known_by_counts(save)
 
     def _known_by_counts(self, saved: Path) -> Self:
@@ -54,8 +74,8 @@ def _digest(*parts: str | bytes) -> str:
     return whole.hexdigest()[:20]
 
 
-def _mark(file: File, columns: str) -> str:
-    """By the path and a sample of the bytes. All of them could take longer than the scan."""
+def _sample(file: File) -> str:
+    """A digest of some of the bytes. All of them could take longer than the scan."""
     with open(file.path, "rb") as stream:
         if file.is_typed:
             sample = []
@@ -66,4 +86,4 @@ def _mark(file: File, columns: str) -> str:
             # Only the start, so that a log is still known after it grew.
             sample = [stream.read(_TEXT_SAMPLE)]
         stream.seek(0)  # On macOS, /dev/stdin shares its position with the scan.
-    return _digest(os.path.realpath(file.path), columns, *sample)
+    return _digest(*sample)

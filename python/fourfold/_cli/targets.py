@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from .._messages import Message
 from .._sources.paths import identity
+from .counts import Counts
 from .output import is_device
-from .saved_file import has_content, holds_counts, read_documents
+from .saved_file import has_content, holds_counts, read_counts, read_documents
 from .scan_records import ScanRecord
 
 _OVERWRITE = "or pass --overwrite to discard what it holds."
@@ -54,6 +56,28 @@ def check_is_no_total(save: Path) -> None:
             f"{save} is a total of {len(held):,} scans. Save to another file and merge the two, "
             + _OVERWRITE
         )
+
+
+def check_keeps_unknown_rows(save: Path, counts: Counts) -> None:
+    """Counts that name no scans may be a total, so only the same counts take their place."""
+    if all(scan.columns is not None for scan in _held(save)):
+        return
+    held = read_counts(save)
+    if not held.is_empty and not all(
+        any(_is_repeat(a, b) for b in counts.states) for a in held.states
+    ):
+        raise ValueError(
+            f"{save} holds other counts, and does not say of which scans, so it may be a total. "
+            f"Save to another file and merge the two, {_OVERWRITE}"
+        )
+
+
+def _is_repeat(held: Any, new: Any) -> bool:
+    """Adding settles what older versions left open, such as the precision of scores."""
+    try:
+        return type(held) is type(new) and bool(new + held == new + new)
+    except ValueError:
+        return False
 
 
 def check_keeps_scans(save: Path, scans: Sequence[ScanRecord]) -> None:
