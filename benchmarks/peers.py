@@ -167,21 +167,3 @@ def torcheval_updates(true_batches, predicted_batches):
 def rapidstats_f1_interval(y_true, y_pred):
     bootstrap = import_module("rapidstats").Bootstrap(iterations=1000, seed=0)
     return lambda: bootstrap.confusion_matrix(y_true, y_pred).fbeta
-
-
-@peer("DuckDB")
-def duckdb_parquet_matrix(path):
-    connection = import_module("duckdb").connect()
-    query = "SELECT label, prediction, count(*) FROM read_parquet(?) GROUP BY ALL"
-    return lambda: by_hand.matrix_of_pairs(connection.execute(query, [path]).fetchall())
-
-
-@peer("Polars")
-def polars_parquet_matrix(path):
-    import polars as pl
-
-    def matrix():
-        counts = pl.scan_parquet(path).group_by("label", "prediction").len()
-        return by_hand.matrix_of_pairs(counts.collect(engine="streaming").rows())
-
-    return matrix

@@ -1,15 +1,28 @@
 """Files of predictions, written on first use and removed when the process ends."""
 
+import gzip
+import shutil
 import tempfile
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from benchmarks import by_hand, data
 
-CLASSES = 10
-COLUMNS = ["label", "prediction"]
+CLASSES, KEYS, PARTS, WIDE = 10, 200, 2_000, 200
 # A longer file repeats this many rows.
-DISTINCT_ROWS = 10_000_000
+DISTINCT_ROWS = 5_000_000
+REMARKS = ['asked for "a refund", twice', "late, and damaged", "no reply\nsince Monday", "fine"]
+
+
+class Predictions(NamedTuple):
+    """`path` is a file, or a pattern that matches many."""
+
+    path: str
+    format: str
+    rows: int
 
 
 @cache
@@ -17,41 +30,117 @@ def _folder():
     return tempfile.TemporaryDirectory(prefix="fourfold-benchmarks-")
 
 
-def _table(rows):
+@lru_cache(1)
+def _frame(rows):
+    import polars as pl
+
+    names = pl.Series(data.CLASS_NAMES[:CLASSES])
+    shops = pl.Series([f"shop {number:03}" for number in range(KEYS)])
+    (truth, predicted), (is_fraud, score) = data.labels(rows, CLASSES), data.scores(rows)
+    return pl.DataFrame(
+        {
+            "id": np.arange(rows),
+            "label": names.gather(truth),
+            "prediction": names.gather(predicted),
+            "is_fraud": is_fraud,
+            "score": score,
+            "shop": shops.gather(data.groups(rows, KEYS)),
+            "amount": (100 * data.weights(rows)).round(2),
+            "day": 1 + np.arange(rows) * 28 // rows,
+        }
+    )
+
+
+def _quoted(frame):
+    import polars as pl
+
+    return frame.with_columns(day=pl.Series(REMARKS).gather(data.groups(len(frame), len(REMARKS))))
+
+
+def _wide(frame):
+    """The eight columns lie in the middle."""
+    import polars as pl
+
+    more = [(pl.col("id") * step % 997).alias(f"x{step}") for step in range(WIDE - frame.width)]
+    return frame.select(*more[: len(more) // 2], pl.all(), *more[len(more) // 2 :])
+
+
+def _write(frame, path, format, quote_style="necessary"):
     import pyarrow as pa
-
-    codes = data.labels(rows, CLASSES, "int32")
-    names = data.CLASS_NAMES[:CLASSES]
-    return pa.table([pa.DictionaryArray.from_arrays(column, names) for column in codes], COLUMNS)
-
-
-def parquet(rows):
     import pyarrow.parquet as pq
 
-    path = str(Path(_folder().name, f"{rows}.parquet"))
-    table = _table(min(rows, DISTINCT_ROWS))
-    # With no stored Arrow schema, readers see plain strings, as in a file from any other writer.
-    with pq.ParquetWriter(path, table.schema, store_schema=False) as writer:
-        for start in range(0, rows, len(table)):
-            writer.write_table(table.slice(0, rows - start))
-    return (path,)
+    if format == "parquet":
+        table = frame.to_arrow()
+        plain = [f.with_type(pa.string()) if "string" in str(f.type) else f for f in table.schema]
+        pq.write_table(table.cast(pa.schema(plain)), path)
+    elif format == "jsonl":
+        frame.write_ndjson(path)
+    elif format == "csv":
+        frame.write_csv(path, quote_style=quote_style)
+    else:
+        Path(path).write_bytes(gzip.compress(frame.write_csv(quote_style=quote_style).encode(), 6))
 
 
-def csv(rows):
-    import pyarrow.csv
+@cache
+def written(format, variant, rows):
+    """`format` is an extension, and `variant` one of None, "quoted", "wide" and "parts"."""
+    frame, stem = _frame(rows), Path(_folder().name, f"{variant or 'plain'}-{rows}")
+    path = f"{stem}.{format}"
+    if variant == "parts":
+        Path(path).mkdir()
+        for number, part in enumerate(frame.iter_slices(-(-rows // PARTS))):
+            _write(part, f"{path}/part-{number:05}.{format}", format)
+        path += f"/*.{format}"
+    elif variant == "quoted":
+        _write(_quoted(frame), path, format, "non_numeric")
+    else:
+        _write(_wide(frame) if variant == "wide" else frame, path, format)
+    return (Predictions(path, format, rows),)
 
-    path = str(Path(_folder().name, f"{rows}.csv"))
-    options = pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
-    pyarrow.csv.write_csv(_table(rows), path, options)
-    return (path,)
+
+def split_in_two(format, rows):
+    """The predictions, and the truth in another order."""
+    frame, files = _frame(rows), []
+    truth = frame.select("id", "label", "is_fraud").sample(fraction=1, shuffle=True, seed=0)
+    for name, side in {"predictions": frame.drop("label", "is_fraud"), "truth": truth}.items():
+        files.append(Predictions(str(Path(_folder().name, f"{name}.{format}")), format, rows))
+        _write(side, files[-1].path, format)
+    return tuple(files)
 
 
-def right_matrix(path):
-    return by_hand.matrix(*data.labels(int(Path(path).stem), CLASSES), classes=CLASSES)
+def long_file(format, rows, columns=None):
+    """A Parquet or CSV file that repeats its rows. It lasts until the next call."""
+    import pyarrow.parquet as pq
+
+    folder = Path(_folder().name, "long")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    path, frame = str(folder / f"rows.{format}"), _frame(min(rows, DISTINCT_ROWS))
+    frame = frame.select(columns or frame.columns)
+    parts = (frame.head(rows - start) for start in range(0, rows, len(frame)))
+    if format == "csv":
+        with open(path, "wb") as stream:
+            for number, part in enumerate(parts):
+                part.write_csv(stream, include_header=number == 0)
+    else:
+        with pq.ParquetWriter(path, frame.to_arrow().schema, store_schema=False) as writer:
+            for part in parts:
+                writer.write_table(part.to_arrow())
+    return path
 
 
-def scanned_matrix(ff, path):
-    return ff.Confusion.scan(path, true="label", pred="prediction").matrix()
+def right_matrix(file, *_):
+    return by_hand.matrix(*data.labels(file.rows, CLASSES), classes=CLASSES)
+
+
+def right_accuracies(file):
+    is_right, key = np.equal(*data.labels(file.rows, CLASSES)), data.groups(file.rows, KEYS)
+    present = np.unique(key)
+    return np.bincount(key, is_right)[present] / np.bincount(key)[present]
+
+
+def right_auc(file):
+    return by_hand.roc_auc(*data.scores(file.rows))
 
 
 def holding(truth, output):

@@ -8,6 +8,7 @@ SECTIONS = {
     "Scores": scores.ROWS,
     "Objects": objects.ROWS,
     "Files": files.ROWS,
+    "File variants": files.VARIANT_ROWS,
     "Parity": parity.ROWS,
     "Footprint": footprint.ROWS,
 }

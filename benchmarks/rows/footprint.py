@@ -1,10 +1,13 @@
 """Import time and peak memory."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+
+import numpy as np
 
 from benchmarks import data, prediction_files
 from benchmarks.calls import MACRO_F1
@@ -51,8 +54,28 @@ def auc_extra_per_score_byte(dtype, rows):
 def scan_peak_mb(path):
     import fourfold
 
-    prediction_files.scanned_matrix(fourfold, path)
+    fourfold.Confusion.scan(path, true="label", pred="prediction")
     return peak_bytes() / MB
+
+
+def label_scan_peak_mb(format, columns, rows):
+    return in_new_process(scan_peak_mb, prediction_files.long_file(format, rows, columns))
+
+
+def curve_scan_extra_bytes(path, small_path):
+    import fourfold
+
+    def auc(path):
+        return fourfold.Curve.scan(path, true="truth", score="output").score("roc_auc")
+
+    auc(small_path)  # Loads the libraries.
+    return extra_peak_bytes(partial(auc, path))
+
+
+def curve_scan_extra_per_score_byte(rows):
+    small_path = shutil.copy(path := prediction_files.holding(*data.scores(100)), path + ".pq")
+    prediction_files.holding(*data.scores(rows, np.float32))
+    return in_new_process(curve_scan_extra_bytes, path, small_path) / (4 * rows)
 
 
 ROWS = [
@@ -79,9 +102,25 @@ ROWS = [
     Limit(
         "memory, Parquet scan, 200M rows of text labels",
         200_000_000,
-        lambda rows: in_new_process(scan_peak_mb, *prediction_files.parquet(rows)),
+        partial(label_scan_peak_mb, "parquet", ["label", "prediction"]),
         "peak of the process",
         500,
         " MB",
+    ),
+    Limit(
+        "memory, CSV scan, the labels of 5 GB",
+        84_000_000,
+        partial(label_scan_peak_mb, "csv", None),
+        "peak of the process",
+        300,
+        " MB",
+    ),
+    Limit(
+        "memory, Curve scan, float32, 50M",
+        50_000_000,
+        curve_scan_extra_per_score_byte,
+        "extra peak against the scores' bytes",
+        3,
+        "×",
     ),
 ]
