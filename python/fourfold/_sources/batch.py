@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._messages import Argument, Message, Part, Phrase, Row
@@ -22,6 +22,8 @@ class Batch:
     """From a row's index in the batch to its number in the source."""
     tidy: Callable[[], Batch] | None = None
     """What `tidied` calls. Only a batch from a text file has it."""
+    ids: dict[str, Data] = field(default_factory=dict)
+    """By name, as they are stored. From a text file, they are plain Arrow text, as written."""
 
     @property
     def is_from_text(self) -> bool:

@@ -49,7 +49,11 @@ class _Parser:
         self.path, self.header, self.request = file.path, header, request
         self.places, self.constants = file.find_columns(header.names, request)
         stored = self.places.keys()
-        self.texts = [name for name in (*request.labels.values(), *request.keys) if name in stored]
+        self.texts = [
+            name
+            for name in (*request.labels.values(), *request.keys, *request.ids)
+            if name in stored
+        ]
         self.numbers = [name for name in request.numbers.values() if name in stored]
         self.decimal = request.decimal or (None if self.numbers else ".")
 

@@ -1,7 +1,7 @@
 """Counts the pieces of files on a few threads, and adds their counts in order."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice, takewhile
@@ -38,6 +38,18 @@ def count_files[A: Accumulator](
     files: list[File], request: Request, blank: A, advance: Callable[[float], None] = lambda _: None
 ) -> A:
     """`advance` is told the bytes of each piece that has been counted."""
+    total = blank.blank()
+    with closing(counted_pieces(files, request, blank, advance)) as parts:
+        for file, part in parts:
+            with prefixed(f"{file.path}: "):
+                total.add(part)
+    return total
+
+
+def counted_pieces[A: Accumulator](
+    files: list[File], request: Request, blank: A, advance: Callable[[float], None]
+) -> Generator[tuple[File, A]]:
+    """The counts of each piece, in order. Closing this stops its threads."""
     stopped = threading.Event()
 
     def count(job: tuple[File, Piece]) -> tuple[File, A]:
@@ -46,21 +58,17 @@ def count_files[A: Accumulator](
         advance(piece.size)
         return file, part
 
-    total, threads = blank.blank(), min(thread_limit(), _MOST_THREADS)
+    threads = min(thread_limit(), _MOST_THREADS)
     jobs = ((file, piece) for file in files for piece in _pieces(file, request))
     with closing(jobs), ThreadPoolExecutor(threads, "fourfold") as pool:
         try:
             first = list(islice(jobs, 2))
             # Only a few pieces are read ahead. The order makes sums of floats the same everywhere.
-            parts = (
+            yield from (
                 pool.map(count, chain(first, jobs), buffersize=2 * threads)
                 if len(first) > 1 and threads > 1
                 else map(count, chain(first, jobs))
             )
-            for file, part in parts:
-                with prefixed(f"{file.path}: "):
-                    total.add(part)
-            return total
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)

@@ -65,7 +65,11 @@ class _Parser:
         names = list(examples)
         places, self.constants = file.find_columns(names, request)
         self.fields = {name: names[at] for name, at in places.items()}
-        self.texts = [name for name in (*request.labels.values(), *request.keys) if name in places]
+        self.texts = [
+            name
+            for name in (*request.labels.values(), *request.keys, *request.ids)
+            if name in places
+        ]
         self.numbers = [name for name in request.numbers.values() if name in places]
         types = {self.fields[name]: pa.float64() for name in self.numbers}
         for field in map(self.fields.__getitem__, self.texts):

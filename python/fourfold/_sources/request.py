@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from numbers import Integral
 from typing import Any, Self
 
@@ -23,6 +23,10 @@ _MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
 _NO_HEADER = Phrase("header=False", command="--no-header")
 
 
+class NoSuchColumn(ValueError):
+    """A source lacks a named column, which another source may yet have."""
+
+
 @dataclass(frozen=True)
 class Request:
     """`labels` and `numbers` map an argument, such as "y_true", to the column that fills it."""
@@ -40,6 +44,11 @@ class Request:
     """The texts that stand for a missing value, besides the empty one."""
     escape: str | None = None
     sheet: str | None = None
+    ids: tuple[str, ...] = ()
+    """The columns that pair rows with those of another source. No two rows are alike in them."""
+    keeps_blank_rows: bool = False
+    """Whether a blank row below the header is read, with every value missing, and not skipped.
+    Rows that are paired by line have to keep their places."""
 
     @classmethod
     def of(
@@ -92,7 +101,8 @@ class Request:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.labels.values(), *self.numbers.values(), *self.keys]))
+        columns = self.labels.values(), self.numbers.values(), self.keys, self.ids
+        return list(dict.fromkeys(chain(*columns)))
 
     def is_header_among(self, labels: Iterable[str]) -> bool:
         """Whether a label is the name of a label column, as a repeated header would make it."""
@@ -107,7 +117,7 @@ class Request:
         places = {name: matches(name, available) for name in self.names}
         for name, found in places.items():
             if not found:
-                raise ValueError(
+                raise NoSuchColumn(
                     f"{source} has no column {name!r}. Its columns are {listed(available)}."
                 )
             if len(found) > 1:

@@ -18,7 +18,8 @@ def typed_batch(columns: Mapping[str, Data], request: Request, source: str, star
         labels = {argument: _folded(column) for argument, column in labels.items()}
     numbers = {argument: _as_number(columns[name]) for argument, name in request.numbers.items()}
     keys = {name: columns[name] for name in request.keys}
-    return Batch(labels, numbers, keys, source, lambda index: start + index + 1)
+    ids = {name: columns[name] for name in request.ids}
+    return Batch(labels, numbers, keys, source, lambda index: start + index + 1, ids=ids)
 
 
 def _folded(column: Data) -> Data:

@@ -33,7 +33,8 @@ def text_batch(
         by_argument["sample_weight"] = _whole_if_possible(by_argument["sample_weight"])
     labels = {argument: texts[name] for argument, name in request.labels.items()}
     keys = {name: written_keys(texts[name]) for name in request.keys}
-    batch = Batch(labels, by_argument, keys, source, row_number)
+    ids = {name: texts[name] for name in request.ids}
+    batch = Batch(labels, by_argument, keys, source, row_number, ids=ids)
     return replace(batch, tidy=cache(partial(_with_tidy_labels, batch, request)))
 
 
