@@ -1,12 +1,12 @@
 """Some rows of a source, and where they came from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .._messages import Argument, Message, Part, Phrase, Row
-from .._types import Data
+from .._types import Array, Data
 from .request import Request
 
 
@@ -24,6 +24,8 @@ class Batch:
     """What `tidied` calls. Only a batch from a text file has it."""
     ids: dict[str, Data] = field(default_factory=dict)
     """By name, as they are stored. From a text file, they are plain Arrow text, as written."""
+    blank_rows: Sequence[int] | Array = ()
+    """The indices of the rows that only `Request.keeps_blank_rows` kept."""
 
     @property
     def is_from_text(self) -> bool:
