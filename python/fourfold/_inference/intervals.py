@@ -216,11 +216,11 @@ def curve_interval(
             "KS has no interval: noise raises a maximum, so redrawn rows would put it above the "
             "truth too often. Use roc_auc."
         )
-    scores, amounts = curve.scores()
-    limits, precision = facts.range, curve.precision()
+    limits = facts.range
     if facts.statistic() == "Pairs":
-        (low, high), method = _auc_ends(value, amounts[0::2], amounts[1::2], confidence)
+        (low, high), method = _auc_ends(curve, value, confidence)
         return around(value, (low - auc_error_bound, high + auc_error_bound), limits, method)
+    (scores, amounts), precision = curve.scores(), curve.precision()
     # Half a mistake at each end gives a perfect ranking a width.
     counts = amounts.astype(np.float64)
     counts[[1, -2]] += 0.5
@@ -231,17 +231,12 @@ def curve_interval(
 
 
 def _auc_ends(
-    auc: float, positives: Array, negatives: Array, confidence: float
+    curve: _core.CurveCounts, auc: float, confidence: float
 ) -> tuple[tuple[float, float], str]:
-    z, sizes = statistics.normal_quantile(confidence), (int(positives.sum()), int(negatives.sum()))
-    variance = 0.0
-    if min(sizes) > 1 and 0 < auc < 1:
-        placements = statistics.placements(positives, negatives)
-        variance = sum(
-            map(statistics.variance_of_mean, placements, (positives, negatives), strict=True)
-        )
+    z, sizes = statistics.normal_quantile(confidence), curve.totals()[1].tolist()
+    variance = curve.auc_variance(auc) if min(sizes) > 1 and 0 < auc < 1 else 0.0
     if variance == 0:
-        return statistics.auc_score_bounds(auc, *sizes, z), "score"
+        return statistics.auc_score_bounds(auc, sizes[0], sizes[1], z), "score"
     logit, reach = math.log(auc / (1 - auc)), z * math.sqrt(variance) / (auc * (1 - auc))
     low, high = ((1 + math.tanh(end / 2)) / 2 for end in (logit - reach, logit + reach))
     return (low, high), "delong"

@@ -61,11 +61,9 @@ def placements(positives: Array, negatives: Array) -> tuple[Floats, Floats]:
     return beaten, (np.cumsum(positives) - positives / 2) / positives.sum()
 
 
-def variance_of_mean(values: Floats, rows: Array | None = None) -> float:
+def variance_of_mean(values: Floats) -> float:
     """DeLong's variance is this for the positives' placements plus this for the negatives'."""
-    count = len(values) if rows is None else int(rows.sum())
-    spread = np.average((values - np.average(values, weights=rows)) ** 2, weights=rows)
-    return float(spread) / (count - 1)
+    return float(values.var(ddof=1)) / len(values)
 
 
 def auc_score_bounds(auc: float, positives: int, negatives: int, z: float) -> tuple[float, float]:

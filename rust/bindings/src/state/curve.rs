@@ -2,10 +2,9 @@
 
 use fourfold_core::Result;
 use fourfold_core::column::Value;
-use fourfold_core::counts::{Counts, ScoreCounts};
+use fourfold_core::counts::{DistinctScores, ScoreCounts};
 use fourfold_core::metrics::{self, ClassMetric, Constraint, Goal, Metric, TableScorer};
 use fourfold_core::runtime::Threads;
-use fourfold_core::runtime::memory::check_room;
 use fourfold_core::scan;
 use fourfold_core::state::{Curve, State};
 use pyo3::prelude::*;
@@ -25,9 +24,9 @@ impl CurveCounts {
     fn with_whole<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&ScoreCounts, Threads) -> Result<T> + Send,
+        work: impl FnOnce(&dyn DistinctScores, Threads) -> Result<T> + Send,
     ) -> Outcome<T> {
-        read(py, &self.0, |view, threads| work(view.whole()?, threads))
+        read(py, &self.0, |view, threads| work(&*view.whole(threads)?, threads))
     }
 }
 
@@ -124,35 +123,32 @@ impl CurveCounts {
                 is_minimum,
             }));
         }
-        let (threshold, value) = self.with_whole(py, |counts, threads| {
-            let (key, value) =
-                metrics::best_threshold(&counts.ranking(), goal, &constraints, threads)?;
-            Ok((key.map_or(Value::Float(f64::INFINITY), |key| counts.scale.score(key)), value))
+        let (threshold, value) = self.with_whole(py, |ranking, threads| {
+            let (key, value) = metrics::best_threshold(ranking, goal, &constraints, threads)?;
+            Ok((key.map_or(Value::Float(f64::INFINITY), |key| ranking.scale().score(key)), value))
         })?;
         object(py, (output::value(py, threshold)?, value))
     }
 
     /// The scores, falling, and their positives and negatives, in turn.
     fn scores<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-        let ScoreCounts { scale, keys, amounts } = self.with_whole(py, |counts, _| {
-            check_room(counts.footprint(), "a table of so many thresholds").map(|()| counts.clone())
-        })?;
+        let ScoreCounts { scale, keys, amounts } =
+            self.with_whole(py, |scores, threads| scores.to_counts(threads))?;
         object(py, (output::scores(py, scale, keys), output::amounts(py, amounts)))
     }
 
     /// The number of distinct scores, and the weight of the positives and of the negatives.
     fn totals<'py>(&self, py: Python<'py>) -> Outcome<(usize, Object<'py>)> {
         let (distinct, totals) =
-            self.with_whole(py, |counts, _| Ok((counts.size(), counts.sum(0..counts.size()))))?;
+            self.with_whole(py, |scores, _| Ok((scores.most_thresholds(), scores.exact_totals())))?;
         Ok((distinct, output::amounts(py, totals)))
     }
 
     /// Some metrics at each score.
     fn columns<'py>(&self, py: Python<'py>, names: Vec<String>) -> Outcome<Vec<Object<'py>>> {
-        let columns = self.with_whole(py, |counts, threads| {
-            let ranking = counts.ranking();
+        let columns = self.with_whole(py, |ranking, threads| {
             let column = |name: &String| {
-                TableScorer::new(Metric::named(name)?, f64::NAN)?.column(&ranking, threads)
+                TableScorer::new(Metric::named(name)?, f64::NAN)?.column(ranking, threads)
             };
             names.iter().map(column).collect::<Result<Vec<_>>>()
         })?;
@@ -162,13 +158,17 @@ impl CurveCounts {
     /// For each bin: its weight, its positives, and the positives that its scores promise.
     fn calibration(&self, py: Python<'_>, bins: Given) -> Outcome<Vec<[f64; 3]>> {
         let count = options::whole("bins", bins, 1..=10_000)?;
-        let bins = read(py, &self.0, |view, _| {
-            metrics::calibration(view.whole()?, view.resolution(), count)
+        let bins = read(py, &self.0, |view, threads| {
+            metrics::calibration(&*view.whole(threads)?, view.resolution(), count)
         })?;
         Ok(bins.iter().map(|bin| [bin.weight, bin.positives, bin.expected]).collect())
     }
 
     fn auc_tie_bound(&self, py: Python<'_>) -> Outcome<f64> {
-        self.with_whole(py, |counts, _| Ok(metrics::auc_tie_bound(counts)))
+        self.with_whole(py, |scores, _| metrics::auc_tie_bound(scores))
+    }
+
+    fn auc_variance(&self, py: Python<'_>, auc: f64) -> Outcome<f64> {
+        self.with_whole(py, |ranking, threads| metrics::auc_variance(ranking, auc, threads))
     }
 }

@@ -190,7 +190,7 @@ macro_rules! native_state {
                 }
 
                 fn save<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-                    to_python(py, read(py, &self.0, |view, _| view.save())?)
+                    to_python(py, read(py, &self.0, |view, threads| view.save(threads))?)
                 }
 
                 fn restore(&self, saved: Object<'_>) -> Outcome<()> {

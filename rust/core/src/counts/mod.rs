@@ -2,28 +2,36 @@
 
 #[macro_use]
 mod amounts;
+mod even_steps;
 mod grid;
 mod groups;
+mod kept_scores;
 mod label_counts;
 mod multilabel;
 mod pairs;
 mod partial_sums;
 mod renaming;
 mod restore;
+mod row_words;
 mod running_sum;
 mod scores;
+mod sorted_rows;
 mod thresholds;
 mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
 pub use grid::{Precision, Resolution, round_down};
 pub use groups::{Grouped, GroupedCounts, Groups};
+pub(crate) use kept_scores::Kept;
+pub use kept_scores::KeptScores;
 pub use label_counts::LabelCounts;
 pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{NO_ANSWER, Pairs};
 pub use partial_sums::PartialSums;
+pub(crate) use row_words::{Key, PURPOSE, RowWords, narrow_key};
 pub use running_sum::{Profile, RunningSum, Snapshot};
-pub use scores::{MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};
+pub use scores::{DistinctScores, MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};
+pub(crate) use sorted_rows::{SortedRows, pieces};
 pub(crate) use thresholds::{lane_sum_of_steps, tabulate};
 pub use totals::{Cells, FN, FP, TN, TP, Tables, Totals};
 

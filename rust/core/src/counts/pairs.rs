@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use super::{Amount, Amounts, Counts, Grouped, Groups, ScoreCounts, Tables, Totals};
+use super::{Amount, Amounts, Counts, Grouped, Groups, KeptScores, Scale, Tables, Totals};
 use crate::Result;
 use crate::labels::{Labels, Union, footprint};
 use crate::runtime::memory;
@@ -64,16 +64,19 @@ impl Pairs {
     /// What flagging the scores for which `is_flagged` holds predicts. `classes` is the negative
     /// label and the positive one.
     pub fn at_threshold(
-        scores: &Grouped<ScoreCounts>,
+        scores: &Grouped<KeptScores>,
         classes: &Labels,
-        is_flagged: impl Fn(&ScoreCounts, u64) -> bool,
+        is_flagged: impl Fn(Scale, u64) -> bool,
     ) -> Self {
         let positive = u32::from(classes.values[1] > classes.values[0]);
         let labels = classes.sorted();
         let (mut cells, mut amounts) = (Vec::new(), Amounts::default());
         for (group, part) in (0..).zip(&scores.parts) {
-            let flagged = part.keys.partition_point(|&key| is_flagged(part, key));
-            let sums = [part.sum(flagged..part.keys.len()), part.sum(0..flagged)];
+            let sums = match part.scale() {
+                // As a constant, it lets the loop over rows run in vectors.
+                Scale::Float => part.split(|key| is_flagged(Scale::Float, key)),
+                scale => part.split(|key| is_flagged(scale, key)),
+            };
             for [truth, predicted] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
                 let (sum, class) =
                     (&sums[usize::from(predicted == positive)], usize::from(truth != positive));

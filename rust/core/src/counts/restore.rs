@@ -35,12 +35,12 @@ fn magnitude<'a>(amounts: impl IntoIterator<Item = &'a Amounts>) -> Result<Magni
     })
 }
 
-fn snapshot<C>(
+fn profile(
     labels: &Labels,
     groups: &Groups,
     magnitude: Magnitude,
     weighted: bool,
-) -> Result<impl FnOnce(C) -> Snapshot<C> + use<C>> {
+) -> Result<Profile> {
     let Groups { keys, rows, dropped } = groups;
     labels.check("labels")?;
     require(labels.is_sorted(), "the labels are not sorted")?;
@@ -59,14 +59,12 @@ fn snapshot<C>(
         "there are too many rows",
     )?;
     let (kinds, key_kinds) = (labels.kinds, keys.kinds.clone());
-    let profile = Profile { kinds, key_kinds, magnitude, weighted, precision: None }
-        .plus(&Profile::default())?;
-    Ok(move |counts: C| Snapshot { counts: counts.into(), profile })
+    Profile { kinds, key_kinds, magnitude, weighted, precision: None }.plus(&Profile::default())
 }
 
 impl Pairs {
     pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
-        let wrap = snapshot(&self.labels, &self.groups, magnitude([&self.amounts])?, weighted)?;
+        let profile = profile(&self.labels, &self.groups, magnitude([&self.amounts])?, weighted)?;
         require(self.cells.len() == self.amounts.len(), "the cells' lists differ in length")?;
         require(is_rising(self.cells.iter()), "the cells are not sorted and distinct")?;
         let mut is_used = vec![false; self.labels.len()];
@@ -88,7 +86,7 @@ impl Pairs {
             self.groups.rows.iter().enumerate().all(has_its_rows),
             "the counts do not add up to the rows",
         )?;
-        Ok(wrap(self))
+        Ok(Snapshot { counts: self.into(), profile })
     }
 }
 
@@ -98,7 +96,7 @@ impl Grouped<Multilabel> {
         let tables = magnitude(self.parts.iter().map(|part| &part.totals.tables.amounts))?;
         let spread =
             magnitude(self.parts.iter().map(|part| &part.weight))?.times(self.labels.len());
-        let wrap = snapshot(&self.labels, &self.groups, tables.plus(spread)?, weighted)?;
+        let profile = profile(&self.labels, &self.groups, tables.plus(spread)?, weighted)?;
         require(self.parts.len() == self.groups.len(), "a group has no counts")?;
         for (Multilabel { totals, shapes, weight }, &rows) in
             self.parts.iter().zip(&self.groups.rows)
@@ -130,22 +128,22 @@ impl Grouped<Multilabel> {
             };
             require(weighted || all_add_up(), "the counts do not add up to the rows")?;
         }
-        Ok(wrap(self))
+        Ok(Snapshot { counts: self.into(), profile })
     }
 }
 
-impl Grouped<ScoreCounts> {
-    pub fn restored(self, weighted: bool) -> Result<Snapshot<Self>> {
-        let wrap = snapshot(
-            &self.labels,
-            &self.groups,
-            magnitude(self.parts.iter().map(|part| &part.amounts))?,
-            weighted,
-        )?;
-        require(self.parts.len() == self.groups.len(), "a group has no counts")?;
-        for (ScoreCounts { scale, keys, amounts }, &rows) in
-            self.parts.iter().zip(&self.groups.rows)
-        {
+impl ScoreCounts {
+    /// Checks the counts of all the groups.
+    pub fn restored(
+        labels: &Labels,
+        groups: &Groups,
+        parts: &[Self],
+        weighted: bool,
+    ) -> Result<Profile> {
+        let magnitude = magnitude(parts.iter().map(|part| &part.amounts))?;
+        let profile = profile(labels, groups, magnitude, weighted)?;
+        require(parts.len() == groups.len(), "a group has no counts")?;
+        for (Self { scale, keys, amounts }, &rows) in parts.iter().zip(&groups.rows) {
             require(amounts.len() == 2 * keys.len(), "a group's lists differ in length")?;
             require(
                 is_rising(keys.iter()) && keys.iter().all(|&key| scale.float(key).is_finite()),
@@ -166,6 +164,6 @@ impl Grouped<ScoreCounts> {
                 "the counts do not add up to the rows",
             )?;
         }
-        Ok(wrap(self))
+        Ok(profile)
     }
 }

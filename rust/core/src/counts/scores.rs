@@ -1,12 +1,12 @@
 //! The distinct scores, highest first, with the weight of the positives and negatives at each.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use super::{Amount, Amounts, Counts};
 use crate::Result;
 use crate::column::{Dtype, Value};
 use crate::labels::Union;
-use crate::runtime::in_vectors;
+use crate::runtime::{Threads, blocks, in_vectors, interruption, memory};
 
 /// How scores map to *keys*: integers that rise as scores fall, and are equal just when they are.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -64,6 +64,7 @@ impl Scale {
     }
 
     /// Whether the score with this key is at least `threshold`, compared exactly.
+    #[inline(always)]
     pub fn reaches(self, key: u64, threshold: Value<'_>) -> bool {
         let whole = |value: Value<'_>, round: fn(f64) -> f64| match value {
             Value::Float(float) => round(float) as i128,
@@ -137,6 +138,18 @@ pub trait Ranking: Sync {
     }
 }
 
+/// A ranking whose pieces and steps are all of the full length, and which knows the exact amounts
+/// at each score. Sums over it round alike however the scores are held.
+pub trait DistinctScores: Ranking + Send {
+    /// Each score as a float, with the weight of its positives and of its negatives.
+    fn each(&self, visit: &mut dyn FnMut(f64, [f64; 2])) -> Result<()>;
+
+    /// [`Ranking::totals`], as integers where they are.
+    fn exact_totals(&self) -> Amounts;
+
+    fn to_counts(&self, threads: Threads) -> Result<ScoreCounts>;
+}
+
 pub const PIECE: usize = 1 << 16;
 /// The most thresholds in one [`Steps`].
 pub const MOST_STEPS: usize = 512;
@@ -151,6 +164,8 @@ pub struct ScoreCounts {
 }
 
 impl ScoreCounts {
+    pub const BYTES_A_SCORE: usize = 24;
+
     pub fn new<A: Amount>(scale: Scale, mut keys: Vec<u64>, mut amounts: Vec<[A; 2]>) -> Self {
         keys.shrink_to_fit();
         amounts.shrink_to_fit();
@@ -164,22 +179,8 @@ impl ScoreCounts {
         })
     }
 
-    /// Each score as a float, with the weight of its positives and of its negatives.
-    pub fn iter(&self) -> impl Iterator<Item = (f64, [f64; 2])> {
-        let amounts = |at: usize| [self.amounts.real(2 * at), self.amounts.real(2 * at + 1)];
-        self.keys.iter().enumerate().map(move |(at, &key)| (self.scale.float(key), amounts(at)))
-    }
-
-    pub fn ranking(&self) -> impl Ranking {
-        let mut milestones = vec![[0.0; 2]];
-        for start in (0..self.keys.len()).step_by(PIECE) {
-            let (before, own) = (
-                milestones[milestones.len() - 1],
-                self.sum(start..self.keys.len().min(start + PIECE)),
-            );
-            milestones.push([before[0] + own.real(0), before[1] + own.real(1)]);
-        }
-        Summed { counts: self, milestones }
+    pub fn ranking(&self) -> impl DistinctScores {
+        Summed::new(self)
     }
 
     fn keys_on(&self, scale: Scale) -> Option<std::borrow::Cow<'_, [u64]>> {
@@ -218,7 +219,7 @@ impl Counts for ScoreCounts {
     }
 
     fn footprint(&self) -> usize {
-        2 * size_of::<Self>() + 24 * self.keys.len()
+        2 * size_of::<Self>() + Self::BYTES_A_SCORE * self.keys.len()
     }
 
     fn size(&self) -> usize {
@@ -226,12 +227,44 @@ impl Counts for ScoreCounts {
     }
 }
 
-struct Summed<'c> {
-    counts: &'c ScoreCounts,
+/// Counts, owned or borrowed, with their milestones.
+pub(super) struct Summed<C> {
+    counts: C,
     milestones: Vec<[f64; 2]>,
 }
 
-impl Ranking for Summed<'_> {
+impl<C: Deref<Target = ScoreCounts>> Summed<C> {
+    pub fn new(counts: C) -> Self {
+        let mut milestones = vec![[0.0; 2]];
+        for piece in blocks(0..counts.keys.len(), PIECE) {
+            let (before, own) = (milestones[milestones.len() - 1], counts.sum(piece));
+            milestones.push([before[0] + own.real(0), before[1] + own.real(1)]);
+        }
+        Self { counts, milestones }
+    }
+}
+
+impl<C: Deref<Target = ScoreCounts> + Send + Sync> DistinctScores for Summed<C> {
+    fn each(&self, visit: &mut dyn FnMut(f64, [f64; 2])) -> Result<()> {
+        let ScoreCounts { scale, keys, amounts } = &*self.counts;
+        for (at, &key) in keys.iter().enumerate() {
+            interruption::check_at(at)?;
+            visit(scale.float(key), [amounts.real(2 * at), amounts.real(2 * at + 1)]);
+        }
+        Ok(())
+    }
+
+    fn exact_totals(&self) -> Amounts {
+        self.counts.sum(0..self.counts.keys.len())
+    }
+
+    fn to_counts(&self, _: Threads) -> Result<ScoreCounts> {
+        memory::check_room(self.counts.footprint(), "so many thresholds")?;
+        Ok(self.counts.clone())
+    }
+}
+
+impl<C: Deref<Target = ScoreCounts> + Sync> Ranking for Summed<C> {
     fn scale(&self) -> Scale {
         self.counts.scale
     }
@@ -267,7 +300,7 @@ impl Ranking for Summed<'_> {
                 (tp[0], fp[0]) = (tp[keys.len()], fp[keys.len()]);
             }
         }
-        let ScoreCounts { keys, amounts, .. } = self.counts;
+        let ScoreCounts { keys, amounts, .. } = &*self.counts;
         let own = piece * PIECE..keys.len().min((piece + 1) * PIECE);
         each_amount!(amounts, all => {
             run(&keys[own.clone()], &all.as_chunks().0[own], self.milestones[piece], visit);

@@ -2,8 +2,9 @@
 
 use bytemuck::Zeroable;
 
-use super::{Ranking, Steps};
+use super::{Ranking, ScoreCounts, Steps};
 use crate::Result;
+use crate::column::Number;
 use crate::runtime::{LANES, Threads, memory, sum_lanes};
 
 /// Columns with an entry for each threshold, after `blanks` zeros. `write` gets some steps and
@@ -70,4 +71,20 @@ pub fn lane_sum_of_steps(
         let rest = len / LANES * LANES..len;
         rest.fold(sum_lanes(sums), |sum, at| sum + term([tp[at], tp[at + 1]], [fp[at], fp[at + 1]]))
     })
+}
+
+impl ScoreCounts {
+    /// The counts behind a ranking of rows without weights.
+    pub fn of_rows(ranking: &dyn Ranking, threads: Threads) -> Result<Self> {
+        let mut keys = Vec::new();
+        let [amounts] = tabulate(ranking, 0, threads, Some(&mut keys), |steps, [amounts]| {
+            let both = steps.tp.array_windows().zip(steps.fp.array_windows());
+            let gain = |[before, after]: [f64; 2]| (after - before).to_small_whole();
+            let entries = amounts.iter_mut().zip(both);
+            vectorized!(_ => for (amounts, (&tp, &fp)) in entries {
+                *amounts = [gain(tp), gain(fp)];
+            });
+        })?;
+        Ok(Self::new(ranking.scale(), keys, amounts))
+    }
 }

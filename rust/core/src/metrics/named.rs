@@ -4,7 +4,9 @@ use super::{
     Average, Formula, Metric, Ratio, ScoreMetric, Scorer, ZeroDivision, average_precision,
     clipped_neg_log, kolmogorov_smirnov, roc_auc,
 };
-use crate::counts::{Amounts, NO_ANSWER, Ranking, Resolution, ScoreCounts, Shapes, Tables, Totals};
+use crate::counts::{
+    Amounts, DistinctScores, NO_ANSWER, Resolution, ScoreCounts, Shapes, Tables, Totals,
+};
 use crate::labels::{Label, Labels};
 use crate::runtime::Threads;
 use crate::{Result, Warning};
@@ -98,8 +100,7 @@ fn close_up(cells: &[[u32; 2]]) -> (Vec<u32>, Vec<[u32; 2]>) {
 impl Metric {
     pub fn of_scores(
         &self,
-        counts: &ScoreCounts,
-        ranking: &dyn Ranking,
+        ranking: &dyn DistinctScores,
         resolution: Resolution,
         threads: Threads,
     ) -> Result<Ratio> {
@@ -109,10 +110,11 @@ impl Metric {
         let weight: f64 = ranking.totals().iter().sum();
         let margin = resolution.precision.log_loss_margin();
         let mean = |loss: fn(f64, f64) -> f64| {
-            let losses = probabilities(counts)?.map(|(score, [positives, negatives])| {
-                positives * loss(score, margin) + negatives * loss(1.0 - score, margin)
-            });
-            Result::Ok(Ratio::new(losses.sum(), weight))
+            let mut sum = 0.0;
+            each_probability(ranking, |score, [positives, negatives]| {
+                sum += positives * loss(score, margin) + negatives * loss(1.0 - score, margin);
+            })?;
+            Result::Ok(Ratio::new(sum, weight))
         };
         let ratio = match metric {
             ScoreMetric::RocAuc => roc_auc(ranking, threads)?,
@@ -121,7 +123,7 @@ impl Metric {
             ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
             ScoreMetric::LogLoss => mean(clipped_neg_log)?,
             ScoreMetric::CalibrationError => {
-                let gaps = calibration(counts, resolution, CALIBRATION_BINS)?
+                let gaps = calibration(ranking, resolution, CALIBRATION_BINS)?
                     .into_iter()
                     .map(|bin| (bin.positives - bin.expected).abs());
                 Ratio::new(gaps.sum(), weight)
@@ -141,7 +143,7 @@ impl Metric {
         let of_draw = |draw: &[f64]| {
             counts.amounts = Amounts::Real(draw.to_vec());
             Ok(self
-                .of_scores(&counts, &counts.ranking(), resolution, Threads::ONE)?
+                .of_scores(&counts.ranking(), resolution, Threads::ONE)?
                 .value()
                 .unwrap_or(f64::NAN))
         };
@@ -149,15 +151,22 @@ impl Metric {
     }
 }
 
-/// Each score, with the weight of its positives and negatives.
-fn probabilities(counts: &ScoreCounts) -> Result<impl Iterator<Item = (f64, [f64; 2])>> {
-    let ends = counts.keys.first().into_iter().chain(counts.keys.last());
-    if let Some(score) =
-        ends.map(|&key| counts.scale.float(key)).find(|score| !(0.0..=1.0).contains(score))
-    {
-        refuse!("This needs probabilities, from 0 to 1, but one score is {score:?}.");
-    }
-    Ok(counts.iter())
+/// Visits each score, falling, with the weight of its positives and negatives.
+fn each_probability(
+    scores: &dyn DistinctScores,
+    mut visit: impl FnMut(f64, [f64; 2]),
+) -> Result<()> {
+    let mut farthest = None;
+    scores.each(&mut |score, amounts| {
+        if (0.0..=1.0).contains(&score) {
+            visit(score, amounts);
+        } else if farthest.is_none_or(|earlier| earlier < 0.0) {
+            farthest = Some(score);
+        }
+    })?;
+    farthest.map_or(Ok(()), |score: f64| {
+        refuse!("This needs probabilities, from 0 to 1, but one score is {score:?}.")
+    })
 }
 
 pub const CALIBRATION_BINS: usize = 10;
@@ -172,27 +181,27 @@ pub struct Bin {
 }
 
 /// Bins of equal width. Each holds its lower edge, and the last its upper edge too.
-pub fn calibration(counts: &ScoreCounts, resolution: Resolution, bins: usize) -> Result<Vec<Bin>> {
-    let mut scores = probabilities(counts)?;
-    let (mut all, mut taken) = (vec![Bin::default(); bins], 0);
-    for (at, bin) in all.iter_mut().enumerate().rev() {
-        let edge = resolution.cutoff(at as f64 / bins as f64);
-        let end = counts.keys.partition_point(|&key| counts.scale.float(key) >= edge);
-        let own = scores.by_ref().take(end - std::mem::replace(&mut taken, end));
-        *bin = own.fold(Bin::default(), |bin, (score, [positives, negatives])| Bin {
-            weight: bin.weight + (positives + negatives),
-            positives: bin.positives + positives,
-            expected: bin.expected + (positives + negatives) * score,
-        });
-    }
+pub fn calibration(
+    scores: &dyn DistinctScores,
+    resolution: Resolution,
+    bins: usize,
+) -> Result<Vec<Bin>> {
+    let edge_of = |at: usize| resolution.cutoff(at as f64 / bins as f64);
+    let (mut all, mut at, mut edge) = (vec![Bin::default(); bins], bins - 1, edge_of(bins - 1));
+    each_probability(scores, |score, [positives, negatives]| {
+        while score < edge && at > 0 {
+            (at, edge) = (at - 1, edge_of(at - 1));
+        }
+        all[at].weight += positives + negatives;
+        all[at].positives += positives;
+        all[at].expected += (positives + negatives) * score;
+    })?;
     Ok(all)
 }
 
 /// The most that AUC can change if the ties are broken: half the share of pairs that are tied.
-pub fn auc_tie_bound(counts: &ScoreCounts) -> f64 {
-    let [positives, negatives] = counts.ranking().totals();
-    counts
-        .iter()
-        .map(|(_, tied)| tied[0] / positives * (tied[1] / negatives))
-        .fold(0.0, |sum, share| sum + share / 2.0)
+pub fn auc_tie_bound(scores: &dyn DistinctScores) -> Result<f64> {
+    let ([positives, negatives], mut sum) = (scores.totals(), 0.0);
+    scores.each(&mut |_, tied| sum += tied[0] / positives * (tied[1] / negatives) / 2.0)?;
+    Ok(sum)
 }

@@ -1,4 +1,4 @@
-//! What every job runs on: threads, CPU levels, prefetch, the memory budget and interruption.
+//! What every job runs on: threads, CPU levels, prefetch, sorts, the memory budget and interruption.
 
 #[macro_use]
 mod cpu;
@@ -11,6 +11,7 @@ mod row_split;
 mod sorting;
 mod threads;
 mod vectors;
+mod word_sort;
 
 pub(crate) use cpu::cpu_level;
 pub use cpu::{cpu_levels, in_vectors, set_cpu_level};
@@ -21,3 +22,4 @@ pub use sorting::{sort_by_labels, sort_by_number};
 pub use threads::Threads;
 pub(crate) use threads::{blocks, lock};
 pub(crate) use vectors::{LANES, flags_as_bits, keep_marked, lane_sum, sum_lanes};
+pub(crate) use word_sort::{Word, sort_words};

@@ -4,12 +4,13 @@ use super::encode::Missing;
 use super::encode::classes::{ClassReader, Truth};
 use super::encode::groups::RowGroups;
 use super::multilabel::{self, Job, MultilabelBatch};
-use super::order::{Rows, Scored, count_rows, rank};
+use super::order::{Rows, Scored, keep, rank};
 use super::pairs::find_labels;
 use crate::Result;
 use crate::column::{Column, Dtype, Indicators, Numbers, Sparse};
 use crate::counts::{
-    Grouped, Groups, Magnitude, Multilabel, Precision, Profile, Resolution, ScoreCounts, Snapshot,
+    Grouped, Groups, KeptScores, Magnitude, Multilabel, Precision, Profile, Resolution, Scale,
+    ScoreCounts, Snapshot,
 };
 use crate::labels::{Labels, footprint};
 use crate::runtime::{Threads, blocks, memory};
@@ -105,17 +106,31 @@ pub fn count_score_batch(
     keys: &[Column<'_>],
     digits: Option<usize>,
     threads: Threads,
-) -> Result<Snapshot<Grouped<ScoreCounts>>> {
+) -> Result<Snapshot<Grouped<KeptScores>>> {
     let (name, len) = (scored.truth.column.name, scored.truth.column.len());
     let groups = RowGroups::assign(keys, name, len)?;
-    let grid = Resolution { precision: Precision::of(scored.scores.numeric_dtype()?), digits };
-    let rounded =
-        |counts: ScoreCounts| if digits.is_some() { counts.on_grid(grid) } else { counts };
-    let (parts, sizes, magnitude): (Vec<_>, Vec<_>, _) = if groups.is_none()
-        && scored.weights.is_none()
-    {
-        let (counts, [positives, negatives]) =
-            rank(scored, threads, |ranking| Ok((count_rows(ranking, threads)?, ranking.totals())))?;
+    let dtype = scored.scores.numeric_dtype()?;
+    let grid = Resolution { precision: Precision::of(dtype), digits };
+    let rounded = |counts: ScoreCounts| {
+        KeptScores::from(if digits.is_some() { counts.on_grid(grid) } else { counts })
+    };
+    let is_kept_as_rows =
+        scored.weights.is_none() && digits.is_none() && Scale::of(dtype) == Scale::Float;
+    let (parts, sizes, magnitude): (Vec<_>, Vec<_>, _) = if is_kept_as_rows {
+        let (parts, kept): (_, Vec<_>) =
+            keep(scored, groups.as_ref(), threads)?.into_iter().unzip();
+        let rows: usize = kept.iter().sum();
+        let all = match &groups {
+            Some(groups) if rows < len => groups.sizes(),
+            Some(_) => kept.clone(),
+            None => vec![len],
+        };
+        let sizes = kept.iter().zip(all).map(|(&kept, all)| (kept as u64, (all - kept) as u64));
+        (parts, sizes.collect(), Magnitude::whole(rows as u128))
+    } else if groups.is_none() && scored.weights.is_none() {
+        let (counts, [positives, negatives]) = rank(scored, threads, |ranking| {
+            Ok((ScoreCounts::of_rows(ranking, threads)?, ranking.totals()))
+        })?;
         let rows = (positives + negatives) as u64;
         (vec![rounded(counts)], vec![(rows, len as u64 - rows)], Magnitude::whole(rows.into()))
     } else if let Some(groups) = &groups {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Kind, Line, Saved, State, Stored, View};
+use super::{Asked, Fields, Kind, Line, Saved, State, Stored, View};
 use crate::counts::{
     Amounts, Cells, Counts, Grouped, GroupedCounts, Groups, LabelCounts, Multilabel, NO_ANSWER,
-    Pairs, Profile, Shapes, Snapshot, Tables, Totals,
+    Pairs, Shapes, Snapshot, Tables, Totals,
 };
 use crate::labels::{Label, Labels};
 use crate::metrics::{ClassMetric, Metric, Question, Scorer, default_positive, positive_class};
@@ -169,7 +169,8 @@ impl Kind for Confusion {
         })
     }
 
-    fn save(&self, counts: &LabelCounts, _: &Profile) -> Vec<(&'static str, Saved)> {
+    fn save(&self, snapshot: &Snapshot<LabelCounts>, _: Threads) -> Result<Fields> {
+        let counts = &*snapshot.counts;
         let kinds = counts.labels().kinds;
         let of_group = |Multilabel { totals, shapes, weight }: &Multilabel| {
             Saved::Record(vec![
@@ -183,7 +184,7 @@ impl Kind for Confusion {
             LabelCounts::Single(pairs) => Saved::triples(CELL, &pairs.cells, &pairs.amounts),
             LabelCounts::Multilabel(all) => Saved::List(all.parts.iter().map(of_group).collect()),
         };
-        vec![("counts", saved)]
+        Ok(vec![("counts", saved)])
     }
 
     fn restore<S: Stored>(

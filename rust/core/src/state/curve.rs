@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Kind, Line, Saved, Stored, View};
+use super::{Asked, Fields, Kind, Line, Saved, Stored, View};
 use crate::Result;
 use crate::column::Value;
 use crate::counts::{
-    Counts, Grouped, Groups, LabelCounts, Pairs, PartialSums, Precision, Profile, Ranking,
-    Resolution, Scale, ScoreCounts, Snapshot, round_down,
+    Counts, DistinctScores, Grouped, Groups, KeptScores, LabelCounts, Pairs, PartialSums,
+    Precision, Profile, Ranking, Resolution, Scale, ScoreCounts, Snapshot, round_down,
 };
 use crate::labels::{Label, Labels};
 use crate::metrics::{Answer, Metric, Question, default_positive, named_or_default};
 use crate::runtime::{Threads, memory};
 use crate::scan::Missing;
 
-type Scores = Grouped<ScoreCounts>;
+type Scores = Grouped<KeptScores>;
 
 #[derive(Clone)]
 pub struct Curve {
@@ -40,21 +40,18 @@ impl Curve {
     }
 }
 
-fn distinct_scores(counts: &Scores) -> usize {
-    counts.size() - counts.parts.len()
+/// Sorts each group, since only that shows how many of its scores differ.
+fn distinct_scores(counts: &Scores, threads: Threads) -> Result<usize> {
+    counts.parts.iter().map(|part| Ok(part.ranking(threads)?.most_thresholds())).sum()
 }
 
-/// Whether one scale is sure to hold all these scores, as far as their ends show.
+/// Whether one scale is sure to hold all these scores.
 fn share_a_scale<'c>(all: impl Iterator<Item = &'c Arc<Scores>> + Clone) -> bool {
-    let mut scales = all.clone().filter_map(|counts| Some(counts.parts.first()?.scale));
-    let is_whole =
-        |counts: &&Arc<Scores>| counts.parts.first().is_some_and(|part| part.scale != Scale::Float);
-    let fits_a_float = |part: &ScoreCounts| {
-        let mut ends = part.keys.first().into_iter().chain(part.keys.last());
-        ends.all(|&key| part.scale.float(key).abs() < (1u64 << 53) as f64)
-    };
+    let scale = |counts: &Arc<Scores>| Some(counts.parts.first()?.scale());
+    let mut scales = all.clone().filter_map(scale);
+    let wholes = all.filter(|counts| scale(counts) != Some(Scale::Float));
     scales.next().is_none_or(|first| scales.all(|scale| scale == first))
-        || all.filter(is_whole).flat_map(|counts| &counts.parts).all(fits_a_float)
+        || wholes.flat_map(|counts| &counts.parts).all(KeptScores::fits_a_float)
 }
 
 impl Kind for Curve {
@@ -66,14 +63,19 @@ impl Kind for Curve {
         self.positive(&all.clone().try_fold(Labels::default(), |labels, part| {
             Result::Ok(labels.union(&part.labels)?.0)
         })?)?;
-        let most = all.clone().map(|part| distinct_scores(part)).sum::<usize>();
+        let mut most = all.clone().map(|part| part.size() - part.parts.len()).sum::<usize>();
+        if most > self.most_scores {
+            most =
+                all.clone().map(|part| distinct_scores(part, Threads::ONE)).sum::<Result<_>>()?;
+        }
         if most <= self.most_scores && share_a_scale(all.clone()) {
             return Ok(());
         }
         // Only adding them up shows whether they can be.
         let mut trial = PartialSums::default();
         all.cloned().try_for_each(|part| trial.push(part))?;
-        if distinct_scores(&*trial.total()?) > self.most_scores {
+        let total = trial.total()?;
+        if most > self.most_scores && distinct_scores(&total, Threads::ONE)? > self.most_scores {
             refuse!(TooManyScores, value: self.most_scores);
         }
         Ok(())
@@ -112,12 +114,10 @@ impl Kind for Curve {
         threads: Threads,
     ) -> Result<Line> {
         let own = group.map_or_else(|| counts.whole(), |group| Ok(&counts.parts[group]))?;
-        let ranking = own.ranking();
+        let ranking = own.ranking(threads)?;
         let answer = |question: &Question| {
-            let value = question
-                .metric
-                .of_scores(own, &ranking, self.resolution(profile), threads)?
-                .value();
+            let value =
+                question.metric.of_scores(&*ranking, self.resolution(profile), threads)?.value();
             Ok(Answer { value, is_partly_undefined: value.is_none(), ..Answer::default() })
         };
         let classes = ranking.totals().iter().filter(|&&weight| weight > 0.0).count();
@@ -128,16 +128,22 @@ impl Kind for Curve {
         })
     }
 
-    fn save(&self, counts: &Scores, profile: &Profile) -> Vec<(&'static str, Saved)> {
-        let of_group = |ScoreCounts { scale, keys, amounts }: &ScoreCounts| {
-            let scores = Saved::Scores(*scale, keys.clone());
-            Saved::Record(vec![("scores", scores), ("amounts", Saved::Amounts(amounts.clone()))])
+    fn save(&self, snapshot: &Snapshot<Scores>, threads: Threads) -> Result<Fields> {
+        let Snapshot { counts, profile } = snapshot;
+        memory::check_room(
+            ScoreCounts::BYTES_A_SCORE * distinct_scores(counts, threads)?,
+            "saving so many scores",
+        )?;
+        let of_group = |part: &KeptScores| {
+            let ScoreCounts { scale, keys, amounts } = part.ranking(threads)?.to_counts(threads)?;
+            let scores = Saved::Scores(scale, keys);
+            Ok(Saved::Record(vec![("scores", scores), ("amounts", Saved::Amounts(amounts))]))
         };
         let precision = profile.precision.map_or(Saved::Null, |own| Saved::Text(own.name().into()));
-        vec![
-            ("counts", Saved::List(counts.parts.iter().map(of_group).collect())),
+        Ok(vec![
+            ("counts", Saved::List(counts.parts.iter().map(of_group).collect::<Result<_>>()?)),
             ("precision", precision),
-        ]
+        ])
     }
 
     fn restore<S: Stored>(
@@ -152,16 +158,15 @@ impl Kind for Curve {
             let (scale, keys) = part.field("scores")?.scores()?;
             parts.push(ScoreCounts { scale, keys, amounts: part.amounts("amounts")? });
         }
-        let (mut restored, precision) =
-            (Scores::new(labels, groups, parts).restored(weighted)?, saved.field("precision")?);
+        let mut profile = ScoreCounts::restored(&labels, &groups, &parts, weighted)?;
+        let precision = saved.field("precision")?;
         if !precision.is_null() {
-            restored.profile.precision = Some(Precision::named(&precision.text()?)?);
+            profile.precision = Some(Precision::named(&precision.text()?)?);
         }
-        let Grouped { labels, parts, .. } = &*restored.counts;
-        let has_positive = self.positive(labels)?.is_some();
+        let has_positive = self.positive(&labels)?.is_some();
         let has_label = [has_positive, labels.len() > has_positive.into()];
         let grid = Resolution { digits: self.digits, ..Resolution::default() };
-        for part in parts {
+        for part in &parts {
             let totals = part.ranking().totals();
             if (0..2).any(|class| totals[class] > 0.0 && !has_label[class]) {
                 refuse!("a class has rows but no label");
@@ -170,14 +175,15 @@ impl Kind for Curve {
                 refuse!("a score is not on the grid of score_digits");
             }
         }
-        Ok(restored)
+        let parts = parts.into_iter().map(KeptScores::from).collect();
+        Ok(Snapshot { counts: Scores::new(labels, groups, parts).into(), profile })
     }
 }
 
 impl View<Curve> {
     /// All groups together.
-    pub fn whole(&self) -> Result<&ScoreCounts> {
-        self.counts().whole()
+    pub fn whole(&self, threads: Threads) -> Result<Arc<dyn DistinctScores>> {
+        self.counts().whole()?.ranking(threads)
     }
 
     pub fn resolution(&self) -> Resolution {
@@ -204,9 +210,8 @@ impl View<Curve> {
         let cutoff = if is_exact { threshold } else { Value::Float(resolution.cutoff(nearest)) };
         let bytes = counts.groups.footprint() + 256 * counts.parts.len();
         memory::check_room(bytes, "the counts of so many groups")?;
-        let pairs = Pairs::at_threshold(counts, &self.classes()?, |part, key| {
-            part.scale.reaches(key, cutoff)
-        });
+        let pairs =
+            Pairs::at_threshold(counts, &self.classes()?, |scale, key| scale.reaches(key, cutoff));
         let profile = Profile { precision: None, ..self.snapshot.profile.clone() };
         Ok(Snapshot { counts: LabelCounts::Single(pairs).into(), profile })
     }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Saved, Stored};
+use super::{Fields, Stored};
 use crate::Result;
-use crate::counts::{GroupedCounts, Groups, Profile, Snapshot};
+use crate::counts::{GroupedCounts, Groups, Snapshot};
 use crate::labels::{Label, Labels};
 use crate::metrics::{Answer, Question, ZeroDivision};
 use crate::runtime::Threads;
@@ -65,7 +65,7 @@ pub trait Kind: Clone + Send + Sync {
     ) -> Result<Line>;
 
     /// The fields beyond those that every kind has.
-    fn save(&self, counts: &Self::Counts, profile: &Profile) -> Vec<(&'static str, Saved)>;
+    fn save(&self, snapshot: &Snapshot<Self::Counts>, threads: Threads) -> Result<Fields>;
 
     /// Checks all that it reads, since the rest of the core relies on the counts' shape.
     fn restore<S: Stored>(

@@ -15,5 +15,5 @@ pub use confusion::Confusion;
 pub use curve::Curve;
 pub use kind::{Asked, Kind, Line};
 pub use life_cycle::{Extent, State};
-pub use saved::{Saved, Stored};
+pub use saved::{Fields, Saved, Stored};
 pub use view::View;

@@ -4,6 +4,7 @@ use super::{Kind, State, View};
 use crate::column::{Column, Reading, Scratch, read_numbers};
 use crate::counts::{Amounts, GroupedCounts, Groups, Scale};
 use crate::labels::{Keys, Labels, footprint};
+use crate::runtime::Threads;
 use crate::runtime::memory::check_room;
 use crate::{Error, Result};
 
@@ -17,8 +18,10 @@ pub enum Saved {
     Amounts(Amounts),
     Scores(Scale, Vec<u64>),
     List(Vec<Saved>),
-    Record(Vec<(&'static str, Saved)>),
+    Record(Fields),
 }
+
+pub type Fields = Vec<(&'static str, Saved)>;
 
 impl Saved {
     /// A list for each of three fields, and one of amounts. No answer becomes -1.
@@ -128,7 +131,7 @@ fn numbers<T: Reading>(column: &Column<'_>) -> Result<Vec<T>> {
 }
 
 impl<K: Kind> View<K> {
-    pub fn save(&self) -> Result<Saved> {
+    pub fn save(&self, threads: Threads) -> Result<Saved> {
         self.check_room(2)?;
         let (counts, profile) = (self.counts(), &self.snapshot.profile);
         let Groups { keys, rows, dropped } = counts.groups();
@@ -145,7 +148,7 @@ impl<K: Kind> View<K> {
             ("rows", sizes(rows)),
             ("dropped", sizes(dropped)),
         ];
-        fields.extend(self.kind.save(counts, profile));
+        fields.extend(self.kind.save(&self.snapshot, threads)?);
         Ok(Saved::Record(fields))
     }
 }

@@ -43,10 +43,16 @@ impl RowGroups {
         Ok(Some(Self { keys, of_row }))
     }
 
+    /// The number of rows in each group.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.keys.len];
+        self.of_row.iter().for_each(|&group| sizes[group as usize] += 1);
+        sizes
+    }
+
     /// The rows of one group after another, and where each group starts and the last ends.
     pub fn members(&self) -> Result<(Vec<usize>, Vec<usize>)> {
-        let mut starts = vec![0; self.keys.len + 1];
-        self.of_row.iter().for_each(|&group| starts[group as usize + 1] += 1);
+        let mut starts = [vec![0], self.sizes()].concat();
         (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
         let mut members = memory::zeros(self.of_row.len(), "the group of each row")?;
         let mut next = starts.clone();

@@ -8,7 +8,7 @@ use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use crate::Result;
 use crate::column::Upcoming;
-use crate::counts::ScoreCounts;
+use crate::counts::{Key, ScoreCounts};
 use crate::runtime::{RowSplit, Threads, Worker, blocks};
 
 /// Below this many rows a failed attempt would cost a noticeable part of the sort.
@@ -45,7 +45,7 @@ fn count_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Option<Sc
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_unstable_by_key(|entry| entry.0);
         let (keys, amounts) =
-            counts.into_iter().map(|(key, amounts)| (T::full_key(key), amounts)).unzip();
+            counts.into_iter().map(|(key, amounts)| (key.widened(), amounts)).unzip();
         ScoreCounts::new(T::SCALE, keys, amounts)
     }))
 }

@@ -3,26 +3,19 @@
 use std::ops::Range;
 
 use super::Scored;
-use super::sort::Word;
 use crate::column::{self, Column, Reading, Scratch, Value, read_numbers};
-use crate::counts::Scale;
+use crate::counts::{Key, Scale, narrow_key};
 use crate::scan::encode::Missing;
 use crate::scan::encode::classes::ClassReader;
 use crate::{Error, Result};
 
 /// A type that scores are read as, which holds those of its dtypes exactly.
 pub trait Score: Reading + bytemuck::Pod + Send + Sync {
-    type Key: Word;
+    type Key: Key;
 
     const SCALE: Scale;
 
     fn key(self) -> Self::Key;
-
-    /// The same score's key on [`Self::SCALE`].
-    #[inline(always)]
-    fn full_key(key: Self::Key) -> u64 {
-        key.into()
-    }
 
     #[inline(always)]
     fn is_finite(self) -> bool {
@@ -38,14 +31,7 @@ impl Score for f32 {
 
     #[inline(always)]
     fn key(self) -> u32 {
-        let size = self.abs().to_bits() as i32;
-        i32::MAX.wrapping_sub(if self < 0.0 { -size } else { size }) as u32
-    }
-
-    #[inline(always)]
-    fn full_key(key: u32) -> u64 {
-        let signed = i32::MAX.wrapping_sub(key as i32);
-        Scale::float_key(Self::from_bits(signed.unsigned_abs() | (signed & i32::MIN) as u32).into())
+        narrow_key(self)
     }
 
     #[inline(always)]

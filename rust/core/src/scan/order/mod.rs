@@ -7,12 +7,10 @@
 
 mod few_scores;
 mod keys;
-mod network;
 mod packed;
 mod points;
 mod rows;
 mod score_matrix;
-mod sort;
 mod weighted;
 
 pub(super) use keys::not_finite;
@@ -20,12 +18,16 @@ pub use points::trapezoids;
 pub use rows::Rows;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
 
+use std::sync::Arc;
+
+use self::keys::{Score, with_score_type};
 use crate::Result;
-use crate::column::{Column, Number};
-use crate::counts::{Ranking, ScoreCounts, tabulate};
-use crate::runtime::Threads;
+use crate::column::Column;
+use crate::counts::{Kept, KeptScores, Ranking, RowWords};
+use crate::runtime::{Threads, memory};
 use crate::scan::encode::Missing;
 use crate::scan::encode::classes::Truth;
+use crate::scan::encode::groups::RowGroups;
 
 /// One class against the rest.
 #[derive(Clone, Copy)]
@@ -77,16 +79,38 @@ pub fn rank<T>(
     rows.rank(threads, apply)
 }
 
-/// The counts behind a ranking of rows without weights.
-pub(super) fn count_rows(ranking: &dyn Ranking, threads: Threads) -> Result<ScoreCounts> {
-    let mut keys = Vec::new();
-    let [amounts] = tabulate(ranking, 0, threads, Some(&mut keys), |steps, [amounts]| {
-        let both = steps.tp.array_windows().zip(steps.fp.array_windows());
-        let gain = |[before, after]: [f64; 2]| (after - before).to_small_whole();
-        let entries = amounts.iter_mut().zip(both);
-        vectorized!(_ => for (amounts, (&tp, &fp)) in entries {
-            *amounts = [gain(tp), gain(fp)];
-        });
-    })?;
-    Ok(ScoreCounts::new(ranking.scale(), keys, amounts))
+/// Float scores without weights: for each group its scores, not yet in order, and its rows.
+pub(super) fn keep(
+    scored: &Scored<'_>,
+    groups: Option<&RowGroups>,
+    threads: Threads,
+) -> Result<Vec<(KeptScores, usize)>> {
+    fn keep_as<T: Score<Key: Kept>>(
+        scored: &Scored<'_>,
+        groups: Option<&RowGroups>,
+        threads: Threads,
+    ) -> Result<Vec<(KeptScores, usize)>> {
+        let with_rows = |parts: &Vec<Arc<RowWords<T::Key>>>, threads| {
+            let rows = parts.iter().map(|part| part.words.len()).sum();
+            Ok((KeptScores::of_rows(parts.clone(), threads)?, rows))
+        };
+        let Some(RowGroups { keys, of_row }) = groups else {
+            return Ok(vec![with_rows(
+                &vec![packed::read::<T>(scored, threads)?.into()],
+                threads,
+            )?]);
+        };
+        memory::check_room(16 * scored.rows() + 512 * keys.len, "the scores of so many groups")?;
+        let all = packed::read_by_group::<T>(scored, of_row, keys.len, threads)?;
+        let threads = threads.for_work(4 * scored.rows());
+        threads.map_in_batches(all.len(), |group| with_rows(&all[group], Threads::ONE))
+    }
+    scored.check_lengths()?;
+    if groups.is_none()
+        && let Some(counts) = few_scores::count(scored, threads)?
+    {
+        let rows = counts.ranking().totals().iter().sum::<f64>() as usize;
+        return Ok(vec![(counts.into(), rows)]);
+    }
+    with_score_type!(scored.scores.numeric_dtype()?, keep_as(scored, groups, threads))
 }

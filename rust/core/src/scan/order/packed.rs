@@ -1,26 +1,25 @@
-//! Ranks rows without weights, in one word a row and no other memory.
-//!
-//! The word is the key, shifted left to make room for the class. That loses the key's top bit, so
-//! keys with the bit clear fill the buffer from the front and the others from the back, and the two
-//! sides are sorted apart.
+//! Reads rows without weights into [`RowWords`].
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
 use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
-use super::rows::PURPOSE;
-use super::sort::{Word, sort};
 use crate::Result;
-use crate::counts::{MOST_STEPS, PIECE, Ranking, Scale, Steps};
-use crate::runtime::{Threads, blocks, interruption, memory};
+use crate::counts::{Key, PIECE, PURPOSE, Ranking, RowWords, Scale, SortedRows};
+use crate::runtime::{Threads, Word, blocks, interruption, memory};
 
 pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
+    fn rank_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
+        Ok(Box::new(SortedRows::new(read::<T>(scored, threads)?, T::SCALE, PIECE, threads)?))
+    }
     with_score_type!(scored.scores.numeric_dtype()?, rank_as(scored, threads))
 }
 
-fn rank_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
+/// The complete rows.
+pub fn read<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<RowWords<T::Key>> {
     let mut words = memory::zeros::<T::Key>(scored.rows(), PURPOSE)?;
     let readers = scored.readers(threads);
     // Each thread claims a long stretch at a time, so that it has its pages to itself.
@@ -33,8 +32,52 @@ fn rank_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ra
         blocks(0..scored.rows(), part_rows).zip(words.chunks_mut(part_rows)),
         |(rows, words)| Ok((rows.clone(), fill(&mut KeyReader::<T>::new(scored)?, rows, words)?)),
     )?;
-    let sides = gather_sides(&mut words, &filled);
-    Ok(Box::new(Packed::new(words, sides, T::SCALE, full_keys::<T>, threads)?))
+    let (middle, end) = gather_sides(&mut words, &filled);
+    words.truncate(end);
+    Ok(RowWords { words, middle })
+}
+
+/// The complete rows of each group, in a few parts.
+pub fn read_by_group<T: Score>(
+    scored: &Scored<'_>,
+    of_row: &[u32],
+    groups: usize,
+    threads: Threads,
+) -> Result<Vec<Vec<Arc<RowWords<T::Key>>>>> {
+    // Each stretch makes a part for every group, so it has to be long beside their number.
+    let stretches = blocks(0..scored.rows(), (1 << 20).max(groups.saturating_mul(1 << 10)));
+    let read = scored.readers(threads).map(stretches, |rows| {
+        let mut sizes = vec![0; groups];
+        of_row[rows.clone()].iter().for_each(|&group| sizes[group as usize] += 1);
+        let mut all: Vec<_> = sizes.iter().map(|&size| vec![T::Key::default(); size]).collect();
+        let mut free: Vec<_> = all.iter_mut().map(|words| (0, &mut words[..])).collect();
+        let mut reader = KeyReader::<T>::new(scored)?;
+        for block in blocks(rows, BLOCK) {
+            interruption::check_after(64 * block.len())?;
+            reader.read(block.clone())?;
+            let (positive, mut incomplete) =
+                (reader.positive(), reader.incomplete.iter().peekable());
+            let rows = reader.keys.iter().zip(&reader.classes.positions).zip(&of_row[block]);
+            for (place, ((&key, &class), &group)) in rows.enumerate() {
+                if incomplete.next_if_eq(&&place).is_none() {
+                    let (fronts, free) = &mut free[group as usize];
+                    let front = usize::from(!key.is_at_back());
+                    let (words, last) = (std::mem::take(free), 1 - front);
+                    words[last * (words.len() - 1)] = key.to_word(class == positive);
+                    let end = words.len() - last;
+                    (*fronts, *free) = (*fronts + front, &mut words[front..end]);
+                }
+            }
+        }
+        let gaps: Vec<_> = free.iter().map(|(fronts, free)| *fronts..fronts + free.len()).collect();
+        let closed = all.into_iter().zip(gaps).map(|(mut words, gap)| {
+            words.drain(gap.clone());
+            (!words.is_empty()).then(|| Arc::new(RowWords { words, middle: gap.start }))
+        });
+        Ok(closed.collect::<Vec<_>>())
+    })?;
+    let mut stretches: Vec<_> = read.into_iter().map(Vec::into_iter).collect();
+    Ok((0..groups).map(|_| stretches.iter_mut().filter_map(|own| own.next()?).collect()).collect())
 }
 
 /// Packs some rows into as many words. Returns how many lie at the front and how many at the back.
@@ -54,16 +97,10 @@ fn fill<T: Score>(
 }
 
 /// Moves a block into the two ends of `free`, and returns how many words went to each.
-fn pack<K: Word>(
-    keys: &[K],
-    classes: &[u32],
-    positive: u32,
-    free: &mut &mut [K],
-) -> (usize, usize) {
-    let word =
-        move |key: K, class: u32| K::low_bits(key.into() << 1 | u64::from(class == positive));
+fn pack<K: Key>(keys: &[K], classes: &[u32], positive: u32, free: &mut &mut [K]) -> (usize, usize) {
+    let word = move |key: K, class: u32| key.to_word(class == positive);
     let len = keys.len();
-    let is_back = |&key: &K| u32::from(key.into() >= K::TOP_BIT);
+    let is_back = |&key: &K| u32::from(key.is_at_back());
     let backs = vectorized!(_ => keys.iter().map(is_back).sum::<u32>()) as usize;
     let front = free.split_off_mut(..len - backs).unwrap_or_default();
     let back = free.split_off_mut(free.len() - backs..).unwrap_or_default();
@@ -115,11 +152,8 @@ fn split_by_class<S: Simd, K: Word>(
 }
 
 /// Joins the fronts of all parts, and after them the backs. Order within a side does not matter,
-/// so only the words that lie in the wrong region move.
-fn gather_sides<K: Word>(
-    words: &mut [K],
-    parts: &[(Range<usize>, [usize; 2])],
-) -> [Range<usize>; 2] {
+/// so only the words that lie in the wrong region move. Returns where each side ends.
+fn gather_sides<K: Word>(words: &mut [K], parts: &[(Range<usize>, [usize; 2])]) -> (usize, usize) {
     // The fronts so far are `0..middle` and the backs `middle..end`.
     let (mut middle, mut end) = (0, 0);
     for (part, [fronts, backs]) in parts {
@@ -133,7 +167,7 @@ fn gather_sides<K: Word>(
         before[middle..middle + swapped].swap_with_slice(&mut after[..swapped]);
         (middle, end) = (middle + fronts, end + fronts + backs);
     }
-    [0..middle, middle..end]
+    (middle, end)
 }
 
 /// Ranks keys that are in memory already.
@@ -151,170 +185,5 @@ pub fn rank_keys(
         widened.extend(classes.iter().map(|&class| u32::from(class)));
         middle += pack(keys, &widened, 1, &mut free).0;
     }
-    Packed::new(words, [0..middle, middle..keys.len()], scale, full_keys::<u64>, threads)
-}
-
-/// Turns words of one side back into keys.
-type FullKeys<K> = fn(&[K], u64, &mut [u64]);
-
-fn full_keys<T: Score>(words: &[T::Key], top: u64, keys: &mut [u64]) {
-    let pairs = keys.iter_mut().zip(words);
-    vectorized!(_ => for (key, &word) in pairs {
-        *key = T::full_key(T::Key::low_bits(top | word.into() >> 1));
-    });
-}
-
-struct Packed<K> {
-    words: Vec<K>,
-    /// Where the back side starts.
-    middle: usize,
-    /// No piece crosses the middle or splits equal keys.
-    pieces: Vec<Range<usize>>,
-    milestones: Vec<[f64; 2]>,
-    scale: Scale,
-    full_keys: FullKeys<K>,
-}
-
-impl<K: Word> Packed<K> {
-    fn new(
-        mut words: Vec<K>,
-        sides: [Range<usize>; 2],
-        scale: Scale,
-        full_keys: FullKeys<K>,
-        threads: Threads,
-    ) -> Result<Self> {
-        let middle = sides[0].end;
-        words.truncate(sides[1].end);
-        // The class in the lowest bit need not be in order.
-        sort(<[_; 2]>::from(words.split_at_mut(middle)), 1, threads)?;
-        let pieces: Vec<_> = sides.into_iter().flat_map(|side| pieces(&words, side, 1)).collect();
-        let positives = threads.for_work(size_of_val(&words[..])).map(pieces.iter(), |piece| {
-            let words = &words[piece.clone()];
-            Ok(vectorized!(_ => words.iter().map(|&word| word.into() & 1).sum::<u64>()))
-        })?;
-        let mut milestones = Vec::with_capacity(pieces.len() + 1);
-        milestones.push([0.0; 2]);
-        for (piece, positives) in pieces.iter().zip(positives) {
-            let tp = milestones[milestones.len() - 1][0] + positives as f64;
-            milestones.push([tp, piece.end as f64 - tp]);
-        }
-        Ok(Self { words, middle, pieces, milestones, scale, full_keys })
-    }
-}
-
-/// Cuts sorted words into pieces that keep together the words which differ only in their low bits.
-pub fn pieces<K: Word>(
-    words: &[K],
-    mut rest: Range<usize>,
-    low_bits: u32,
-) -> impl Iterator<Item = Range<usize>> {
-    std::iter::from_fn(move || {
-        let last = rest.clone().take(PIECE).next_back()?;
-        let tied = words[last..rest.end]
-            .partition_point(|&word| (word.into() ^ words[last].into()) >> low_bits == 0);
-        Some(std::mem::replace(&mut rest.start, last + tied)..rest.start)
-    })
-}
-
-impl<K: Word> Ranking for Packed<K> {
-    fn scale(&self) -> Scale {
-        self.scale
-    }
-
-    fn most_thresholds(&self) -> usize {
-        self.words.len()
-    }
-
-    fn thresholds_in(&self, piece: usize) -> usize {
-        let words = &self.words[self.pieces[piece].clone()];
-        let differs = |(&word, &next): (&K, &K)| usize::from(word.into() ^ next.into() > 1);
-        1 + vectorized!(_ => words.iter().zip(&words[1..]).map(differs).sum::<usize>())
-    }
-
-    fn milestones(&self) -> &[[f64; 2]] {
-        &self.milestones
-    }
-
-    fn sweep_piece(&self, piece: usize, with_keys: bool, visit: &mut dyn FnMut(Steps<'_>)) {
-        let (range, [mut positives, _]) = (self.pieces[piece].clone(), self.milestones[piece]);
-        let top = u64::from(range.start >= self.middle) * K::TOP_BIT;
-        let room = range.len().min(MOST_STEPS) + 17;
-        let (mut ends, mut counts) = (vec![K::default(); 3 * room], vec![0.0; 2 * room]);
-        let mut keys = vec![0; if with_keys { room } else { 0 }];
-        let (tp, fp) = counts.split_at_mut(room);
-        [tp[0], fp[0]] = self.milestones[piece];
-        for block in blocks(range.clone(), MOST_STEPS) {
-            let (words, rest) = ends.split_at_mut(room);
-            let (rows, hits) = rest.split_at_mut(room);
-            let with_next = &self.words[block.start..range.end.min(block.end + 1)];
-            let (found, all_hits) = vectorized!(simd => {
-                let (found, all_hits) = find_ends(simd, with_next, block.len(), words, rows, hits);
-                let counts = tp[1..].iter_mut().zip(&mut fp[1..]);
-                for (((tp, fp), &rows), &hits) in counts.zip(&rows[..found]).zip(&*hits) {
-                    *tp = positives + f64::from(hits.into() as i32);
-                    *fp = block.start as f64 + f64::from(rows.into() as i32) - *tp;
-                }
-                (found, all_hits)
-            });
-            positives += all_hits as f64;
-            if with_keys {
-                (self.full_keys)(&words[..found], top, &mut keys);
-            }
-            visit(Steps {
-                keys: &keys[..found.min(keys.len())],
-                tp: &tp[..=found],
-                fp: &fp[..=found],
-            });
-            (tp[0], fp[0]) = (tp[found], fp[found]);
-        }
-    }
-}
-
-/// For each of the first `len` words that is the last with its key, notes the word, the rows up to
-/// it and the positives among them. Returns how many there were, and all the positives.
-#[inline(always)]
-fn find_ends<S: Simd, K: Word>(
-    simd: S,
-    words: &[K],
-    len: usize,
-    ends: &mut [K],
-    rows: &mut [K],
-    hits: &mut [K],
-) -> (usize, u64) {
-    let (lanes, zero, one) = (K::Vector::<S>::LEN, K::default(), K::low_bits(1));
-    let mut row = K::Vector::<S>::from_fn(
-        simd,
-        #[inline(always)]
-        |lane| K::low_bits(lane as u64 + 1),
-    );
-    let (mut found, mut all_hits) = (0, 0);
-    let vectors = words.chunks_exact(lanes).zip(words[1..].chunks_exact(lanes));
-    let in_vectors = vectors.len() * lanes;
-    for (own, next) in vectors {
-        let (own, next) =
-            (K::Vector::<S>::from_slice(simd, own), K::Vector::<S>::from_slice(simd, next));
-        let is_end = (own ^ next).simd_gt(one);
-        let mut running = own & one;
-        let new_hits = running.simd_eq(one).to_bitmask().count_ones();
-        running += running.shift_elements_right::<1>(zero);
-        running += running.shift_elements_right::<2>(zero);
-        running += running.shift_elements_right::<4>(zero);
-        running += running.shift_elements_right::<8>(zero);
-        own.compress(is_end).store_slice(&mut ends[found..found + lanes]);
-        row.compress(is_end).store_slice(&mut rows[found..found + lanes]);
-        (running + K::low_bits(all_hits))
-            .compress(is_end)
-            .store_slice(&mut hits[found..found + lanes]);
-        found += is_end.to_bitmask().count_ones() as usize;
-        all_hits += u64::from(new_hits);
-        row += K::low_bits(lanes as u64);
-    }
-    for at in in_vectors..len {
-        all_hits += words[at].into() & 1;
-        (ends[found], rows[found], hits[found]) =
-            (words[at], K::low_bits(at as u64 + 1), K::low_bits(all_hits));
-        found +=
-            usize::from(words.get(at + 1).is_none_or(|&next| next.into() ^ words[at].into() > 1));
-    }
-    (found, all_hits)
+    SortedRows::new(RowWords { words, middle }, scale, PIECE, threads)
 }

@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use super::weighted::Weighted;
-use super::{Scored, count_rows, packed};
+use super::{Scored, packed};
 use crate::Result;
-use crate::counts::{Amounts, Magnitude, Ranking, Scale, ScoreCounts};
+use crate::counts::{Amounts, Key, Magnitude, PURPOSE, Ranking, Scale, ScoreCounts};
 use crate::runtime::{Threads, blocks, memory};
 use crate::scan::encode::weights::{Weight, WeightReader, are_real};
-
-pub(super) const PURPOSE: &str = "ordering so many scores";
 
 #[derive(Debug, Clone, Default)]
 pub struct Rows {
@@ -124,7 +122,7 @@ impl Rows {
             Some(weights) => {
                 each_amount!(weights, weights => Weighted::new(self, weights, threads)?.counts())
             }
-            None => self.rank(threads, |ranking| count_rows(ranking, threads)),
+            None => self.rank(threads, |ranking| ScoreCounts::of_rows(ranking, threads)),
         }
     }
 }
@@ -168,7 +166,7 @@ fn read_part<T: Score, W: Weight>(
         let (keys, classes, positive) =
             (&mut keys[place.clone()], &mut classes[place.clone()], reader.positive());
         vectorized!(_ => {
-            keys.iter_mut().zip(&reader.keys).for_each(|(full, &key)| *full = T::full_key(key));
+            keys.iter_mut().zip(&reader.keys).for_each(|(full, &key)| *full = key.widened());
             for (class, &at) in classes.iter_mut().zip(&reader.classes.positions) {
                 *class = u8::from(at == positive);
             }

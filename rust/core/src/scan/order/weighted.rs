@@ -6,12 +6,12 @@
 
 use std::ops::Range;
 
-use super::packed;
-use super::rows::{PURPOSE, Rows};
-use super::sort::sort;
+use super::rows::Rows;
 use crate::Result;
-use crate::counts::{Amount, MOST_STEPS, Ranking, Scale, ScoreCounts, Steps};
-use crate::runtime::{Threads, blocks, interruption, memory, prefetch};
+use crate::counts::{
+    Amount, MOST_STEPS, PIECE, PURPOSE, Ranking, Scale, ScoreCounts, Steps, pieces,
+};
+use crate::runtime::{Threads, blocks, interruption, memory, prefetch, sort_words};
 
 /// A row in its sorted place: its number, then its class, then whether it is the last with its key.
 #[derive(Clone, Copy)]
@@ -65,9 +65,9 @@ impl<'r, A: Amount> Weighted<'r, A> {
             });
             Ok(())
         })?;
-        sort([&mut words[..]], 0, threads)?;
+        sort_words([&mut words[..]], 0, threads)?;
 
-        let mut pieces: Vec<_> = packed::pieces(&words, 0..len, packing.row_bits).collect();
+        let mut pieces: Vec<_> = pieces(&words, 0..len, packing.row_bits, PIECE).collect();
         let mut weights = memory::zeros::<A>(len, PURPOSE)?;
         let (mut free_words, mut free_weights) = (&mut words[..], &mut weights[..]);
         let parts = pieces.iter().map(|piece| {
@@ -274,7 +274,7 @@ impl Packing {
             if range.varying != 0 {
                 tied.iter_mut()
                     .for_each(|word| *word = closer.word(key(*word), self.row_and_class(*word)));
-                sort([&mut *tied], 0, Threads::ONE)?;
+                sort_words([&mut *tied], 0, Threads::ONE)?;
             }
             closer.finish(tied, keys)?;
             at += len;

@@ -4,13 +4,15 @@
 //! with the pivot and packs its lanes to the two ends. Short ranges go to a sorting network.
 //! Threads take ranges from a shared stack.
 
+mod network;
+
 use std::ops::Range;
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
-use super::network::sort_window;
+use self::network::sort_window;
 use crate::Result;
 use crate::runtime::{Threads, interruption, lock, prefetch, sort_by_number};
 
@@ -46,7 +48,7 @@ const NETWORK_ROWS: usize = 16;
 /// The vectors that a partition reads between two choices of which end to read from.
 const UNROLLED: usize = 8;
 /// Sorting a key takes about as long as reading this many bytes.
-pub const KEY_COST: usize = 48;
+const KEY_COST: usize = 48;
 
 /// Keys to sort, none of which is below `floor`.
 struct Task<'k, K> {
@@ -57,7 +59,7 @@ struct Task<'k, K> {
 }
 
 /// Keys that differ only in their `loose_bits` lowest bits may be left in any order.
-pub fn sort<'k, K: Word>(
+pub fn sort_words<'k, K: Word>(
     parts: impl IntoIterator<Item = &'k mut [K]>,
     loose_bits: u32,
     threads: Threads,
@@ -386,7 +388,7 @@ mod tests {
         let mut expected = keys.clone();
         expected.sort_unstable();
         for order in ["scrambled", "falling", "nearly falling"] {
-            sort([&mut keys[..]], 0, Threads::new(threads)).unwrap();
+            sort_words([&mut keys[..]], 0, Threads::new(threads)).unwrap();
             assert!(keys == expected, "{len} {order} keys of {distinct} values");
             keys.reverse();
             if order == "falling" && len > 2 {
@@ -414,7 +416,7 @@ mod tests {
             let mut keys: Vec<u64> = (0..1 << 20).map(|index| index * 7919 % (1 << 20)).collect();
             let result = interruption::with_poll(Some(|| true), || {
                 assert!(interruption::check_now().is_err());
-                sort([&mut keys[..]], 0, Threads::new(threads))
+                sort_words([&mut keys[..]], 0, Threads::new(threads))
             });
             assert!(result.is_err() && !keys.is_sorted());
         }

@@ -1,0 +1,157 @@
+//! Rows without weights, in one word each: the score's key, shifted left, and a bit for the class.
+//!
+//! The shift loses the key's top bit, so the keys with that bit clear lie at the front and the
+//! others at the back.
+
+use std::sync::Arc;
+
+use super::{Amounts, Scale, ScoreCounts};
+use crate::Result;
+use crate::runtime::{Threads, Word, memory};
+
+pub const PURPOSE: &str = "ordering so many scores";
+
+/// The key of a score: `u64` is one on a [`Scale`], and `u32` the same for a float32.
+pub trait Key: Word {
+    fn widened(self) -> u64;
+
+    /// The key that widens to one on [`Scale::Float`], if there is one.
+    fn narrowed(wide: u64) -> Option<Self>;
+
+    #[inline(always)]
+    fn to_word(self, is_positive: bool) -> Self {
+        Self::low_bits(self.into() << 1 | u64::from(is_positive))
+    }
+
+    /// `top` is the bit that the word lacks, in its place.
+    #[inline(always)]
+    fn of_word(word: Self, top: u64) -> Self {
+        Self::low_bits(top | word.into() >> 1)
+    }
+
+    #[inline(always)]
+    fn is_at_back(self) -> bool {
+        self.into() >= Self::TOP_BIT
+    }
+}
+
+#[inline(always)]
+pub fn narrow_key(score: f32) -> u32 {
+    let size = score.abs().to_bits() as i32;
+    i32::MAX.wrapping_sub(if score < 0.0 { -size } else { size }) as u32
+}
+
+impl Key for u32 {
+    #[inline(always)]
+    fn widened(self) -> u64 {
+        let signed = i32::MAX.wrapping_sub(self as i32);
+        Scale::float_key(f32::from_bits(signed.unsigned_abs() | (signed & i32::MIN) as u32).into())
+    }
+
+    fn narrowed(wide: u64) -> Option<Self> {
+        Some(narrow_key(Scale::Float.float(wide) as f32)).filter(|key| key.widened() == wide)
+    }
+}
+
+impl Key for u64 {
+    #[inline(always)]
+    fn widened(self) -> u64 {
+        self
+    }
+
+    fn narrowed(wide: u64) -> Option<Self> {
+        Some(wide)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct RowWords<K> {
+    pub words: Vec<K>,
+    /// Where the back side starts.
+    pub middle: usize,
+}
+
+impl<K: Key> RowWords<K> {
+    /// The front and the back, each with the top bit of its keys.
+    pub fn sides(&self) -> [(&[K], u64); 2] {
+        let (front, back) = self.words.split_at(self.middle);
+        [(front, 0), (back, K::TOP_BIT)]
+    }
+
+    pub fn joined(parts: &[Arc<Self>], threads: Threads) -> Result<Self> {
+        const STRETCH: usize = 1 << 19;
+        let mut words = memory::zeros(parts.iter().map(|part| part.words.len()).sum(), PURPOSE)?;
+        let threads = threads.for_work(4 * size_of_val(&words[..]));
+        let side = |side: usize| parts.iter().map(move |part| part.sides()[side].0);
+        let mut free = &mut words[..];
+        let copies: Vec<_> = (side(0).chain(side(1)).flat_map(|side| side.chunks(STRETCH)))
+            .map(|from| (from, free.split_off_mut(..from.len()).unwrap_or_default()))
+            .collect();
+        threads.map(copies.into_iter(), |(from, to)| {
+            to.copy_from_slice(from);
+            Ok(())
+        })?;
+        Ok(Self { words, middle: parts.iter().map(|part| part.middle).sum() })
+    }
+
+    /// The rows that some counts stand for, if they are at most so many and their scores fit `K`.
+    pub fn of_counts(counts: &ScoreCounts, most_rows: usize) -> Result<Option<Self>> {
+        let (Amounts::Whole(amounts), Scale::Float) = (&counts.amounts, counts.scale) else {
+            return Ok(None);
+        };
+        let rows = amounts.iter().sum::<i64>() as usize;
+        if rows > most_rows {
+            return Ok(None);
+        }
+        let mut all = Self { words: memory::with_capacity(rows, PURPOSE)?, middle: 0 };
+        for (&key, &[positives, negatives]) in counts.keys.iter().zip(amounts.as_chunks().0) {
+            let Some(key) = K::narrowed(key) else { return Ok(None) };
+            for (is_positive, rows) in [(true, positives), (false, negatives)] {
+                all.words.resize(all.words.len() + rows as usize, key.to_word(is_positive));
+            }
+            all.middle = if key.is_at_back() { all.middle } else { all.words.len() };
+        }
+        Ok(Some(all))
+    }
+
+    /// The positives and negatives whose widened keys are not flagged, and those whose keys are.
+    pub fn split(&self, is_flagged: impl Fn(u64) -> bool) -> [[i64; 2]; 2] {
+        let [mut positives, mut flagged, mut both] = [0; 3];
+        for (words, top) in self.sides() {
+            vectorized!(_ => for &word in words {
+                let flag = i64::from(is_flagged(K::of_word(word, top).widened()));
+                let class = (word.into() & 1) as i64;
+                (positives, flagged, both) = (positives + class, flagged + flag, both + (class & flag));
+            });
+        }
+        let passed = self.words.len() as i64 - flagged;
+        [[positives - both, passed - (positives - both)], [both, flagged - both]]
+    }
+}
+
+/// Whether the scores seem to repeat so often that their counts would take less room than the rows.
+///
+/// A hash picks a share of the distinct scores, whatever their frequencies, and those are counted.
+pub fn would_shrink<K: Key>(parts: &[Arc<RowWords<K>>]) -> bool {
+    /// About this many are picked where the counts would take just as much room.
+    const AT_EQUAL_SIZE: usize = 64;
+    const FEW: usize = 48;
+    let rows: usize = parts.iter().map(|part| part.words.len()).sum();
+    let one_in = rows * size_of::<K>() / (ScoreCounts::BYTES_A_SCORE * AT_EQUAL_SIZE);
+    if one_in < 2 {
+        return false;
+    }
+    let (most_hash, mut picked) = (u64::MAX / one_in as u64, Vec::with_capacity(FEW));
+    for (words, top) in parts.iter().flat_map(|part| part.sides()) {
+        for key in words.iter().map(|&word| K::of_word(word, top).into()) {
+            let hash = (key ^ key >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            if hash <= most_hash && !picked.contains(&key) {
+                picked.push(key);
+                if picked.len() == FEW {
+                    return false;
+                }
+            }
+        }
+    }
+    true
+}
