@@ -249,3 +249,27 @@ def test_indicators_without_names_go_by_position_unless_numbers_say_otherwise():
     )
     with raises_naming("y_proba", "by name", "by position"):
         ff.log_loss(np.eye(3), pd.DataFrame(np.eye(3), columns=[2, 0, 1]))
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("stray", [{"id": [7, 8, 9]}, {"confidence": [0.9, 0.8, 0.6]}])
+def test_a_stray_column_is_no_class(frame, stray):
+    truth = ["oak", "elm", "oak"]
+    scores = frame(stray | {"oak": [0.9, 0.2, 0.6], "elm": [0.1, 0.8, 0.4]})
+    (name,) = stray
+    with pytest.raises(ValueError, match=f"'{name}' of scores seems to hold no class"):
+        ff.Confusion(truth, scores=scores)
+    with pytest.raises(ValueError, match=f"'{name}' of y_score seems to hold no class"):
+        ff.top_k_accuracy_score(truth, scores, k=1)
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_class_that_is_never_likely_is_no_stray(frame):
+    scores = frame({"ash": [0, 0], "oak": [0.9, 0.2], "elm": [0.1, 0.8]})
+    assert ff.Confusion(["oak", "elm"], scores=scores).score("accuracy") == 1
+
+
+def test_names_that_differ_in_accents_do_not_go_by_position():
+    scores = pd.DataFrame({"the": [0.9, 0.2], "cafe": [0.1, 0.8]})
+    with pytest.raises(ValueError, match="matched by name"):
+        ff.log_loss(["thé", "café"], scores)

@@ -19,7 +19,7 @@ from .adapters import (
     to_numpy,
 )
 from .scalars import simplify, to_numbers
-from .score_columns import are_unnamed, classes_of_columns
+from .score_columns import are_unnamed, check_spare_columns, classes_of_columns
 
 _ROW_TYPES = (list, tuple, set, frozenset, np.ndarray)
 
@@ -120,6 +120,7 @@ def argmax(
             classes = classes_of_columns("scores", names, "classes", classes, "all") or classes
         elif labels := _distinct_labels(y_true):
             classes = classes_of_columns("scores", names, "y_true", labels, "batch")
+            check_spare_columns("scores", scores, names, classes or [], labels)
         else:
             # No row will count, and nothing shows whether the classes are numbers or text.
             return Adapted(("objects", np.full(outer, None)))

@@ -6,14 +6,18 @@ has anything to do with a label. What lies between is an error.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, Literal
+
+import numpy as np
 
 type Extent = Literal["all", "found", "batch"]
 """Which labels are known: all the classes, those of all true rows, or those of one batch."""
 
 _WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,40})(?:\.0+)?")
+_SAMPLED_ROWS = 256
 _BOOLEANS = {"false": False, "true": True}
 _WORD = re.compile(r"\d+|[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+")
 
@@ -55,6 +59,34 @@ def classes_of_columns(
         if _are_related(texts, stems):
             raise _mismatch(argument, names, source, labels, classes)
     return None
+
+
+def check_spare_columns(
+    argument: str, frame: Any, names: list[Any], classes: list[Any], labels: list[Any]
+) -> None:
+    """A column may be for a class with no true row, unless it plainly holds no scores, as an id."""
+    known = set(labels)
+    spare = [place for place, own in enumerate(classes) if own not in known]
+    if not spare or not hasattr(type(frame), "columns"):
+        return
+    first = getattr(frame, "iloc", frame)[:_SAMPLED_ROWS]
+    columns = [np.asarray(first[name]) for name in names]
+    are_floats = [column.dtype.kind == "f" for column in columns]
+    if not any(are_floats) or any(column.dtype.kind not in "biuf" for column in columns):
+        return
+    totals = np.sum(columns, axis=0, dtype=np.float64)
+    for place in spare:
+        is_extra = _are_ones(totals - columns[place]) and not _are_ones(totals)
+        if is_extra or (not are_floats[place] and columns[place].any()):
+            raise ValueError(
+                f"The column {names[place]!r:.60} of {argument} seems to hold no class's scores: "
+                f"{'the others sum to 1' if is_extra else 'it has whole numbers'}, and no true row "
+                "has that label. Leave it out, or list all the classes."
+            )
+
+
+def _are_ones(totals: Any) -> bool:
+    return bool((np.abs(totals - 1) < 0.02).all())
 
 
 def column_order(name: str, names: list[Any], other_name: str, other_names: list[Any]) -> list[int]:
@@ -194,13 +226,18 @@ def _stems(texts: list[str]) -> list[str]:
     return min(whole, key=lambda cores: len(cores[0]))
 
 
+def _without_accents(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 def _words(text: str) -> list[str]:
     return [word.casefold().lstrip("0") or "0" for word in _WORD.findall(text)]
 
 
 def _are_related(texts: list[str], labels: list[Any]) -> bool:
-    """Whether a name spells a label, or holds its words, whatever the case and the marks."""
-    spellings = [label if isinstance(label, str) else str(int(label)) for label in labels]
+    """Whether a name spells a label, or holds its words, whatever the case, marks and accents."""
+    texts = list(map(_without_accents, texts))
+    spellings = [_without_accents(own) if isinstance(own, str) else str(int(own)) for own in labels]
     spellings += [text for text, flag in _BOOLEANS.items() if flag in labels]
     folded = {text.casefold() for text in spellings}
     if any(not folded.isdisjoint(map(str.casefold, cores)) for _, cores in _readings(texts)):

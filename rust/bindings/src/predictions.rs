@@ -20,6 +20,7 @@ pub struct Predictions<'py> {
     pub py: Python<'py>,
     pub truth: Input<'py>,
     pub scores: Input<'py>,
+    given_scores: Bound<'py, PyAny>,
     pub weights: Option<Input<'py>>,
     pub keys: Vec<Input<'py>>,
     pub missing: Missing,
@@ -58,6 +59,7 @@ impl<'py> Predictions<'py> {
         (name, scores): (impl Into<Cow<'static, str>>, Given<'_, 'py>),
         weights: Option<Given<'_, 'py>>,
     ) -> Outcome<Self> {
+        let given_scores = scores.clone();
         let (truth, mut scores) =
             (Input::labels_to_reread("y_true", y_true)?, Input::new(name.into(), scores, true)?);
         check_same_rows((&truth.name, truth.rows()), (&scores.name, scores.rows()))?;
@@ -72,6 +74,7 @@ impl<'py> Predictions<'py> {
             py: y_true.py(),
             truth,
             scores,
+            given_scores,
             weights: Input::weights(weights)?,
             keys: Vec::new(),
             missing: Missing::Raise,
@@ -113,10 +116,14 @@ impl<'py> Predictions<'py> {
             &*self.scores.name,
             names,
             source,
-            labels,
+            &labels,
             if listed.is_some() { "all" } else { "found" },
         );
         let classes = score_columns(self.py)?.call_method1("classes_of_columns", arguments)?;
+        if listed.is_none() && !classes.is_none() {
+            let arguments = (&*self.scores.name, &self.given_scores, names, &classes, labels);
+            score_columns(self.py)?.call_method1("check_spare_columns", arguments)?;
+        }
         options::labels("The list of columns", (!classes.is_none()).then_some(&classes))
     }
 

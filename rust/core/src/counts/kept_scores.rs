@@ -9,7 +9,7 @@ use super::even_steps::{EvenSteps, INNER_PIECE};
 use super::row_words::would_shrink;
 use super::scores::Summed;
 use super::{
-    Amounts, Counts, DistinctScores, Key, PIECE, RowWords, Scale, ScoreCounts, SortedRows,
+    Amount, Amounts, Counts, DistinctScores, Key, PIECE, RowWords, Scale, ScoreCounts, SortedRows,
 };
 use crate::Result;
 use crate::runtime::{ForkSafeMutex, Threads};
@@ -184,27 +184,25 @@ impl KeptScores {
         Ok(ranking)
     }
 
-    /// The weight of the positives and negatives whose keys are not flagged, and of those whose
-    /// keys are. The flagged keys have to be the lowest.
-    pub fn split(&self, is_flagged: impl Fn(u64) -> bool) -> [Amounts; 2] {
+    /// The weight of the positives and negatives after the `last_flagged` key, and of those up to it.
+    pub fn split(&self, last_flagged: Option<u64>) -> [Amounts; 2] {
+        fn add<A: Amount>(sums: &mut [A], rows: [u64; 2]) {
+            sums.iter_mut().zip(rows).for_each(|(sum, rows)| *sum += A::of_rows(rows));
+        }
         let Forms { counts, narrow, wide, .. } = self.forms();
         let counts = counts.unwrap_or_default();
-        let flagged = counts.keys.partition_point(|&key| is_flagged(key));
+        let flagged = counts.keys.partition_point(|&key| Some(key) <= last_flagged);
         let mut sums = [counts.sum(flagged..counts.keys.len()), counts.sum(0..flagged)];
-        let narrow = narrow.iter().map(|part| part.split(&is_flagged));
-        for split in narrow.chain(wide.iter().map(|part| part.split(&is_flagged))) {
-            for (sum, rows) in sums.iter_mut().zip(split) {
-                each_amount!(sum, sum => for (sum, rows) in sum.iter_mut().zip(rows) {
-                    add_rows(sum, rows);
-                });
+        // No finite float has the key zero.
+        let last = last_flagged.unwrap_or(0);
+        let narrow = narrow.iter().map(|part| part.split(last));
+        for split in narrow.chain(wide.iter().map(|part| part.split(last))) {
+            for (sums, rows) in sums.iter_mut().zip(split) {
+                each_amount!(sums, sums => add(sums, rows));
             }
         }
         sums
     }
-}
-
-fn add_rows<A: super::Amount>(sum: &mut A, rows: i64) {
-    *sum += A::of_rows(rows as u64);
 }
 
 impl Counts for KeptScores {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Amount, Amounts, Counts, Grouped, Groups, KeptScores, Scale, Tables, Totals};
 use crate::Result;
+use crate::column::Value;
 use crate::labels::{Labels, Union, footprint};
 use crate::runtime::memory;
 
@@ -66,17 +67,15 @@ impl Pairs {
     pub fn at_threshold(
         scores: &Grouped<KeptScores>,
         classes: &Labels,
-        is_flagged: impl Fn(Scale, u64) -> bool,
+        threshold: Value<'_>,
     ) -> Self {
+        let last_flagged = [Scale::Float, Scale::Signed, Scale::Unsigned]
+            .map(|scale| scale.last_reaching(threshold));
         let positive = u32::from(classes.values[1] > classes.values[0]);
         let labels = classes.sorted();
         let (mut cells, mut amounts) = (Vec::new(), Amounts::default());
         for (group, part) in (0..).zip(&scores.parts) {
-            let sums = match part.scale() {
-                // As a constant, it lets the loop over rows run in vectors.
-                Scale::Float => part.split(|key| is_flagged(Scale::Float, key)),
-                scale => part.split(|key| is_flagged(scale, key)),
-            };
+            let sums = part.split(last_flagged[part.scale() as usize]);
             for [truth, predicted] in [[0, 0], [0, 1], [1, 0], [1, 1]] {
                 let (sum, class) =
                     (&sums[usize::from(predicted == positive)], usize::from(truth != positive));

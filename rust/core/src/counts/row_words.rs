@@ -114,17 +114,18 @@ impl<K: Key> RowWords<K> {
         Ok(Some(all))
     }
 
-    /// The positives and negatives whose widened keys are not flagged, and those whose keys are.
-    pub fn split(&self, is_flagged: impl Fn(u64) -> bool) -> [[i64; 2]; 2] {
+    /// The positives and negatives after the widened key `last_flagged`, and those up to it.
+    pub fn split(&self, last_flagged: u64) -> [[u64; 2]; 2] {
         let [mut positives, mut flagged, mut both] = [0; 3];
         for (words, top) in self.sides() {
-            vectorized!(_ => for &word in words {
-                let flag = i64::from(is_flagged(K::of_word(word, top).widened()));
-                let class = (word.into() & 1) as i64;
-                (positives, flagged, both) = (positives + class, flagged + flag, both + (class & flag));
-            });
+            let sums = vectorized!(_ => words.iter().fold([0; 3], |sums, &word| {
+                let flag = u64::from(K::of_word(word, top).widened() <= last_flagged);
+                let class = word.into() & 1;
+                [sums[0] + class, sums[1] + flag, sums[2] + (class & flag)]
+            }));
+            [positives, flagged, both] = [positives + sums[0], flagged + sums[1], both + sums[2]];
         }
-        let passed = self.words.len() as i64 - flagged;
+        let passed = self.words.len() as u64 - flagged;
         [[positives - both, passed - (positives - both)], [both, flagged - both]]
     }
 }

@@ -63,9 +63,22 @@ impl Scale {
         }
     }
 
+    /// The last key whose score is at least `threshold`, if any is.
+    pub fn last_reaching(self, threshold: Value<'_>) -> Option<u64> {
+        let [mut low, mut high] = match self {
+            Self::Float => [f64::MAX, f64::MIN].map(Self::float_key),
+            _ => [0, u64::MAX],
+        };
+        while low < high {
+            let middle = high - (high - low) / 2;
+            (low, high) =
+                if self.reaches(middle, threshold) { (middle, high) } else { (low, middle - 1) };
+        }
+        self.reaches(low, threshold).then_some(low)
+    }
+
     /// Whether the score with this key is at least `threshold`, compared exactly.
-    #[inline(always)]
-    pub fn reaches(self, key: u64, threshold: Value<'_>) -> bool {
+    fn reaches(self, key: u64, threshold: Value<'_>) -> bool {
         let whole = |value: Value<'_>, round: fn(f64) -> f64| match value {
             Value::Float(float) => round(float) as i128,
             Value::Int(whole) => whole.into(),

@@ -210,8 +210,7 @@ impl View<Curve> {
         let cutoff = if is_exact { threshold } else { Value::Float(resolution.cutoff(nearest)) };
         let bytes = counts.groups.footprint() + 256 * counts.parts.len();
         memory::check_room(bytes, "the counts of so many groups")?;
-        let pairs =
-            Pairs::at_threshold(counts, &self.classes()?, |scale, key| scale.reaches(key, cutoff));
+        let pairs = Pairs::at_threshold(counts, &self.classes()?, cutoff);
         let profile = Profile { precision: None, ..self.snapshot.profile.clone() };
         Ok(Snapshot { counts: LabelCounts::Single(pairs).into(), profile })
     }
