@@ -208,11 +208,11 @@ def test_a_merge_that_fails_leaves_its_total_alone(run):
 
 def test_compare_takes_decimal_labels_and_refuses_lists(run):
     truth = list(map(Decimal, "0011"))
-    columns = {"y": truth, "tags": [[0], [0], [1], [1]], "a": [1, 3, 2, 4], "b": [1, 2, 3, 4]}
+    columns = {"y": truth, "tags": [[0], [], [1], [1, 0]], "a": [1, 3, 2, 4], "b": [1, 2, 3, 4]}
     pd.DataFrame(columns).to_parquet("a.parquet")
     command = ["compare", "a.parquet", "--a", "a", "--b", "b", "--metric", "roc_auc", "--true"]
     assert "+0.2500" in run(*command, "y")[1]
-    assert run(*command, "tags")[2].startswith("Error: a.parquet: column 'tags' has the Arrow type")
+    assert run(*command, "tags")[2].startswith("Error: a.parquet: column 'tags' has a list of 2")
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet"])

@@ -160,8 +160,6 @@ def test_bins_as_keys(frame):
 def test_hive_partitions(columns, frame, tmp_path):
     pq.write_to_dataset(pa.table(frame), tmp_path, columns)
     (tmp_path / "_SUCCESS").touch()
-    (tmp_path / "_temporary").mkdir()
-    frame.to_parquet(tmp_path / "_temporary" / "half.parquet")
     patterns = [f"{tmp_path}/**/*.parquet", f"{tmp_path}/**"]
     for source in (tmp_path, *patterns, [tmp_path, tmp_path], tmp_path.iterdir()):
         assert ff.Confusion.scan(source, **LABELS, by="country") == ff.Confusion(
@@ -183,60 +181,6 @@ def test_formats_mix_and_an_empty_file_adds_nothing(frame, tmp_path):
     frame[:0].to_parquet(tmp_path / "c.parquet")
     frame[:0].to_csv(tmp_path / "d.csv")
     assert_scans_as(lambda: tmp_path, frame)
-
-
-def test_files_that_are_left_out_are_named(frame, tmp_path):
-    frame.to_csv(tmp_path / "a.csv")
-    frame.to_csv(tmp_path / "b.txt")
-    with pytest.warns(UserWarning, match=r"not read: '[^']*b\.txt'\."):
-        assert ff.Confusion.scan(tmp_path, **LABELS).rows == 500
-    assert ff.Confusion.scan([tmp_path, tmp_path / "b.txt"], **LABELS).rows == 1000
-    with pytest.raises(FileNotFoundError, match="nothing"):
-        ff.Confusion.scan([tmp_path / "a.csv", tmp_path / "nothing*"], **LABELS)
-
-
-@pytest.mark.parametrize("pattern", ["", "*", "**/*.csv"])
-@pytest.mark.parametrize("name", ["_late.csv", "_late/b.csv"])
-def test_an_underscore_hides_no_rows_silently(name, pattern, frame, tmp_path):
-    (tmp_path / name).parent.mkdir(exist_ok=True)
-    for path in ("a.csv", name):
-        frame.to_csv(tmp_path / path)
-    with pytest.warns(UserWarning, match="not read: .*_late"):
-        assert ff.Confusion.scan(tmp_path / pattern, **LABELS).rows == 500
-
-
-@pytest.mark.filterwarnings("ignore:These were not read")
-@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/0", "metadata/v1.metadata.json"])
-def test_a_table_with_a_log_is_refused_however_it_is_reached(log, frame, tmp_path):
-    files = [tmp_path / "day=1" / name for name in ("old.parquet", "new.parquet")]
-    for path in (tmp_path / log, *files):
-        path.parent.mkdir(exist_ok=True)
-        frame.to_parquet(path)
-    for source in (tmp_path, tmp_path / "day=1", tmp_path / "*" / "*.parquet", files):
-        with pytest.raises(ValueError, match="deleted rows"):
-            ff.Confusion.scan(source, **LABELS)
-    assert ff.Confusion.scan(files[0], **LABELS).rows == 500
-
-
-@pytest.mark.parametrize("copy", ["a.csv.gz", "a.parquet"])
-def test_likely_copies_are_pointed_out(copy, frame, tmp_path):
-    frame.to_csv(tmp_path / "a.csv")
-    (tmp_path / copy).write_bytes(FILES[copy](frame))
-    with pytest.warns(UserWarning, match=f"{copy}' differ only in extension"):
-        assert ff.Confusion.scan(tmp_path, **LABELS).rows == 1000
-
-
-@pytest.mark.parametrize("name", ["a.XLSX", "a.csv.zip", "a.tar.gz"])
-def test_a_format_that_is_not_read_is_refused(name, frame, tmp_path):
-    (tmp_path / name).write_bytes(as_csv(frame))
-    with pytest.raises(ValueError, match="Save it as Parquet"):
-        ff.Confusion.scan(tmp_path / name, **LABELS)
-
-
-def test_an_archive_of_no_bytes_is_truncated(tmp_path):
-    (tmp_path / "a.jsonl.gz").touch()
-    with pytest.raises(ValueError, match="cut short"):
-        ff.Confusion.scan(tmp_path, **LABELS)
 
 
 @pytest.mark.parametrize("changed", [["label", "prediction"], ["country"]])

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from .._sources.paths import File
 from .._sources.request import listed, loose
+from .._sources.urls import Url, shown
 
 _TEXT_SAMPLE = 1 << 16
 _WINDOWS, _WINDOW = 64, 1 << 12
@@ -38,13 +39,9 @@ class ScanRecord(NamedTuple):
     @classmethod
     def begun(cls, sources: Sequence[str], files: Sequence[File], **columns: str | None) -> Self:
         named = " ".join(f"--{role} {loose(name)!r}" for role, name in columns.items() if name)
-        places = {_UUID.sub("", os.path.realpath(source)) for source in sources}
+        places = {_UUID.sub("", _place(source)) for source in sources}
         # A pipe has no lasting name, and cannot be read a second time.
-        samples = {
-            os.path.realpath(file.path): _sample(file)
-            for file in files
-            if os.path.isfile(file.path)
-        }
+        samples = {file.real_path: _sample(file) for file in files if file.real_path}
         marks = sorted(_digest(path, named, sample) for path, sample in samples.items())
         # What the parts within a folder are called is up to their writer.
         parts = sorted(
@@ -52,7 +49,8 @@ class ScanRecord(NamedTuple):
             for path, sample in samples.items()
         )
         job = None if samples.keys() <= places else _digest(named, *sorted(places))
-        return cls(_digest(named, *parts), listed(sources, 3, width=200), named, marks, job)
+        name = listed(list(map(shown, sources)), 3, width=200)
+        return cls(_digest(named, *parts), name, named, marks, job)
 
     def finished(self, documents: list[dict[str, Any]], save: Path) -> Self:
         counts = json.dumps(documents, default=lambda array: _digest(array.tobytes()))
@@ -67,6 +65,10 @@ class ScanRecord(NamedTuple):
         return self._replace(id=_digest(self.id, os.path.realpath(saved)), files=[self.id])
 
 
+def _place(source: str) -> str:
+    return os.path.realpath(source) if Url.of(source) is None else shown(source)
+
+
 def _digest(*parts: str | bytes) -> str:
     whole = hashlib.sha256()
     for part in parts:
@@ -76,7 +78,7 @@ def _digest(*parts: str | bytes) -> str:
 
 def _sample(file: File) -> str:
     """A digest of some of the bytes. All of them could take longer than the scan."""
-    with open(file.path, "rb") as stream:
+    with file.open() as stream:
         if file.is_typed:
             sample = []
             for start in range(file.size, 0, -max(file.size // _WINDOWS, _WINDOW)):

@@ -19,6 +19,7 @@ from .._sources.batch import Batch
 from .._sources.request import Request
 from .label_types import TypedLabels, one_spelling, spelled_like, typed_labels, with_one_spelling
 from .slips import Sides, check_labels
+from .stored_labels import check_tidy, with_plain_labels
 
 _NO_ROWS = "There are no rows to compare the models on."
 
@@ -39,6 +40,8 @@ class _Comparing(ABC):
     def count(self, batch: Batch) -> None:
         self.has_text |= batch.is_from_text
         tidy = batch.tidied()
+        if not batch.is_from_text:
+            tidy = with_plain_labels(tidy, self.options, self.request)
         if len(tidy.labels["y_true"]):
             with tidy.explaining(self.request):
                 self._count(tidy, batch.is_from_text)
@@ -55,6 +58,7 @@ class _Comparing(ABC):
             options, typed = self.options, {label: label for label in found}
         if options.get("classes") is None:
             sides = {argument: set(map(typed.get, side)) for argument, side in sides.items()}
+            check_tidy(sides, options, self.request)
             check_labels(sides, self.request)
         return options, typed
 

@@ -6,10 +6,9 @@ from typing import Any, Self
 
 from .._inference.comparisons import Comparison, Settings
 from .._sources.batch import Batch
-from .._sources.columnar import has_text_labels
-from .._sources.files import count_files
+from .._sources.files import count_files, has_text_labels
+from .._sources.finding import find_files
 from .._sources.labels import value_of
-from .._sources.paths import find_files
 from .._sources.request import Request
 from .comparisons import LabelComparison, ScoreComparison
 from .kinds import accumulator_for
@@ -21,11 +20,13 @@ type Advance = Callable[[float], None]
 
 class FileScan:
     def __init__(self, paths: Iterable[str], request: Request) -> None:
-        self.files, self.request = find_files(paths), request
+        self.files, self.request = find_files(paths, request), request
 
     def as_stored(self, options: dict[str, Any]) -> dict[str, Any]:
         """With their labels in the type that the Parquet or Arrow files have."""
-        kinds = (has_text_labels(file, self.request) for file in self.files if file.is_typed)
+        if changed_labels(options, value_of) == options:
+            return options
+        kinds = (has_text_labels(file, self.request) for file in self.files)
         is_text = next((kind for kind in kinds if kind is not None), True)
         return options if is_text else changed_labels(options, value_of)
 

@@ -12,6 +12,7 @@ from .._sources.batch import Batch
 from .._sources.request import Request
 from .label_types import TypedLabels, options_in_case, typed_labels
 from .slips import Sides, check_labels, check_weights
+from .stored_labels import check_tidy, with_plain_labels
 
 
 class StateAccumulator(ABC):
@@ -55,6 +56,7 @@ class StateAccumulator(ABC):
             self.has_text = True
             self._count_text(batch)
         else:
+            batch = with_plain_labels(batch, self.options, self.request)
             self._update(self.typed, batch, batch.labels)
 
     def add(self, other: Self) -> None:
@@ -71,5 +73,6 @@ class StateAccumulator(ABC):
             with prefixed("The text files do not fit the Parquet or Arrow files. "):
                 total._add(self.typed)
         if self.options.get("classes") is None and not self.options.get("multilabel"):
+            check_tidy(self._sides(self.typed), self.options, self.request)
             check_labels(self._sides(total), self.request)
         return total

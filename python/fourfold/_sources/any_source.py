@@ -19,9 +19,9 @@ def count_source[A: Accumulator](source: Any, request: Request, blank: A) -> A:
         if all(isinstance(path, str | os.PathLike) for path in source):
             require("Reading files", "pyarrow")
             from .files import count_files
-            from .paths import find_files
+            from .finding import find_files
 
-            return count_files(find_files(source), request, blank)
+            return count_files(find_files(source, request), request, blank)
     if is_instance(source, "dask.dataframe", "DataFrame"):
         from . import on_dask
 

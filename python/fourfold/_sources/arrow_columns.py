@@ -5,7 +5,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from .._messages import Message, Option
 from .._types import Data
 
 
@@ -45,12 +44,7 @@ def as_number(column: Data) -> Data:
     return column.cast(pa.string()).cast(pa.float64()) if is_decimal else column
 
 
-def folded(column: Data) -> Data:
-    if pa.types.is_nested(column.type):
-        advice = "Put lists in lower case beforehand."
-        raise ValueError(Message.of(t"{Option('case', 'fold')} is for one label a row. {advice}"))
-    return recoded(column, _lower) if is_text(column.type) else column
-
-
-def _lower(text: str | bytes) -> str:
-    return (text.decode() if isinstance(text, bytes) else text).lower()
+def is_list(data_type: Any) -> bool:
+    kinds = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+    is_view = isinstance(data_type, pa.ListViewType | pa.LargeListViewType)
+    return is_view or (isinstance(data_type, kinds) and not pa.types.is_map(data_type))

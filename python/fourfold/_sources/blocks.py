@@ -2,7 +2,6 @@
 
 import codecs
 import lzma
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Self
@@ -54,11 +53,11 @@ def last_line_end(data: Text) -> int:
 
 class TextFile:
     def __init__(self, file: File, encoding: str | None) -> None:
-        if file.compression and not file.size and os.path.isfile(file.path):
+        if file.compression and not file.size and file.real_path:
             raise file.damaged("It has no bytes.")
         self.file, self.path, self.line = file, file.path, 1
         self._opened = ExitStack()
-        self._raw = self._opened.enter_context(open(file.path, "rb"))  # noqa: SIM115
+        self._raw = self._opened.enter_context(file.open())
         self._stream: Any = self._raw
         if file.compression == "xz":
             self._stream = self._opened.enter_context(lzma.open(self._raw))  # noqa: SIM115

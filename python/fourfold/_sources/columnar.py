@@ -1,20 +1,19 @@
-"""Reads Parquet and Arrow IPC files."""
+"""What the files whose columns have types share: where the named columns lie, and their batches."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from .arrow_columns import is_text, repeated
-from .batch import Batch, Piece
+from .arrow_columns import is_list, is_text, repeated
+from .batch import Batch
 from .extras import require
+from .fields import one_of, places_of, with_fields
 from .labels import value_of
 from .paths import File
-from .request import Request, matches
+from .request import Request, listed
 from .tables import typed_batch
 from .text_batch import written_keys
 
@@ -23,131 +22,104 @@ BATCH_ROWS = 1 << 18
 
 
 @contextmanager
-def _reading(file: File, row: int | None = None) -> Iterator[None]:
+def reading(file: File, row: int | None = None) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError) as error:
-        if isinstance(error, MemoryError | PermissionError):
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        if isinstance(error, MemoryError | PermissionError | FileNotFoundError):
             raise
         raise file.damaged(error, row) from None
 
 
-def _open(file: File) -> Any:
-    return pa.OSFile(os.fsencode(file.path))
+class Stored(NamedTuple):
+    """A column of a file, or a field of one."""
+
+    place: int
+    """That of the column."""
+    path: tuple[str, ...]
+    field: Any
 
 
-class _Layout:
+def _fields(stored: Stored) -> list[tuple[str, Stored]]:
+    fields = stored.field.type if pa.types.is_struct(stored.field.type) else ()
+    return [(own.name, Stored(stored.place, (*stored.path, own.name), own)) for own in fields]
+
+
+def _is_of_pandas(stored: Stored) -> bool:
+    extension = (stored.field.metadata or {}).get(b"ARROW:extension:name", b"")
+    return bool(extension.startswith(b"pandas."))
+
+
+class Layout:
     def __init__(self, file: File, schema: Any, request: Request) -> None:
         self.file, self.request = file, request
-        places, constants = file.find_columns(schema.names, request)
-        self.stored = {name: schema.names[at] for name, at in places.items()}
-        self.places = sorted(set(places.values()))
+        top = ((field.name, Stored(at, (field.name,), field)) for at, field in enumerate(schema))
+        names, columns = (
+            zip(*with_fields(top, _fields, request), strict=True) if schema else ((), ())
+        )
+        distinct = list(dict.fromkeys(names))
+        places, constants = file.find_columns(distinct, request)
+        self.stored: dict[str, list[Stored]] = {
+            name: [columns[own] for own in places_of(distinct[at], names)]
+            for name, at in places.items()
+        }
+        for name, (stored, *_) in self.stored.items():
+            # A bin of pandas is a struct until its type is known.
+            within = [] if _is_of_pandas(stored) else _fields(stored)
+            if fields := [".".join(own.path) for _, own in within]:
+                raise ValueError(
+                    f"{file.path}: column {name!r} has fields. Name one: {listed(fields)}."
+                )
         label_names = request.labels.values()
-        types = [schema.types[places[name]] for name in label_names if name in places]
+        types = [self.stored[name][0].field.type for name in label_names if name in places]
+        types = [own.value_type if is_list(own) else own for own in types]
         # A label in a folder's name is of the kind that the stored labels are.
-        self.has_text_labels = any(map(is_text, types))
-        self.is_untyped = bool(types) and all(map(pa.types.is_null, types))
+        self.has_text_labels = (
+            None if types and all(map(pa.types.is_null, types)) else any(map(is_text, types))
+        )
+        """None if its labels have no type, as in a file that was written from no rows."""
         self.constants = {
             name: value_of(value) if name in label_names and not self.has_text_labels else value
             for name, value in constants.items()
         }
 
-    def batch(self, table: Any, start: int) -> Batch:
-        columns = {name: table[stored] for name, stored in self.stored.items()}
-        columns |= {name: repeated(value, len(table)) for name, value in self.constants.items()}
-        batch = typed_batch(columns, self.request, self.file.path, start)
+    @property
+    def columns(self) -> list[Stored]:
+        return [own for twins in self.stored.values() for own in twins]
+
+    def load_pandas_types(self) -> bool:
+        """Until pandas has named its periods and bins to pyarrow, they read as bare numbers."""
+        keys = (own for name in self.request.keys for own in self.stored.get(name, ()))
+        if is_needed := any(map(_is_of_pandas, keys)):
+            require("A key of pandas periods or bins", "pandas")
+            import_module("pandas.core.arrays.arrow.extension_types")
+        return is_needed
+
+    def named_in(self, table: Any, start: int, source: str) -> dict[str, Any]:
+        """By their requested names, from a table that follows `start` rows."""
+        columns = {}
+        for name, twins in self.stored.items():
+            paths = dict.fromkeys(own.path for own in twins)
+            found = [column for path in paths for column in _at(table, path)]
+            columns[name] = one_of(found, name, source, start)
+        return columns
+
+    def batch(self, columns: dict[str, Any], start: int, source: str) -> Batch:
+        rows = len(next(iter(columns.values())))
+        columns = columns | {name: repeated(value, rows) for name, value in self.constants.items()}
+        batch = typed_batch(columns, self.request, source, start)
         from_folders = self.constants.keys() - self.request.labels.values()
         for name in from_folders.intersection(batch.keys):
             batch.keys[name] = written_keys(columns[name])
         return batch
 
 
-def _load_pandas_types(schema: Any, request: Request) -> bool:
-    """Until pandas has named its periods and bins to pyarrow, they read as bare numbers."""
-    keys = (schema.field(at) for name in request.keys for at in matches(name, schema.names))
-    types = ((key.metadata or {}).get(b"ARROW:extension:name", b"") for key in keys)
-    if is_needed := any(name.startswith(b"pandas.") for name in types):
-        require("A key of pandas periods or bins", "pandas")
-        import_module("pandas.core.arrays.arrow.extension_types")
-    return is_needed
-
-
-def has_text_labels(file: File, request: Request) -> bool | None:
-    """None if its labels have no type, as in a file that was written from no rows."""
-    with _reading(file), _open(file) as stream:
-        schema = _parquet(stream).schema_arrow if file.format == "parquet" else _ipc(stream, [])[0]
-    layout = _Layout(file, schema, request)
-    return None if layout.is_untyped else layout.has_text_labels
-
-
-def _parquet(stream: Any, **options: Any) -> Any:
-    from pyarrow.parquet import ParquetFile
-
-    return ParquetFile(stream, pre_buffer=False, **options)
-
-
-def parquet_pieces(file: File, request: Request) -> Iterator[Piece]:
-    with _reading(file), _open(file) as stream:
-        parquet = _parquet(stream)
-        if _load_pandas_types(parquet.schema_arrow, request):
-            parquet = _parquet(stream)
-        metadata, schema = parquet.metadata, parquet.schema_arrow
-    layout = _Layout(file, schema, request)
-    names = [schema.names[at] for at in layout.places]
-    # Text stays in the codes that the file has it in, and is never spelled out row by row.
-    # A dictionary does so unasked, and asking would make it forget that it is ordered.
-    kinds = {name: schema.field(name).type for name in names}
-    coded = [
-        name for name, kind in kinds.items() if is_text(kind) and not pa.types.is_dictionary(kind)
-    ]
-    options = {"read_dictionary": coded, "buffer_size": 1 << 20, "page_checksum_verification": True}
-
-    def batches(groups: list[int], start: int, end: int) -> Iterator[Batch]:
-        with _open(file) as stream:
-            reader = _parquet(stream, metadata=metadata, **options)
-            tables = reader.iter_batches(BATCH_ROWS, groups, names, use_threads=False)
-            while start < end:
-                with _reading(file, start + 1):
-                    if (table := next(tables, None)) is None:
-                        raise OSError("It has fewer rows than its footer says.")
-                yield layout.batch(table, start)
-                start += len(table)
-
-    groups, start, end = [], 0, 0
-    for group in range(metadata.num_row_groups):
-        groups.append(group)
-        end += metadata.row_group(group).num_rows
-        if end - start >= BATCH_ROWS or group == metadata.num_row_groups - 1:
-            size = file.size * (end - start) / max(metadata.num_rows, 1)
-            yield Piece(partial(batches, groups, start, end), size)
-            groups, start = [], end
-
-
-def _ipc(stream: Any, places: list[int]) -> tuple[Any, Iterator[Any]]:
-    """The schema and the batches, of all columns unless `places` picks some."""
-    options = pa.ipc.IpcReadOptions(included_fields=places, use_threads=False)
-    is_stream = stream.read_at(6, 0) != b"ARROW1"
-    stream.seek(0)
-    if is_stream:
-        reader = pa.ipc.open_stream(stream, options=options)
-        return reader.schema, iter(reader)
-    reader = pa.ipc.open_file(stream, options=options)
-    return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-
-
-def arrow_pieces(file: File, request: Request) -> Iterator[Piece]:
-    with _open(file) as stream:
-        with _reading(file):
-            schema, _ = _ipc(stream, [])
-        _load_pandas_types(schema, request)
-        layout = _Layout(file, schema, request)
-        _, tables = _ipc(stream, layout.places)
-        start, unaccounted = 0, file.size
-        while True:
-            with _reading(file, start + 1):
-                if (table := next(tables, None)) is None:
-                    return
-                table.validate(full=True)  # The reader trusts offsets, and so does the counting.
-            size = min(table.nbytes, unaccounted)
-            yield Piece(partial(iter, [layout.batch(table, start)]), size)
-            start, unaccounted = start + len(table), unaccounted - size
+def _at(table: Any, path: Sequence[str]) -> list[Any]:
+    """All the columns of this path. Unlike a look-up of the field, flattening keeps the nulls."""
+    found = [table.column(at) for at in table.schema.get_all_field_indices(path[0])]
+    for name in path[1:]:
+        structs = (own for own in found if pa.types.is_struct(own.type))
+        found = [
+            own.flatten()[at] for own in structs for at in own.type.get_all_field_indices(name)
+        ]
+    return found

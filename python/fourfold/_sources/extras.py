@@ -5,5 +5,6 @@ from importlib.util import find_spec
 
 def require(purpose: str, *modules: str) -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
-        advice = f"{purpose} needs {' and '.join(absent)}: pip install {' '.join(absent)}"
+        packages = " ".join(absent).replace("_", "-")
+        advice = f"{purpose} needs {' and '.join(absent)}: pip install {packages}"
         raise ModuleNotFoundError(advice, name=absent[0])

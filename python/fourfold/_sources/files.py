@@ -5,12 +5,14 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import chain, islice, takewhile
+from typing import Any
 
 from .._core import thread_limit
 from .._messages import prefixed
-from . import columnar
 from .accumulator import Accumulator, counted
 from .batch import Piece
+from .extras import require
+from .identifying import identified
 from .paths import File
 from .request import Request
 
@@ -18,13 +20,40 @@ _MOST_THREADS = 16
 """Past this many, threads only wait for the one that reads."""
 
 
-def _pieces(file: File, request: Request) -> Iterator[Piece]:
-    if file.is_typed and file.compression:
-        raise ValueError(f"{file.path} is compressed as a whole. Unpack it first.")
+def _typed_reader(file: File) -> Any:
+    """Readers are imported on first use, to keep the command's start short."""
     if file.format == "parquet":
-        return columnar.parquet_pieces(file, request)
-    if file.format == "arrow":
-        return columnar.arrow_pieces(file, request)
+        from . import parquet_files
+
+        return parquet_files
+    from . import arrow_files, numpy_files
+
+    return arrow_files if file.format == "arrow" else numpy_files
+
+
+def has_text_labels(file: File, request: Request) -> bool | None:
+    """None if its labels have no type: it is text, or was written from no rows."""
+    if not (file := identified(file)).is_typed:
+        return None
+    answer: bool | None = _typed_reader(file).layout_of(file, request).has_text_labels
+    return answer
+
+
+def _sheet_pieces(file: File, request: Request) -> Iterator[Piece]:
+    require("Reading Excel files", "python_calamine")
+    from .workbooks import as_csv
+
+    table, dialect = as_csv(file, request)
+    for piece in _pieces(table, dialect):
+        yield piece._replace(size=piece.size * file.size / max(table.size, 1))
+
+
+def _pieces(file: File, request: Request) -> Iterator[Piece]:
+    if (file := identified(file)).is_typed:
+        typed: Iterator[Piece] = _typed_reader(file).pieces(file, request)
+        return typed
+    if file.format == "excel":
+        return _sheet_pieces(file, request)
     if file.format == "json":
         from .json_lines import json_pieces
 

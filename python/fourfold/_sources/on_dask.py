@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from .accumulator import Accumulator, added, counted
+from .fields import needed_places
 from .request import Request
 from .tables import batches_of
 
@@ -30,7 +31,7 @@ def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
     def count(partition: Any, number: int) -> A:
         return counted(blank, batches_of(partition, request, f"Partition {number}"))
 
-    places = request.needed(list(frame.columns), "The dataframe")
+    places = needed_places(list(frame.columns), request, "The dataframe")
     partitions = frame[[frame.columns[place] for place in places]].to_delayed()
     task = named_task(count, "count")
     parts = [task(partition, number) for number, partition in enumerate(partitions)]

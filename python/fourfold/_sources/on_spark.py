@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from .._messages import Message
 from .accumulator import Accumulator, added, counted
+from .fields import needed_places
 from .request import Request
 from .tables import stream_batches
 
@@ -22,12 +23,13 @@ _SCHEMA = "counts binary"
 
 
 def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
-    places = request.needed(frame.columns, "The dataframe")
+    places = needed_places(frame.columns, request, "The dataframe")
     names = [frame.columns[place] for place in places]
 
     def count(batches: Iterable[Any]) -> Iterator[Any]:
         source = f"Partition {import_module('pyspark').TaskContext.get().partitionId()}"
-        return _packed(lambda: counted(blank, stream_batches(batches, names, request, source)))
+        tables = (batch.rename_columns(names) for batch in batches)
+        return _packed(lambda: counted(blank, stream_batches(tables, request, source)))
 
     def add(batches: Iterable[Any]) -> Iterator[Any]:
         parts = (part.as_py() for batch in batches for part in batch[0])

@@ -134,10 +134,6 @@ class Request:
                 )
         return place_of
 
-    def needed(self, available: Sequence[Any], source: str) -> list[int]:
-        """The places of the columns to read, each once and in the order that `source` has them."""
-        return sorted(set(self.find(available, source).values()))
-
 
 def one_or_several(given: Any) -> tuple[Any, ...]:
     if given is None:

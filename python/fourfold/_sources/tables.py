@@ -8,28 +8,17 @@ from .._inputs.adapters import is_instance
 from .._types import Data
 from .batch import Batch
 from .extras import require
+from .fields import named_columns, needed_places, with_fields
 from .request import Request
 
 
 def typed_batch(columns: Mapping[str, Data], request: Request, source: str, start: int) -> Batch:
     """`columns` are by their requested names, and follow `start` earlier rows."""
     labels = {argument: columns[name] for argument, name in request.labels.items()}
-    if request.case == "fold":
-        labels = {argument: _folded(column) for argument, column in labels.items()}
     numbers = {argument: _as_number(columns[name]) for argument, name in request.numbers.items()}
     keys = {name: columns[name] for name in request.keys}
     ids = {name: columns[name] for name in request.ids}
     return Batch(labels, numbers, keys, source, lambda index: start + index + 1, ids=ids)
-
-
-def _folded(column: Data) -> Data:
-    require('case="fold"', "pyarrow")
-    import pyarrow as pa
-
-    from .arrow_columns import folded
-
-    is_stream = hasattr(column, "__arrow_c_stream__")
-    return folded(pa.chunked_array(column) if is_stream else pa.array(column))
 
 
 def _as_number(column: Data) -> Data:
@@ -41,43 +30,46 @@ def _as_number(column: Data) -> Data:
     return column.cast(float) if is_decimal else column
 
 
-def _column(table: Any, place: int) -> Data:
-    if is_instance(table, "pandas", "DataFrame"):
-        return table.iloc[:, place]
-    return table.to_series(place) if is_instance(table, "polars", "DataFrame") else table[place]
-
-
-def stream_batches(
-    tables: Iterable[Any], names: list[str], request: Request, source: str
-) -> Iterator[Batch]:
-    """From tables that each have the columns `names`."""
-    places, start = request.find(names, source), 0
+def stream_batches(tables: Iterable[Any], request: Request, source: str) -> Iterator[Batch]:
+    start = 0
     for table in tables:
-        columns = {name: _column(table, at) for name, at in places.items()}
-        yield typed_batch(columns, request, source, start)
+        yield typed_batch(named_columns(table, request, source, start), request, source, start)
         start += len(table)
 
 
 def batches_of(table: Any, request: Request, source: str = "The table") -> Iterable[Batch]:
-    if is_instance(table, "pandas", "DataFrame") or is_instance(table, "polars", "DataFrame"):
-        return stream_batches([table], list(table.columns), request, source)
-    if is_instance(table, "pyarrow", "Table", "RecordBatch"):
-        return stream_batches([table], table.column_names, request, source)
+    is_frame = is_instance(table, "pandas", "DataFrame") or is_instance(
+        table, "polars", "DataFrame"
+    )
+    if is_frame or is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        return stream_batches([table], request, source)
     if is_instance(table, "polars", "LazyFrame"):
-        import polars
-
-        names = table.collect_schema().names()
-        # By place, because Polars reads some names as patterns.
-        places = request.needed(names, source)
-        parts = table.select(polars.nth(places)).collect_batches()
-        return stream_batches(parts, [names[place] for place in places], request, source)
+        return stream_batches(_selected(table, request, source).collect_batches(), request, source)
     if hasattr(table, "__arrow_c_stream__"):
         require("Reading an Arrow stream", "pyarrow")
         import pyarrow as pa
 
         reader = pa.RecordBatchReader.from_stream(table)
-        return stream_batches(reader, reader.schema.names, request, source)
+        named_columns(reader.schema.empty_table(), request, source)  # It may have no batch.
+        return stream_batches(reader, request, source)
     raise ArgumentError(
         "The source has to be a path, a list of paths, or a pandas, Polars, Arrow, Dask or Spark "
         f"table, not {type(table).__name__}."
     )
+
+
+def _selected(frame: Any, request: Request, source: str) -> Any:
+    """Only the named columns of a LazyFrame, and of a struct only the named fields."""
+    import polars
+
+    def fields(column: tuple[Any, Any]) -> list[tuple[str, Any]]:
+        expression, dtype = column
+        own = enumerate(getattr(dtype, "fields", ()))
+        return [(field.name, (expression.struct[at], field.dtype)) for at, field in own]
+
+    # By place, because Polars reads some names as patterns.
+    schema = enumerate(frame.collect_schema().items())
+    columns = [(name, (polars.nth(at), dtype)) for at, (name, dtype) in schema]
+    columns = list(with_fields(columns, fields, request))
+    places = needed_places([name for name, _ in columns], request, source, are_flat=True)
+    return frame.select(columns[at][1][0].alias(columns[at][0]) for at in places)

@@ -1,0 +1,136 @@
+"""Finds the named columns of a table: at its top, or by a dotted path into its structs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._inputs.adapters import is_instance
+from .._types import Data
+from .request import Request, listed, loose, matches
+
+type Fields[C] = Callable[[C], Iterable[tuple[str, C]]]
+
+
+def _leads_to_a_field(name: object, request: Request) -> bool:
+    return any(loose(own).startswith(f"{loose(str(name))}.") for own in request.names if "." in own)
+
+
+def with_fields[C](
+    columns: Iterable[tuple[str, C]], fields: Fields[C], request: Request
+) -> Iterator[tuple[str, C]]:
+    """A struct that a name leads into gives way to its fields, as `output` to `output.label`."""
+    for name, column in columns:
+        if _leads_to_a_field(name, request) and (own := list(fields(column))):
+            yield from with_fields(((f"{name}.{key}", it) for key, it in own), fields, request)
+        else:
+            yield name, column
+
+
+def places_of(name: Any, names: Sequence[Any]) -> list[int]:
+    return [place for place, other in enumerate(names) if other == name]
+
+
+def needed_places(
+    names: Sequence[Any], request: Request, source: str, are_flat: bool = False
+) -> list[int]:
+    """Of the columns to fetch. Unless they `are_flat`, a dotted name is settled with their rows."""
+    holders = [] if are_flat else [name for name in names if _leads_to_a_field(name, request)]
+    within = [
+        own
+        for own in request.names
+        if not matches(own, names)
+        and any(loose(own).startswith(f"{loose(str(it))}.") for it in holders)
+    ]
+    available = list(dict.fromkeys([*names, *within]))
+    wanted = {available[at] for at in request.find(available, source).values()}.union(holders)
+    return [place for place, name in enumerate(names) if name in wanted]
+
+
+def named_columns(table: Any, request: Request, source: str, start: int = 0) -> dict[str, Data]:
+    """Of a pandas, Polars or Arrow table that follows `start` rows, by their requested names."""
+    is_arrow = is_instance(table, "pyarrow", "Table", "RecordBatch")
+    names = list(table.column_names if is_arrow else table.columns)
+
+    def data(column: Data) -> Data:
+        """A place stands for its column, since a wide table takes long to take apart."""
+        return _column(table, column) if isinstance(column, int) else column
+
+    def fields(column: Data) -> Iterable[tuple[str, Data]]:
+        return _fields(data(column))
+
+    columns = list(with_fields(zip(names, range(len(names)), strict=True), fields, request))
+    # Rows of Python objects that are all null show no fields.
+    for name, column in list(columns):
+        if _leads_to_a_field(name, request) and _is_all_null(data(column)):
+            within = (own for own in request.names if loose(own).startswith(f"{loose(str(name))}."))
+            columns += [(own, column) for own in within if not matches(own, names)]
+    names = [name for name, _ in columns]
+    distinct = list(dict.fromkeys(names))
+    return {
+        name: one_of(
+            [data(columns[own][1]) for own in places_of(distinct[at], names)], name, source, start
+        )
+        for name, at in request.find(distinct, source).items()
+    }
+
+
+def _column(table: Any, place: int) -> Data:
+    if is_instance(table, "pandas", "DataFrame"):
+        return table.iloc[:, place]
+    return table.to_series(place) if is_instance(table, "polars", "DataFrame") else table[place]
+
+
+def _is_all_null(column: Data) -> bool:
+    return is_instance(column, "pandas", "Series") and bool(column.isna().all())
+
+
+def _fields(column: Data) -> list[tuple[str, Data]]:
+    """A field of a null struct is null."""
+    if is_instance(column, "polars", "Series"):
+        return (
+            [(own.name, own) for own in column.struct.unnest()]
+            if hasattr(column.dtype, "fields")
+            else []
+        )
+    if is_instance(column, "pandas", "Series"):
+        if not is_instance(column.dtype, "pandas", "ArrowDtype"):
+            return _fields_of_objects(column) if column.dtype == object else []
+        column = column.array.__arrow_array__()
+    if not is_instance(column.type, "pyarrow", "StructType"):
+        return []
+    return [(field.name, own) for field, own in zip(column.type, column.flatten(), strict=True)]
+
+
+def _fields_of_objects(column: Any) -> list[tuple[str, Data]]:
+    """pandas holds a struct as a dict in each row."""
+    rows: list[Any] = [
+        {} if is_null else row for row, is_null in zip(column, column.isna(), strict=True)
+    ]
+    if not all(isinstance(row, Mapping) for row in rows):
+        return []
+    keys = dict.fromkeys(key for row in rows for key in row)
+    return [(key, type(column)([row.get(key) for row in rows], dtype=object)) for key in keys]
+
+
+def one_of(twins: list[Data], name: str, source: str, start: int) -> Data:
+    """A join often leaves a column in a table twice. They are one if all their values are."""
+    first, *others = twins
+    for other in others:
+        if type(first) is type(other) and first.equals(other):
+            continue
+        for row, pair in enumerate(zip(_values(first), _values(other), strict=True), start + 1):
+            if not np.array_equal(*pair):
+                raise ValueError(
+                    f"{source} has several columns that {name!r} can mean, and they differ at row "
+                    f"{row}: {listed(pair)}. Rename or remove one."
+                )
+    return first
+
+
+def _values(column: Data) -> list[Any]:
+    """With None for each missing one."""
+    if is_instance(column, "pandas", "Series"):
+        column = column.astype(object).where(column.notna(), None)
+    values = column.to_pylist() if hasattr(column, "to_pylist") else column.to_list()
+    return [None if isinstance(value, float) and value != value else value for value in values]

@@ -1,0 +1,113 @@
+"""Reads Parquet files: a large one in pieces of row groups, and small ones many to a batch."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetReader
+
+from . import columnar
+from .arrow_columns import is_text
+from .batch import Batch, Piece
+from .columnar import Layout, reading
+from .paths import File
+from .request import Request
+
+
+def _reader(stream: Any, **options: Any) -> Any:
+    reader = ParquetReader()
+    reader.open(
+        stream,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        arrow_extensions_enabled=True,
+        # Spark's unit. Nanoseconds would wrap around before the year 1677 and after 2262.
+        coerce_int96_timestamp_unit="us",
+        **options,
+    )
+    return reader
+
+
+class _Plan:
+    """Which of a file's leaves to read, and how."""
+
+    def __init__(self, file: File, stream: Any, request: Request) -> None:
+        with reading(file):
+            reader = _reader(stream)
+            schema, paths = reader.schema_arrow, list(map(tuple, reader.column_paths))
+        self.layout = Layout(file, schema, request)
+        if self.layout.load_pandas_types():
+            self.layout = Layout(file, _reader(stream).schema_arrow, request)
+        self.metadata = reader.metadata
+        leaves_of = {
+            own.path: [at for at, path in enumerate(paths) if path[: len(own.path)] == own.path]
+            for own in self.layout.columns
+        }
+        self.leaves = sorted({at for leaves in leaves_of.values() for at in leaves})
+        # Text stays in the codes that the file has it in, and is never spelled out row by row.
+        # A dictionary does so unasked, and asking would make it forget that it is ordered.
+        stored = (it for name, it in self.layout.stored.items() if name not in request.ids)
+        types = ((own.path, own.field.type) for twins in stored for own in twins)
+        texts = (path for path, kind in types if is_text(kind) and not pa.types.is_dictionary(kind))
+        self.texts = sorted({at for path in texts for at in leaves_of[path]})
+        # Spark, Hive and Impala store instants so, and mean UTC without saying it.
+        self.instants = [
+            name
+            for name, (own, *_) in self.layout.stored.items()
+            if pa.types.is_timestamp(own.field.type)
+            and self.metadata.schema.column(leaves_of[own.path][0]).physical_type == "INT96"
+        ]
+
+    def coded(self, groups: list[int]) -> list[int]:
+        """The leaves of text that pyarrow can read as codes."""
+
+        def is_delta(group: int, leaf: int) -> bool:
+            encodings = self.metadata.row_group(group).column(leaf).encodings
+            return any(encoding.startswith("DELTA") for encoding in encodings)
+
+        return [at for at in self.texts if not any(is_delta(group, at) for group in groups)]
+
+    def batch(self, layout: Layout, table: Any, start: int, source: str) -> Batch:
+        columns = layout.named_in(table, start, source)
+        columns |= {name: columns[name].cast(pa.timestamp("us", "UTC")) for name in self.instants}
+        return layout.batch(columns, start, source)
+
+
+def layout_of(file: File, request: Request) -> Layout:
+    with file.origin.open_for_arrow(file.path) as stream:
+        return _Plan(file, stream, request).layout
+
+
+def pieces(file: File, request: Request) -> Iterator[Piece]:
+    with file.origin.open_for_arrow(file.path) as stream:
+        plan = _Plan(file, stream, request)
+    metadata = plan.metadata
+    groups, start, end = [], 0, 0
+    for group in range(metadata.num_row_groups):
+        groups.append(group)
+        end += metadata.row_group(group).num_rows
+        if end - start >= columnar.BATCH_ROWS or group == metadata.num_row_groups - 1:
+            size = file.size * (end - start) / max(metadata.num_rows, 1)
+            yield Piece(partial(_batches, file, plan, groups, start, end), size)
+            groups, start = [], end
+
+
+def _batches(file: File, plan: _Plan, groups: list[int], start: int, end: int) -> Iterator[Batch]:
+    with file.origin.open_for_arrow(file.path) as stream:
+        with reading(file, start + 1):
+            options = {"read_dictionary": plan.coded(groups), "buffer_size": file.origin.READ_BYTES}
+            reader = _reader(stream, metadata=plan.metadata, **options)
+        # pyarrow cannot fill one batch of nested codes from two row groups.
+        is_nested = any(len(own.path) > 1 for own in plan.layout.columns)
+        runs = [[group] for group in groups] if is_nested else [groups]
+        read = partial(
+            reader.iter_batches, columnar.BATCH_ROWS, column_indices=plan.leaves, use_threads=False
+        )
+        tables = (table for run in runs for table in read(run))
+        while start < end:
+            with reading(file, start + 1):
+                if (table := next(tables, None)) is None:
+                    raise OSError("It has fewer rows than its footer says.")
+            yield plan.batch(plan.layout, table, start, file.path)
+            start += len(table)
