@@ -76,7 +76,7 @@ def example():
 
 def test(*arguments):
     set_up("cli,plot", "--group", "test")
-    run("cargo", "test", "--quiet", "--package", "fourfold-core")
+    run("cargo", "test", "--quiet", "--workspace", "--exclude", "fourfold-bindings")
     run(*PYTEST, *IN_PARALLEL, *arguments)
 
 

@@ -28,7 +28,7 @@ def test_null_is_one_text_or_several(given, held):
         ({"header": None}, "True or False"),
         ({"null": -999}, "null has to be a text"),
         ({"escape": "\\\\"}, "one ASCII character"),
-        ({"escape": ";", "separator": ";"}, "no quote or separator"),
+        ({"escape": ";", "separator": ";"}, "no separator"),
         ({"sheet": 0}, "by its name"),
     ],
 )

@@ -62,12 +62,17 @@ def test_variants_read_alike(name, write):
     assert_is_plain(write(VARIANTS[name]))
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16-le", "cp1252"])
 def test_encodings(encoding, write):
     path = write(PLAIN, encoding=encoding)
     assert_is_plain(path, encoding=encoding)
     with pytest.raises(ValueError, match=r"not UTF-8 text at row \d.*encoding="):
         scan(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_names_the_encoding(encoding, write):
+    assert_is_plain(write("\ufeff" + PLAIN, encoding=encoding))
 
 
 def test_json_keeps_numbers_as_written(write):
@@ -90,7 +95,7 @@ def test_a_json_field_may_be_absent_or_change_type(write):
         ("null", "row 21 is not a JSON object"),
         ('{"y": "a", "p": "b"} {"y": "a", "p": "b"}\n', "row 21 is not a JSON object"),
         ('{"y": "a", "p": ', "row 21 is not a JSON object"),
-        ('{"y": "a", "p": ["b"]}', r"column 'p' has \['b'\] at row 21"),
+        ('{"y": "a", "p": [1, 2]}', r"column 'p' has '\[1, 2\]' at row 21"),
         ('{"y": "a"}', "column 'p' has a missing label .* at row 21"),
     ],
 )
@@ -107,7 +112,8 @@ def test_bad_json_rows(line, cause, write):
         ("1,True\n0,False", [0, 1]),
         ("1,1\n01,01", ["01", "1"]),
         ("1,1\n2,2\n" * 9 + "x,x", ["1", "2", "x"]),
-        ("NA,NA\nNone,None\nEU,EU", ["EU", "NA", "None"]),
+        ("N/A,N/A\nNone,None\nEU,EU", ["EU", "N/A", "None"]),
+        ("+1,1\n-1,+1.0\n0,-0.0", [-1, 0, 1]),
         ("a,a\nA,A", ["A", "a"]),
         ("9007199254740993,9007199254740992.0", [2**53, 2**53 + 1]),
     ],
@@ -153,9 +159,19 @@ def test_labels_that_differ_in_case(write):
     assert scan(path, case="fold", pos_label="SPAM").score("recall") == 1
 
 
-def test_a_mark_for_missing_among_numbers_is_pointed_out(write):
-    with pytest.warns(UserWarning, match="'NA' is counted as a class"):
-        scan(write("y,p\n1,1\n0,NA"))
+@pytest.mark.parametrize(
+    ("label", "mark"), [("a", "NA"), ("a", "NULL"), ("a", "\\N"), ("a", "nan"), ("1", "None")]
+)
+def test_a_mark_for_missing_is_no_silent_class(label, mark, write):
+    path = write(f"y,p,s\n{label},{label},1\n{mark},{label},2\n")
+    with pytest.raises(ValueError, match=r"'y' has the label .* null=.* classes="):
+        scan(path)
+    assert scan(path, null=mark, missing="drop").dropped == 1
+    assert scan(path, classes=[label, mark]).rows == scan(path, null="").rows == 2
+    assert scan(path, ignore=mark).rows == 1
+    with pytest.raises(ValueError, match='If it is a class, pass null=""'):
+        ff.Curve.scan(path, **SCORES, pos_label=label)
+    assert ff.Curve.scan(path, **SCORES, pos_label=mark).rows == 2
 
 
 @pytest.mark.parametrize(
@@ -189,9 +205,9 @@ def test_a_class_may_be_named_like_a_column(write):
     assert scan(write("y,p,id\ny,p,1\np,y,2\n")).matrix().tolist() == [[0, 1], [1, 0]]
 
 
-def test_rows_above_the_header_are_pointed_out(write):
-    with pytest.warns(UserWarning, match=r"header is row 4, so 2 row\(s\) .* from row 2 on"):
-        assert scan(write("title,\n0,0\n1,0\ny,p\n1,1\n")).rows == 1
+def test_rows_above_the_header_are_refused(write):
+    with pytest.raises(ValueError, match=r"header is row 4, below 2 row\(s\) .* from row 2 on"):
+        scan(write("title,\n0,0\n1,0\ny,p\n1,1\n"))
 
 
 def test_headers_that_do_not_fit(write):

@@ -18,7 +18,7 @@ from .._sources.arrow_columns import as_number, in_one_piece, recoded
 from .._sources.batch import Batch
 from .._sources.request import Request
 from .label_types import TypedLabels, one_spelling, spelled_like, typed_labels, with_one_spelling
-from .slips import Sides, check_labels
+from .slips import Answers, Sides, check_labels
 from .stored_labels import check_tidy, with_plain_labels
 
 _NO_ROWS = "There are no rows to compare the models on."
@@ -46,11 +46,14 @@ class _Comparing(ABC):
             with tidy.explaining(self.request):
                 self._count(tidy, batch.is_from_text)
 
+    def _answers(self, argument: str) -> Answers:
+        return ()
+
     def _typed_labels(self, sides: Sides) -> TypedLabels:
         found = set[Any]().union(*sides.values())
         if self.has_text:
             written = {argument: set(map(str, side)) for argument, side in sides.items()}
-            options, names = typed_labels(written, self.options, self.request)
+            options, names = typed_labels(written, self.options, self.request, self._answers)
             typed = {label: names[str(label)] for label in found}
         elif len({isinstance(label, str) for label in found}) > 1:
             raise ValueError("Some files have numbers for labels, and others have text.")
@@ -83,6 +86,10 @@ class LabelComparison(_Comparing):
         for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
             self.cells[tuple(None if at == NO_ANSWER else labels[at] for at in cell)] += count
         self.dropped += dropped
+
+    def _answers(self, argument: str) -> Answers:
+        place = list(self.request.labels).index(argument)
+        return ((str(cell[place]), rows) for cell, rows in self.cells.items())
 
     def add(self, other: Self) -> None:
         self.has_text |= other.has_text

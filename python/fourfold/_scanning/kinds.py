@@ -3,10 +3,10 @@
 from typing import Any, Self
 
 from .._sources.batch import Batch
-from .._sources.labels import tidy_label, value_of
+from .._sources.labels import value_of
 from .._sources.request import Request
 from .label_types import TypedLabels, meaning_of, one_spelling, typed_labels, with_one_spelling
-from .slips import Sides, check_labels, check_no_scores
+from .slips import Answers, Sides, check_labels, check_no_scores
 from .states import StateAccumulator
 
 _MANY_LABELS = 1000
@@ -21,30 +21,22 @@ class ConfusionAccumulator(StateAccumulator):
     def _sides(self, state: Any) -> Sides:
         return dict(zip(self.ARGUMENTS, map(set, state._counts.sides()), strict=True))
 
+    def _answers(self, argument: str) -> Answers:
+        labels, (cells, amounts) = self.written._counts.found_labels(), self.written._counts.cells()
+        places = cells[:, self.ARGUMENTS.index(argument)].tolist()
+        for place, amount in zip(places, amounts.tolist(), strict=True):
+            yield labels[place] if place in range(len(labels)) else None, amount
+
+    def _typed_labels(self) -> TypedLabels:
+        return typed_labels(self._sides(self.written), self.options, self.request, self._answers)
+
     def _count_text(self, batch: Batch) -> None:
         if self.options["multilabel"]:
             raise ValueError(f"{batch.source} is a text file, which holds one label a row.")
-        if self.options["ignore"] is None and self._count_if_tidy(batch):
-            return
-        batch = batch.tidied()
         self._update(self.written, batch, with_one_spelling(batch.labels, self.options["ignore"]))
-
-    def _count_if_tidy(self, batch: Batch) -> bool:
-        """Most labels need no tidying, and counting them is the quickest way to learn that."""
-        part = self.written._blank()
-        try:
-            self._update(part, batch, batch.labels)
-        except ValueError:
-            return False
-        labels = part.labels
-        if len(labels) > _MANY_LABELS and self.options["classes"] is None:
-            check_no_scores(self._sides(part), self.request)  # Before they fill the memory.
-        is_tidy = all(tidy_label(label, self.request.case) == label for label in labels)
-        # A dropped row's labels go unseen, and it may be a blank row or a header.
-        if not is_tidy or part.dropped or self.request.is_header_among(labels):
-            return False
-        self.written._add(part)
-        return True
+        entries = (len(getattr(own, "dictionary", ())) for own in batch.labels.values())
+        if self.options["classes"] is None and max(entries) > _MANY_LABELS:
+            check_no_scores(self._sides(self.written), self.request)  # Before they fill the memory.
 
 
 class CurveAccumulator(StateAccumulator):

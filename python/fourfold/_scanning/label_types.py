@@ -7,16 +7,22 @@ from .._messages import Message, Option
 from .._sources.labels import in_case, tidy_label, value_of
 from .._sources.request import Request, listed
 from .._types import Case, Data
-from .slips import Sides, check_strays_are_no_scores, warn_of_missing_marks
+from .slips import Answers, Sides, check_no_null_marks, check_strays_are_no_scores, null_hint
 
 type TypedLabels = tuple[dict[str, Any], dict[Any, Any]]
 """The options, and what each counted label stands for: None if that is no answer."""
 
 
-def typed_labels(sides: Sides, options: dict[str, Any], request: Request) -> TypedLabels:
+def typed_labels(
+    sides: Sides,
+    options: dict[str, Any],
+    request: Request,
+    answers: Callable[[str], Answers] = lambda _: (),
+) -> TypedLabels:
+    """`answers` gives those of a column, by the argument that it fills."""
     written = set[str]().union(*sides.values())
     if options.get("classes") is None:
-        warn_of_missing_marks(written)
+        check_no_null_marks(sides, [options["pos_label"], options.get("ignore")], request)
         typed = typing_of(written, [options["pos_label"]])
         return changed_labels(options, typed), {label: typed(label) for label in written}
     # The classes alone decide, so that one stray answer does not turn numbers into text.
@@ -32,12 +38,13 @@ def typed_labels(sides: Sides, options: dict[str, Any], request: Request) -> Typ
     labels = {label: class_of(label) for label in written}
     for argument, side in sides.items():
         strays = {label for label in side if labels[label] is None}
-        check_strays_are_no_scores(strays, side, request.labels[argument])
+        check_strays_are_no_scores(strays, answers(argument), request.labels[argument])
         if strays and (argument == "y_true" or options["unknown"] == "raise"):
             cause = (
                 t"Column {request.labels[argument]!r} has {listed(sorted(strays), 3)}, but the "
                 t"classes are {listed(options['classes'], 10)}."
             )
+            cause += null_hint(strays)
             remedy = t" To count those as misses, pass {Option('unknown', 'wrong')}."
             raise ValueError(Message.of(cause if argument == "y_true" else cause + remedy))
     return options, labels

@@ -5,23 +5,28 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Real
+from string.templatelib import Template
 from typing import Any
 
 import numpy as np
 
-from .._errors import warn
-from .._messages import Message, Phrase
+from .._messages import Message, Option, Phrase
 from .._sources.batch import Batch
-from .._sources.labels import value_of
+from .._sources.labels import in_case, value_of
 from .._sources.request import Request, listed
 
 type Sides = Mapping[str, set[Any]]
 """The labels that occur in each label column, by the argument that it fills."""
+type Answers = Iterable[tuple[Any, float]]
+"""The labels of a column, each with its rows or their weight. A label may come several times."""
 
 _FRACTION = re.compile(r"[-+]?(\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?|\d([.,]0*)?[eE]-\d+)")
 _CLASSES = Phrase("classes=[...]", command="--classes")
 _KEEP_OR_FOLD = Phrase('case="keep" or case="fold"', command="--case keep|fold")
-_MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "none", "null", "<na>", "\\n"}
+_NO_NULL = Option("null", "")
+_NULL_MARKS = {"NA", "NULL", "\\N", "null", "NaN", "nan", "<NA>", "#N/A"}
+"""What R, databases, Hive, pandas and spreadsheets write for a missing value."""
+_NULL_WORDS = {"n/a", "none", *map(str.lower, _NULL_MARKS)}
 
 
 def check_weights(batch: Batch, request: Request) -> None:
@@ -67,11 +72,11 @@ def check_no_scores(sides: Sides, request: Request) -> None:
             raise _scores_as_labels(request.labels[argument], scores)
 
 
-def check_strays_are_no_scores(strays: set[str], side: set[str], column: str) -> None:
-    """An odd answer may be a fraction, but a column of nothing else, bar 0 and 1, holds scores."""
-    scores = _fractions(strays)
-    if scores and all(value_of(label) in (0, 1) for label in side.difference(scores)):
-        raise _scores_as_labels(column, scores)
+def check_strays_are_no_scores(strays: set[str], answers: Answers, column: str) -> None:
+    """An odd answer may be a fraction, but a column that has mostly such answers holds scores."""
+    scores = set(_fractions(strays))
+    if scores and sum(amount if label in scores else -amount for label, amount in answers) > 0:
+        raise _scores_as_labels(column, list(scores))
 
 
 def _scores_as_labels(column: str, scores: list[str]) -> ValueError:
@@ -117,10 +122,29 @@ def _appearance(label: str) -> Any:
     return text if isinstance(value, bool) else value  # True beside true is a matter of case.
 
 
-def warn_of_missing_marks(written: set[str]) -> None:
-    words = sorted(label for label in written if isinstance(value_of(label), str))
-    if 0 < len(words) < len(written) and {word.lower() for word in words} <= _MISSING_MARKS:
-        warn(
-            f"{listed(words)} is counted as a class, so all labels stay text. "
-            "Only an empty field is a missing label."
-        )
+def check_no_null_marks(sides: Sides, named: Iterable[Any], request: Request) -> None:
+    """For text that was not told its classes. `named` are the labels that options name."""
+    if "" in request.null:
+        return
+    words = {label for side in sides.values() for label in side if value_of(label) is label}
+    marks = words & {in_case(mark, request.case) for mark in _NULL_MARKS}
+    # Among numbers, a word such as None is no class either.
+    if {word.lower() for word in words} <= _NULL_WORDS and any(
+        own - words for own in sides.values()
+    ):
+        marks = words
+    for argument, side in sides.items():
+        if found := sorted((side & marks).difference(named)):
+            remedy = (
+                t"name all the classes with {_CLASSES}" if len(sides) > 1 else t"pass {_NO_NULL}"
+            )
+            cause = t"Column {request.labels[argument]!r} has the label {found[0]!r}."
+            raise ValueError(
+                Message.of(cause + null_hint(found) + t" If it is a class, " + remedy + t".")
+            )
+
+
+def null_hint(labels: Iterable[str]) -> Template:
+    if marks := [label for label in labels if label.lower() in _NULL_WORDS]:
+        return t" If {min(marks)!r} stands for a missing value, pass {Option('null', min(marks))}."
+    return t""

@@ -1,131 +1,88 @@
 """Cuts a text file into blocks of whole rows, which threads can parse apart."""
 
 import codecs
-import lzma
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from .._messages import Message, Option
+from .._core import TextFormat, count_lines
 from .paths import File
+from .text_faults import Wording
+from .text_streams import DAMAGE, marked_encoding, transcoded, unpacked
 
-type Text = bytes | bytearray
-
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 4 << 20
 START_BYTES = 1 << 20
-LONGEST_ROW = 64 << 20
-
-_GBK, _UTF_16 = Option("encoding", "gbk"), Option("encoding", "utf-16")
-ENCODING_HINT = Message.of(t"Name the file's encoding, as in {_GBK} or {_UTF_16}.")
+"""The header and the decimal mark are looked for in this many."""
 
 
 class Block(NamedTuple):
-    """UTF-8 text that ends with a line end."""
+    """UTF-8 text that nothing writes to any more."""
 
-    data: Text
+    text: memoryview
     first_line: int
-    lines: int
+    is_last: bool
     size: int
     """The bytes of the file that were read for it."""
 
 
-def count_byte(data: Text, byte: bytes) -> int:
-    """Several times as fast as `bytes.count`, and without the GIL."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
-
-
-def count_lines(data: Text) -> int:
-    feeds = count_byte(data, b"\n")
-    if b"\r" not in data:
-        return feeds
-    values = np.frombuffer(data, np.uint8)
-    pairs = np.count_nonzero((values[:-1] == ord("\r")) & (values[1:] == ord("\n")))
-    return feeds + count_byte(data, b"\r") - int(pairs)
-
-
-def last_line_end(data: Text) -> int:
-    # A carriage return at the very end may be half of a line end.
-    return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
-
-
 class TextFile:
-    def __init__(self, file: File, encoding: str | None) -> None:
+    def __init__(self, file: File, stored: BinaryIO, encoding: str | None) -> None:
         if file.compression and not file.size and file.real_path:
             raise file.damaged("It has no bytes.")
-        self.file, self.path, self.line = file, file.path, 1
-        self._opened = ExitStack()
-        self._raw = self._opened.enter_context(file.open())
-        self._stream: Any = self._raw
-        if file.compression == "xz":
-            self._stream = self._opened.enter_context(lzma.open(self._raw))  # noqa: SIM115
-        elif file.compression:
-            self._stream = pa.CompressedInputStream(self._raw, file.compression)
-        if encoding:
-            undecoded = pa.input_stream(self._stream, compression=None)
-            self._stream = pa.transcoding_input_stream(undecoded, encoding, "utf-8")
-        self._pending = b""
+        self.file, self.line = file, 1
+        self._stored, self._stream = stored, unpacked(stored, file.compression)
+        self._ahead, self.has_ended = memoryview(b""), False
+        self._read(START_BYTES)
+        if encoding := encoding or marked_encoding(bytes(self._ahead[:4])):
+            start = bytes(self._ahead[: -1 if self.has_ended else None])
+            self._stream = transcoded(start, self._stream, encoding)
+            self._ahead, self.has_ended = memoryview(b""), False
+            self._read(START_BYTES)
+        if bytes(self._ahead[:3]) == codecs.BOM_UTF8:
+            self._ahead = self._ahead[3:]
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def ahead(self) -> memoryview:
+        """What has been read and not used up: at first, the start of the file.
 
-    def __exit__(self, *_: object) -> None:
-        self._opened.close()
+        Once the file has ended, a line feed follows it, which need not be part of it.
+        """
+        return self._ahead
 
-    def _read(self, size: int) -> tuple[bytearray, bool]:
-        """What was left over with up to `size` more bytes, and whether the file has ended."""
-        start = len(self._pending)
-        data = bytearray(start + size)
-        data[:start] = self._pending
+    def _read(self, size: int) -> None:
+        """Makes what is ahead this long, unless the file ends."""
+        length, room = len(self._ahead), memoryview(np.empty(size + 1, np.uint8))
+        room[:length] = self._ahead
         try:
-            with memoryview(data)[start:] as free:
-                length = self._stream.readinto(free)
+            while length < size and (more := self._stream.readinto(room[length:size])):
+                length += more
         except UnicodeError as error:
-            raise ValueError(
-                f"{self.path} is not in the given encoding, at or after row {self.line}: {error}"
-            ) from None
-        except (OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid) as error:
+            cause = f"is not in the given encoding, at or after row {self.line}: {error}"
+            raise ValueError(f"{self.file.path} {cause}") from None
+        except DAMAGE as error:
             raise self.file.damaged(error, self.line) from None
-        del data[start + length :]
-        return data, length == 0
+        room[length], self.has_ended = ord("\n"), length < size
+        self._ahead = room[: length + self.has_ended]
 
-    def start(self) -> bytes:
-        """The file's first bytes, after any byte-order mark. They are not used up."""
-        self._pending = bytes(self._read(START_BYTES)[0]).removeprefix(codecs.BOM_UTF8)
-        return self._pending
+    def skip(self, length: int) -> None:
+        self.line += count_lines(self._ahead[:length])
+        self._ahead = self._ahead[length:]
 
-    def skip(self, lines: list[bytes]) -> None:
-        self._pending = self._pending[sum(map(len, lines)) :]
-        self.line += len(lines)
-
-    def blocks(self, rows_end: Callable[[Text], int]) -> Iterator[Block]:
-        """`rows_end` says where the last whole row in some text ends."""
-        position, has_ended = 0, False
-        while not has_ended:
-            data, has_ended = self._read(max(BLOCK_BYTES, len(self._pending)))
-            if has_ended and data and not data.endswith(b"\n"):
-                data += b"\n"
-            end = rows_end(data)
-            self._pending = bytes(data[end:])
-            del data[end:]
-            if data:
-                before, position = position, self._raw.tell() if self._raw.seekable() else 0
-                block = Block(data, self.line, count_lines(data), position - before)
-                self.line += block.lines
-                yield block
-            if len(self._pending) > (0 if has_ended else LONGEST_ROW):
-                raise self._endless_row(self._pending)
-
-    def _endless_row(self, data: Text) -> ValueError:
-        if last_line_end(data):
-            return unclosed_quote(self.path, self.line)
-        return ValueError(f"{self.path}: row {self.line} is longer than {LONGEST_ROW >> 20} MB.")
-
-
-def unclosed_quote(path: str, line: int) -> ValueError:
-    return ValueError(
-        f"{path}: a quote opens a field in row {line}, but none ends that field. "
-        "Put the field in quotes and double the quotes within it."
-    )
+    def blocks(self, format: TextFormat, wording: Wording) -> Iterator[Block]:
+        position = 0
+        while True:
+            if not self.has_ended:
+                self._read(min(max(BLOCK_BYTES, 2 * len(self._ahead)), TextFormat.LONGEST_ROW))
+            if self.has_ended:
+                break
+            with wording.of_faults(self.line):
+                length, lines = format.cut(self._ahead)
+            if length:
+                before, position = position, self._stored.tell() if self._stored.seekable() else 0
+                yield Block(self._ahead[:length], self.line, False, position - before)
+                self._ahead, self.line = self._ahead[length:], self.line + lines
+        # The line feed that was added is no blank row.
+        has_own = bytes(self._ahead[-2:-1]) in (b"", b"\n")
+        text = self._ahead[: -1 if has_own else None]
+        yield Block(text, self.line, True, self.file.size - position)

@@ -44,23 +44,21 @@ def _sheet_pieces(file: File, request: Request) -> Iterator[Piece]:
     from .workbooks import as_csv
 
     table, dialect = as_csv(file, request)
-    for piece in _pieces(table, dialect):
+    for _, piece in _jobs([table], dialect):
         yield piece._replace(size=piece.size * file.size / max(table.size, 1))
 
 
-def _pieces(file: File, request: Request) -> Iterator[Piece]:
-    if (file := identified(file)).is_typed:
-        typed: Iterator[Piece] = _typed_reader(file).pieces(file, request)
-        return typed
-    if file.format == "excel":
-        return _sheet_pieces(file, request)
-    if file.format == "json":
-        from .json_lines import json_pieces
+def _jobs(files: list[File], request: Request) -> Generator[tuple[File, Piece]]:
+    from .text_files import TextFiles
 
-        return json_pieces(file, request)
-    from .delimited import delimited_pieces
-
-    return delimited_pieces(file, request)
+    texts = TextFiles(request)
+    for file in map(identified, files):
+        if file.is_typed:
+            pieces = _typed_reader(file).pieces(file, request)
+        else:
+            pieces = _sheet_pieces(file, request) if file.format == "excel" else texts.pieces(file)
+        yield from ((file, piece) for piece in pieces)
+    texts.check_after(files)
 
 
 def count_files[A: Accumulator](
@@ -88,7 +86,7 @@ def counted_pieces[A: Accumulator](
         return file, part
 
     threads = min(thread_limit(), _MOST_THREADS)
-    jobs = ((file, piece) for file in files for piece in _pieces(file, request))
+    jobs = _jobs(files, request)
     with closing(jobs), ThreadPoolExecutor(threads, "fourfold") as pool:
         try:
             first = list(islice(jobs, 2))

@@ -1,74 +1,157 @@
-"""Finds the header of a CSV file, and with it the separator."""
+"""Finds the layout of a CSV file in its first rows: its separator, its header and its width."""
 
-import csv
+import re
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
-from .._errors import warn
-from .._messages import Message
-from .blocks import ENCODING_HINT
+from .._core import TextDialect, count_lines
+from .._messages import Message, Option
 from .paths import File
-from .request import Request, matches
+from .request import NO_HEADER, Request, listed, matches
+from .text_faults import ENCODING_HINT
 
 SEPARATORS = ",\t;|"
 MOST_TITLE_LINES = 100
-MOST_LINES = 2 * MOST_TITLE_LINES
-"""A header can span several lines."""
+_SAMPLE_ROWS = 100
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
+_ROW_NUMBER = re.compile(r"[1-9][0-9]*")
+_SPLIT_NUMBER = re.compile(r"-?[0-9]+,[0-9]+")
 
 
-class Header(NamedTuple):
-    names: list[str]
+class Layout(NamedTuple):
     separator: str
+    dialect: TextDialect
+    names: list[str]
     start: int
-    end: int
-    """The lines before the first row."""
+    """Where the rows start."""
+    unnamed: int = 0
+    """How many fields come before the named ones."""
+
+    @property
+    def width(self) -> int:
+        return self.unnamed + len(self.names)
+
+    def rows(self, text: memoryview) -> Iterator[list[str]]:
+        """Those that are not blank, as far as they are whole."""
+        start = self.start
+        while row := self.dialect.row_at(text, start):
+            fields, start = row
+            if any(map(str.strip, fields)):
+                yield fields
 
 
-def find_header(file: File, lines: list[bytes], request: Request) -> Header:
-    """The first row that holds the named columns, or else the row that comes closest."""
+def find_layout(file: File, text: memoryview, request: Request) -> Layout:
+    # In a file of one column, a decimal comma separates nothing.
+    separators = request.separator or (
+        SEPARATORS[1:] + "," if request.decimal == "," else SEPARATORS
+    )
+    dialects = {separator: TextDialect(separator, request.escape) for separator in separators}
     wanted = [name for name in request.names if not matches(name, file.partition)] or request.names
+    if not request.header:
+        return _without_header(file, text, dialects, wanted, request)
     best, best_fit = None, (-1, 0)
-    for header in _candidates(lines, request.separator or SEPARATORS):
-        found = sum(bool(matches(name, header.names)) for name in wanted)
+    for start, layout in _headers(text, dialects):
+        found = sum(bool(matches(name, layout.names)) for name in wanted)
         if found == len(wanted):
-            _warn_of_rows_above(file, lines, header, wanted)
-            return header
-        if (found, len(header.names)) > best_fit:
-            best, best_fit = header, (found, len(header.names))
-    if best is None:
-        state = "has no header" if any(map(bytes.strip, lines)) else "is empty"
-        raise ValueError(f"{file.path} {state}.")
-    if any("\ufffd" in name or "\0" in name for name in best.names):
-        cause = t"{file.path} is not UTF-8 text at row {best.end}. {ENCODING_HINT} "
+            if start:
+                _check_titles(file, text[:start], layout, wanted)
+            return layout._replace(unnamed=_has_row_names(text, layout))
+        if (found, len(layout.names)) > best_fit:
+            best, best_fit = layout, (found, len(layout.names))
+    return _readable(file, text, best)
+
+
+def _readable(file: File, text: memoryview, layout: Layout | None) -> Layout:
+    if layout is None:
+        raise ValueError(
+            f"{file.path} starts with no row that can be read. Its first row is longer than 1 MB, "
+            "has over 262,144 fields, or opens a quote that does not close."
+        )
+    if any("\ufffd" in name or "\0" in name for name in layout.names):
+        row = count_lines(text[: layout.start])
+        cause = t"{file.path} is not UTF-8 text at row {row}. {ENCODING_HINT} "
         raise ValueError(
             Message.of(cause + t"If it is compressed, give it the extension for that.")
         )
-    return best
+    return layout
 
 
-def _warn_of_rows_above(file: File, lines: list[bytes], header: Header, wanted: list[str]) -> None:
+def _headers(text: memoryview, dialects: dict[str, TextDialect]) -> Iterator[tuple[int, Layout]]:
+    """Each row that may be the header, with its start."""
+    start = 0
+    for _ in range(MOST_TITLE_LINES + 1):
+        if not (line := _LINE.match(text, start)):
+            return
+        for separator, dialect in dialects.items() if line[0].strip() else ():
+            if row := dialect.row_at(text, start):
+                yield start, Layout(separator, dialect, *row)
+        start = line.end()
+
+
+def _check_titles(file: File, titles: memoryview, header: Layout, wanted: list[str]) -> None:
     """Sorting or shuffling a file's lines moves its header down among the rows."""
     places = [matches(name, header.names)[0] for name in wanted]
-    rows = [
-        above.start + 1
-        for above in _candidates(lines[: header.start], header.separator)
-        if len(above.names) == len(header.names) and all(above.names[at].strip() for at in places)
+    starts = [
+        start
+        for start, above in _headers(titles, {header.separator: header.dialect})
+        if above.width == header.width and all(above.names[at].strip() for at in places)
     ]
-    if rows:
-        warn(
-            f"{file.path}: the header is row {header.start + 1}, so {len(rows)} row(s) above it "
-            f"that look like data, from row {rows[0]} on, are not counted. "
-            "If they are no titles, move the header to the top."
+    if starts:
+        cause = (
+            f"{file.path}: the header is row {count_lines(titles) + 1}, below {len(starts)} row(s) "
+            f"that look like data, from row {count_lines(titles[: starts[0]]) + 1} on. Move the "
+            "header to the top, or remove those rows if they are titles."
         )
+        raise ValueError(Message.of(t"{cause} A file with no header needs {NO_HEADER}."))
 
 
-def _candidates(lines: list[bytes], separators: str) -> Iterator[Header]:
-    texts = [line.decode(errors="replace") for line in lines]
-    for start, text in enumerate(texts[: MOST_TITLE_LINES + 1]):
-        for separator in separators if text.strip() else ():
-            reader = csv.reader(
-                texts[start:], delimiter=separator, skipinitialspace=separator != " "
-            )
-            with suppress(csv.Error):
-                yield Header(next(reader), separator, start, start + reader.line_num)
+def _has_row_names(text: memoryview, header: Layout) -> bool:
+    """R starts each row with a name of its own, which the header has no field for."""
+    width = header.width + 1
+    if len(next(header.rows(text), ())) != width:
+        return False
+    rows = list(islice(header.rows(text), _SAMPLE_ROWS))
+    names = {row[0] for row in rows if len(row) == width}
+    if len(names) < len(rows) or not any(row[-1].strip() for row in rows):
+        return False
+    if text[header.start] == ord('"') == text[0]:
+        return True
+    # An unquoted decimal comma adds a field too.
+    if header.separator == "," and all(_SPLIT_NUMBER.search(",".join(row[1:])) for row in rows):
+        return False
+    return len(rows) >= 20 or all(map(_ROW_NUMBER.fullmatch, names))
+
+
+def _without_header(
+    file: File,
+    text: memoryview,
+    dialects: dict[str, TextDialect],
+    wanted: list[str],
+    request: Request,
+) -> Layout:
+    """The separator is the one that splits all the first rows alike."""
+    layouts, regular = [], []
+    for separator, dialect in dialects.items():
+        rows = list(islice(Layout(separator, dialect, [], 0).rows(text), _SAMPLE_ROWS))
+        if rows:
+            _readable(file, text, Layout(separator, dialect, rows[0], _first_line_end(text)))
+            names = [str(place + 1) for place in range(len(rows[0]))]
+            layouts.append(Layout(separator, dialect, names, 0))
+            if len(names) > 1 and all(len(row) == len(names) for row in rows):
+                regular.append(layouts[-1])
+    if request.decimal == "," and (len(regular) > 1 or wanted == ["1"]) and len(dialects) > 1:
+        layouts, regular = (
+            [own for own in of if own.separator != ","] for of in (layouts, regular)
+        )
+    # Text holds commas and semicolons, but hardly a tab in every row.
+    regular = [own for own in regular if own.separator == "\t"] or regular
+    if len(regular) > 1:
+        separators = listed([own.separator for own in regular])
+        cause = t"{file.path} has no header to tell which of {separators} separates its fields. "
+        raise ValueError(Message.of(cause + t"Name it with {Option('separator')}."))
+    return _readable(file, text, max(regular or layouts, key=lambda own: own.width, default=None))
+
+
+def _first_line_end(text: memoryview) -> int:
+    return line.end() if (line := _LINE.match(text)) else 0

@@ -1,29 +1,21 @@
 """What the labels in a text file stand for."""
 
 import re
-import unicodedata
 from fractions import Fraction
 from typing import Any
 
+from .. import _core
 from .._types import Case
 
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,19})(?:\.0+)?")
+_WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,19}))(?:\.0+)?")
 # As numpy.savetxt writes them. Without its sign, 1E5 could be a code.
-_SCIENTIFIC = re.compile(r"-?[0-9](?:\.[0-9]{1,30})?[eE]\+[0-9]{2}")
+_SCIENTIFIC = re.compile(r"[-+]?[0-9](?:\.[0-9]{1,30})?[eE]\+[0-9]{2}")
 _BOOLEANS = {"true": True, "false": False}
 
 
-def tidy_key(text: str) -> str | None:
-    """The value without the spaces around it, or None if nothing is left."""
-    trimmed = text.strip()
-    # After a space, the reader takes quotes for part of the value.
-    if text.startswith(' "') and len(trimmed) > 1 and trimmed.endswith('"'):
-        trimmed = trimmed[1:-1].replace('""', '"').strip()
-    return trimmed or None
-
-
 def tidy_label(text: str, case: Case | None) -> str | None:
-    return tidy_key(unicodedata.normalize("NFC", in_case(text, case)))
+    """As the readers of text have it. None if it is blank."""
+    return _core.tidy_label(text, case == "fold") or None
 
 
 def in_case(label: Any, case: Case | None) -> Any:

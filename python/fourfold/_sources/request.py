@@ -20,7 +20,7 @@ _ROLES = {
     "b": "the second model",
 }
 _MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
-_NO_HEADER = Phrase("header=False", command="--no-header")
+NO_HEADER = Phrase("header=False", command="--no-header")
 
 
 class NoSuchColumn(ValueError):
@@ -85,10 +85,10 @@ class Request:
             raise ArgumentError(
                 f"separator has to be one ASCII character, and no quote, not {self.separator!r}."
             )
-        if self.escape is not None and (
+        if self.escape not in (None, '"', "none") and (
             not _can_separate(self.escape) or self.escape == self.separator
         ):
-            cause = f"one ASCII character, and no quote or separator, not {self.escape!r:.60}."
+            cause = f'one ASCII character, and no separator, or "none", not {self.escape!r:.60}.'
             raise ArgumentError(Message.of(t"{Option('escape')} has to be {cause}"))
         if not all(isinstance(text, str) for text in self.null):
             raise ArgumentError(f"null has to be a text or several, not {listed(self.null)}.")
@@ -103,14 +103,6 @@ class Request:
     def names(self) -> list[str]:
         columns = self.labels.values(), self.numbers.values(), self.keys, self.ids
         return list(dict.fromkeys(chain(*columns)))
-
-    def is_header_among(self, labels: Iterable[str]) -> bool:
-        """Whether a label is the name of a label column, as a repeated header would make it."""
-        if not self.header:
-            return False
-        # A column called "true" may well hold "true". Its header also shows in the other column.
-        names = set(map(loose, self.labels.values())) - {"true"}
-        return not names.isdisjoint(map(loose, labels))
 
     def find(self, available: Sequence[Any], source: str) -> dict[str, int]:
         """The place of each named column among those that `source` has."""
@@ -148,7 +140,7 @@ def column_name(column: Column, header: bool) -> str:
         raise ArgumentError(f"A column is given by its name, not as {column!r:.60}.")
     if header and not isinstance(column, str):
         cause = f"A column is given by its name, not as {column!r}."
-        raise ArgumentError(Message.of(t"{cause} Numbers are for files with {_NO_HEADER}."))
+        raise ArgumentError(Message.of(t"{cause} Numbers are for files with {NO_HEADER}."))
     name = str(column)
     if header or not name.removeprefix("-").isdecimal():
         return name

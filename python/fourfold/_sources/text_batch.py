@@ -1,60 +1,162 @@
 """Batches from text files, whose labels and keys are read as text."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache, partial
-from typing import Any
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from .._core import TextFormat, tidy_key
 from .._inputs.key_values import key_of, spells_a_time, style_of_times
 from .._inputs.keys import KeyColumn
+from .._messages import Message
+from .._types import Array
 from .arrow_columns import recoded, repeated
 from .batch import Batch
-from .labels import tidy_key, tidy_label
+from .blocks import Block
+from .labels import tidy_label
 from .request import Request
+from .text_faults import Wording
+
+type Role = Literal["label", "folded label", "key", "id", "number"]
+
+_TEXT, _CODED = pa.string(), pa.dictionary(pa.int32(), pa.string())
+_PART_OF_A_TIME = re.compile(rb"-\d\d-\d\d|:\d\d:\d\d")
 
 
-def text_batch(
-    texts: dict[str, Any],
-    numbers: dict[str, Any],
-    constants: dict[str, str | None],
-    request: Request,
-    source: str,
-    row_number: Callable[[int], int],
-) -> Batch:
-    """The columns are by their requested names. The labels are left as written."""
-    rows = len(next(iter((texts | numbers).values())))
-    texts = texts | {name: repeated(value, rows) for name, value in constants.items()}
-    by_argument = {
-        argument: numbers.get(name, texts.get(name)) for argument, name in request.numbers.items()
+class Wanted(NamedTuple):
+    name: str
+    role: Role
+
+
+def wanted_columns(request: Request) -> list[Wanted]:
+    """A column is read once for each role that it has."""
+    roles: dict[Role, Any] = {
+        "folded label" if request.case == "fold" else "label": request.labels.values(),
+        "key": request.keys,
+        "id": request.ids,
+        "number": request.numbers.values(),
     }
-    if request.numbers.get("sample_weight") in numbers:
-        by_argument["sample_weight"] = _whole_if_possible(by_argument["sample_weight"])
-    labels = {argument: texts[name] for argument, name in request.labels.items()}
-    keys = {name: written_keys(texts[name]) for name in request.keys}
-    ids = {name: texts[name] for name in request.ids}
-    batch = Batch(labels, by_argument, keys, source, row_number, ids=ids)
-    return replace(batch, tidy=cache(partial(_with_tidy_labels, batch, request)))
+    return [Wanted(name, role) for role, names in roles.items() for name in dict.fromkeys(names)]
+
+
+class Reader(NamedTuple):
+    """Reads the blocks of one file."""
+
+    format: TextFormat
+    wanted: list[Wanted]
+    """What `format` reads. One that the file holds twice is listed twice."""
+    constants: Mapping[str, str | None]
+    request: Request
+    wording: Wording
+
+    def batches(self, block: Block, note: str = "") -> Iterator[Batch]:
+        """`note` ends the message of any error in counting them."""
+        request = self.request
+        with self.wording.of_faults(block.first_line):
+            rows, parsed, jumps, blank_rows = self.format.parse(block.text, block.is_last)
+        row_number = partial(_line_of, block.first_line, jumps)
+        columns: dict[Wanted, Any] = {}
+        for wanted, parts in zip(self.wanted, parsed, strict=True):
+            column = _column(wanted.role, parts, rows)
+            if wanted in columns:
+                self._check_equal(wanted.name, columns[wanted], column, row_number)
+            columns[wanted] = column
+        if self.constants:
+            from_folders = (own for own in wanted_columns(request) if own not in columns)
+            columns |= {own: repeated(self._constant(own), rows) for own in from_folders}
+        label: Role = "folded label" if request.case == "fold" else "label"
+        numbers = {key: columns[Wanted(name, "number")] for key, name in request.numbers.items()}
+        if request.numbers.get("sample_weight") not in (None, *self.constants):
+            numbers["sample_weight"] = _whole_if_possible(numbers["sample_weight"])
+        batch = _NotedBatch(
+            {key: columns[Wanted(name, label)] for key, name in request.labels.items()},
+            numbers,
+            {name: _with_times(columns[Wanted(name, "key")]) for name in request.keys},
+            self.wording.path,
+            row_number,
+            ids={name: columns[Wanted(name, "id")] for name in request.ids},
+            blank_rows=blank_rows,
+            note=note,
+        )
+        yield replace(batch, tidy=lambda: batch)
+
+    def _constant(self, wanted: Wanted) -> str | None:
+        value = self.constants[wanted.name]
+        if value is None or value.strip() in self.request.null:
+            return None
+        is_label = wanted.role in ("label", "folded label")
+        return tidy_label(value, self.request.case) if is_label else tidy_key(value) or None
+
+    def _check_equal(self, name: str, one: Any, other: Any, line: Callable[[int], int]) -> None:
+        if not one.equals(other):
+            pairs = enumerate(zip(one.to_pylist(), other.to_pylist(), strict=True))
+            index, (first, second) = next(own for own in pairs if own[1][0] != own[1][1])
+            raise ValueError(
+                f"{self.wording.path} has several columns that {name!r} can mean, and they differ "
+                f"at row {line(index)}: {first!r:.60} and {second!r:.60}. Rename one."
+            )
+
+
+@dataclass(frozen=True)
+class _NotedBatch(Batch):
+    note: str = ""
+
+    @contextmanager
+    def explaining(self, request: Request) -> Iterator[None]:
+        try:
+            with super().explaining(request):
+                yield
+        except ValueError as error:
+            raise ValueError(Message.of(t"{error}{self.note}")) from None
+
+
+def _line_of(first_line: int, jumps: Array, index: int) -> int:
+    """`jumps` has each row that does not follow on the next line, and then its line."""
+    earlier = 2 * int(np.searchsorted(jumps[::2], index, "right"))
+    row, line = jumps[earlier - 2 : earlier].tolist() or (0, 0)
+    return first_line + int(line + index - row)
+
+
+def _column(role: Role, parts: Any, rows: int) -> Any:
+    values, has_missing, *texts = parts
+    valid = None
+    if has_missing:
+        is_valid = values == values if role == "number" else values >= 0
+        valid = pa.py_buffer(np.packbits(is_valid, bitorder="little"))
+    if role == "number":
+        return pa.Array.from_buffers(pa.float64(), rows, [valid, pa.py_buffer(values)])
+    buffers = list(map(pa.py_buffer, texts))
+    if role == "id":
+        return pa.Array.from_buffers(_TEXT, rows, [valid, *buffers])
+    entries = pa.Array.from_buffers(_TEXT, len(texts[0]) - 1, [None, *buffers])
+    codes = pa.py_buffer(values.clip(0) if has_missing else values)
+    return pa.DictionaryArray.from_buffers(_CODED, rows, [valid, codes], entries)
 
 
 def written_keys(column: Any) -> KeyColumn:
+    """For keys that no native reader has tidied."""
+    return _with_times(recoded(column, lambda key: tidy_key(key) or None))
+
+
+def _with_times(keys: Any) -> KeyColumn:
     """Writers spell one instant in many ways, and pandas in two, by what else its column holds."""
-    keys = recoded(column, tidy_key)
-    if not any(map(spells_a_time, keys.dictionary.to_pylist())):
+    if not pa.types.is_dictionary(keys.type):
+        return KeyColumn(keys)
+    entries = keys.dictionary
+    may_have_times = len(entries) and _PART_OF_A_TIME.search(entries.buffers()[2])
+    if not (may_have_times and any(map(spells_a_time, entries.to_pylist()))):
         return KeyColumn(keys)
     keys = recoded(keys, lambda key: key_of(key, "time") if spells_a_time(key) else key)
     return KeyColumn(keys, style_of_times(keys.dictionary.to_pylist()))
 
 
-def _with_tidy_labels(batch: Batch, request: Request) -> Batch:
-    tidy = partial(tidy_label, case=request.case)
-    labels = {argument: recoded(column, tidy) for argument, column in batch.labels.items()}
-    return replace(batch, labels=labels)
-
-
 def _whole_if_possible(weights: Any) -> Any:
     """Whole weights are summed exactly, and shown as counts."""
-    values = np.asarray(weights.drop_null())
+    values = np.asarray(weights.drop_null() if weights.null_count else weights)
     is_whole = ((values == np.floor(values)) & (np.abs(values) < 2**53)).all()
     return weights.cast("int64") if is_whole else weights

@@ -18,6 +18,7 @@ mod predictions;
 mod running;
 mod state;
 mod targets;
+mod text;
 
 use pyo3::prelude::*;
 
@@ -48,6 +49,9 @@ mod _core {
 
     #[pymodule_export]
     use metric::Metric;
+
+    #[pymodule_export]
+    use text::{Gunzip, TextDialect, TextFormat, count_lines, json_paths, tidy_key, tidy_label};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -13,8 +13,7 @@ mod threads;
 mod vectors;
 mod word_sort;
 
-pub(crate) use cpu::cpu_level;
-pub use cpu::{cpu_levels, in_vectors, set_cpu_level};
+pub use cpu::{cpu_level, cpu_levels, in_vectors, set_cpu_level};
 pub use fork_safe::ForkSafeMutex;
 pub(crate) use prefetch::{CACHE_LINE, prefetch, prefetch_ahead, prefetch_beyond};
 pub(crate) use row_split::{RowSplit, Worker};

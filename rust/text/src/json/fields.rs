@@ -1,0 +1,116 @@
+//! Finds the wanted fields in a record.
+
+use std::ops::Range;
+
+use jiter::{Jiter, JiterError, Peek};
+
+/// The starts of the wanted paths, such as `a` and `a.b` of `a.b.c`. The first is the empty one.
+///
+/// A key may hold dots itself, so each start leads to all the longer ones.
+#[derive(Debug)]
+pub(super) struct Paths(Vec<Start>);
+
+#[derive(Debug, Default)]
+struct Start {
+    path: String,
+    keys: Vec<(String, usize)>,
+    is_wanted: bool,
+}
+
+/// What one record has at each of the starts.
+#[derive(Debug, Default)]
+pub(super) struct Found {
+    /// The place in the text and the depth. An absent value has the depth 0.
+    values: Vec<(Range<usize>, usize)>,
+    /// Values that came again.
+    repeats: Vec<(usize, Range<usize>, usize)>,
+}
+
+impl Paths {
+    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>) -> Self {
+        let mut paths = Self(vec![Start::default()]);
+        for path in wanted {
+            let ends = path.match_indices('.').map(|(at, _)| at).chain([path.len()]);
+            let mut earlier = vec![(0, 0)];
+            for end in ends {
+                let place = paths.place(&path[..end]).unwrap_or_else(|| {
+                    let place = paths.0.len();
+                    paths.0.push(Start { path: path[..end].into(), ..Start::default() });
+                    for &(own, start) in &earlier {
+                        paths.0[own].keys.push((path[start..end].into(), place));
+                    }
+                    place
+                });
+                paths.0[place].is_wanted |= end == path.len();
+                earlier.push((place, end + 1));
+            }
+        }
+        paths
+    }
+
+    pub fn place(&self, path: &str) -> Option<usize> {
+        (1..self.0.len()).find(|&place| self.0[place].path == path)
+    }
+
+    /// `json` is at a record, and its text is at `offset` in the block.
+    #[inline]
+    pub fn find(
+        &self,
+        json: &mut Jiter<'_>,
+        offset: usize,
+        found: &mut Found,
+    ) -> Result<(), JiterError> {
+        found.values.clear();
+        found.values.resize(self.0.len(), (0..0, 0));
+        found.repeats.clear();
+        self.find_within(&self.0[0], 1, json, offset, found)
+    }
+
+    fn find_within(
+        &self,
+        start: &Start,
+        depth: usize,
+        json: &mut Jiter<'_>,
+        offset: usize,
+        found: &mut Found,
+    ) -> Result<(), JiterError> {
+        let place_of = |key: &str| start.keys.iter().find(|own| own.0 == key).map(|own| own.1);
+        let mut next = json.next_object()?.map(place_of);
+        while let Some(place) = next {
+            let peek = json.peek()?;
+            let first = offset + json.current_index();
+            match place.map(|place| &self.0[place]) {
+                Some(inner) if peek == Peek::Object && !inner.keys.is_empty() => {
+                    self.find_within(inner, depth + 1, json, offset, found)?;
+                }
+                _ => json.known_skip(peek)?,
+            }
+            if let Some(place) = place.filter(|&place| self.0[place].is_wanted) {
+                let value = first..offset + json.current_index();
+                match &mut found.values[place] {
+                    absent @ (_, 0) => *absent = (value, depth),
+                    _ => found.repeats.push((place, value, depth)),
+                }
+            }
+            next = json.next_key()?.map(place_of);
+        }
+        Ok(())
+    }
+}
+
+impl Found {
+    /// Empty if the record lacks it.
+    #[inline]
+    pub fn value(&self, place: usize) -> Range<usize> {
+        self.values[place].0.clone()
+    }
+
+    /// A path that has two meanings: anything but the same key again, with the same value.
+    #[inline]
+    pub fn conflict(&self, text: &[u8]) -> Option<usize> {
+        let differs = |(place, value, depth): &&(usize, Range<usize>, usize)| {
+            *depth != self.values[*place].1 || text[value.clone()] != text[self.value(*place)]
+        };
+        self.repeats.iter().find(differs).map(|repeat| repeat.0)
+    }
+}

@@ -1,0 +1,172 @@
+//! JSON Lines, and a JSON array of records.
+
+mod fields;
+mod records;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use fields::{Found, Paths};
+use jiter::{Jiter, JiterError};
+pub use records::Layout;
+use records::{Progress, Visitor};
+
+use crate::columns::{Role, Spelling, Table, Values};
+use crate::{Cut, Fault, Format, Kind, lines};
+
+/// The most dots in a path, which bounds the depth of recursion.
+pub const MOST_DOTS: usize = 100;
+/// Records are read into columns this many at a time.
+const RECORDS: usize = 256;
+
+#[derive(Debug)]
+pub struct Json {
+    layout: Layout,
+    paths: Paths,
+    wanted: Vec<(usize, Role)>,
+    values: Values,
+}
+
+impl Json {
+    /// `None` if a path has more than [`MOST_DOTS`].
+    pub fn new(layout: Layout, wanted: &[(String, Role)], values: Values) -> Option<Self> {
+        if wanted.iter().any(|own| own.0.matches('.').count() > MOST_DOTS) {
+            return None;
+        }
+        let paths = Paths::new(wanted.iter().map(|own| own.0.as_str()));
+        let places = wanted.iter().map(|(path, role)| Some((paths.place(path)?, *role)));
+        Some(Self { layout, wanted: places.collect::<Option<_>>()?, paths, values })
+    }
+}
+
+impl Format for Json {
+    fn cut(&self, text: &[u8]) -> Cut {
+        if self.layout == Layout::Lines {
+            let whole = lines::whole(text);
+            return Cut { bytes: whole.len(), lines: lines::count(whole) };
+        }
+        // What is faulty stays uncut, and is reported once nothing comes before it.
+        let mut done = Progress::default();
+        let _ = self.layout.visit(text, false, &mut Skipper, &mut done);
+        Cut { bytes: done.bytes, lines: done.lines }
+    }
+
+    fn obstacle(&self, text: &[u8]) -> Fault {
+        let mut done = Progress::default();
+        let fault = self.layout.visit(text, false, &mut Skipper, &mut done).err();
+        fault.filter(|_| !done.needs_more).unwrap_or(Fault::new(Kind::LongRow, 0))
+    }
+
+    fn parse(&self, text: &[u8], is_last: bool) -> Result<Table, Fault> {
+        let mut parser = Parser {
+            format: self,
+            text,
+            found: Found::default(),
+            fields: vec![Vec::new(); self.wanted.len()],
+            table: Table::new(self.wanted.iter().map(|own| own.1)),
+        };
+        self.layout.visit(text, is_last, &mut parser, &mut Progress::default())?;
+        parser.read_fields()?;
+        Ok(parser.table)
+    }
+}
+
+struct Skipper;
+
+impl Visitor for Skipper {
+    fn read(&mut self, json: &mut Jiter<'_>, _start: usize) -> Result<(), JiterError> {
+        json.next_skip()
+    }
+
+    fn accept(&mut self, _line: usize) -> Result<bool, Fault> {
+        Ok(true)
+    }
+}
+
+struct Parser<'a> {
+    format: &'a Json,
+    text: &'a [u8],
+    found: Found,
+    /// For each column, the values that are found but not yet read.
+    fields: Vec<Vec<Range<usize>>>,
+    table: Table,
+}
+
+impl Parser<'_> {
+    fn read_fields(&mut self) -> Result<(), Fault> {
+        for (column, fields) in self.fields.iter_mut().enumerate() {
+            self.table.extend(column, self.text, fields.drain(..), &Value, &self.format.values)?;
+        }
+        Ok(())
+    }
+}
+
+impl Visitor for Parser<'_> {
+    #[inline]
+    fn read(&mut self, json: &mut Jiter<'_>, start: usize) -> Result<(), JiterError> {
+        self.format.paths.find(json, start, &mut self.found)
+    }
+
+    #[inline]
+    fn accept(&mut self, line: usize) -> Result<bool, Fault> {
+        let wanted = &self.format.wanted;
+        if let Some(place) = self.found.conflict(self.text) {
+            let column = wanted.iter().position(|own| own.0 == place);
+            return Err(Fault { column, ..Fault::new(Kind::FieldTwice, line) });
+        }
+        for (fields, &(place, _)) in self.fields.iter_mut().zip(wanted) {
+            fields.push(self.found.value(place));
+        }
+        self.table.add_row(line);
+        if self.table.rows.is_multiple_of(RECORDS) {
+            self.read_fields()?;
+        }
+        Ok(true)
+    }
+
+    fn blank_line(&mut self, line: usize) {
+        if self.format.values.keeps_blank_rows {
+            self.fields.iter_mut().for_each(|fields| fields.push(0..0));
+            self.table.add_blank_row(line);
+        }
+    }
+}
+
+/// A well-formed value. Numbers stay as written, and a list of one value is that value.
+struct Value;
+
+impl Value {
+    fn unlisted(written: &[u8]) -> Result<&[u8], Kind> {
+        let [b'[', items @ .., b']'] = written else { return Ok(written) };
+        let items = items.trim_ascii();
+        let mut json = Jiter::new(items).with_allow_inf_nan();
+        let is_one = items.is_empty() || json.next_skip().and_then(|()| json.finish()).is_ok();
+        if is_one { Ok(items) } else { Err(Kind::NotOneValue) }
+    }
+}
+
+impl Spelling for Value {
+    fn text<'a>(&self, written: &'a [u8]) -> Result<Cow<'a, [u8]>, Kind> {
+        match Self::unlisted(written)? {
+            b"null" | b"NaN" => Ok(Cow::Borrowed(b"")),
+            [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Ok(inner.into()),
+            string @ [b'"', ..] => match Jiter::new(string).next_str() {
+                Ok(text) => Ok(text.as_bytes().to_vec().into()),
+                Err(_) => Err(Kind::NotUtf8),
+            },
+            [b'[' | b'{', ..] => Err(Kind::NotOneValue),
+            other => Ok(other.into()),
+        }
+    }
+
+    fn literal(&self, written: &[u8]) -> Option<f64> {
+        match Self::unlisted(written).ok()? {
+            b"true" => Some(1.0),
+            b"false" => Some(0.0),
+            other => fast_float2::parse(other).ok(),
+        }
+    }
+}
