@@ -37,17 +37,23 @@ class Bucket(Store):
                 "abfs://. Download it, or read it with Polars, Dask or Spark and scan that."
             )
         self._url = url
+        self._failure: str | None = None
         with self.asking(url.shown):
             self._system, self._base = connect(url.connection)
 
     @contextmanager
     def asking(self, path: str) -> Iterator[None]:
+        if self._failure:  # Each further request would take its own seconds to give up.
+            raise StoreError(self._failure)
         try:
             yield
         except (OSError, pa.ArrowException) as error:
             cause = self._url.without_secrets(str(error))
-            kind = DeniedError if _DENIED.search(cause) else StoreError
-            raise kind(f"{path} could not be read from its store: {cause}") from None
+            message = f"{path} could not be read from its store: {cause}"
+            if _DENIED.search(cause):
+                raise DeniedError(message) from None
+            self._failure = message
+            raise StoreError(message) from None
 
     def _inner(self, path: str) -> str:
         return (self._base.rstrip("/") + path.removeprefix(self._url.root)).strip("/")
