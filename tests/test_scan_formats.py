@@ -253,10 +253,13 @@ def test_a_sheet_means_what_its_csv_does(file):
         ['two\n"lines"', 1.0, "1", 0.1, datetime.date(2024, 1, 2)],
         [],
         [None, 2, " 1 ", 2, datetime.datetime(2024, 1, 2, 3)],
-        ["#REF!", 2, None, 1, None],
+        ["#REF!", 2, "NA", 1, None],
     ]
-    text = "gold,guess,w,day\n1,1,0.1,2024-01-02\n2,1,2,2024-01-02 03:00:00\n2,,1,\n"
-    path, options = file("a.xlsx", as_workbook(Run=rows)), {"weight": "w", "by": "day"}
+    text = "gold,guess,w,day\n1,1,0.1,2024-01-02\n2,1,2,2024-01-02 03:00:00\n2,NA,1,\n"
+    path = file("a.xlsx", as_workbook(Run=rows))
+    with pytest.raises(ValueError, match=r"'NA'.*null"):
+        scan(path)
+    options = {"weight": "w", "by": "day", "null": "NA"}
     counts = scan(path, **options, missing="drop")
     assert counts == scan(file("a.csv", text.encode()), **options, missing="drop")
     assert (counts.labels, counts.rows, counts.dropped) == ([1, 2], 2, 1)

@@ -125,7 +125,10 @@ def running(folder):
     }
     command = ["weed", "server", *(f"-{name}={value}" for name, value in settings.items())]
     log = folder / "log.txt"
-    with log.open("w") as out, subprocess.Popen(command, cwd=folder, stdout=out, stderr=out) as weed:
+    with (
+        log.open("w") as out,
+        subprocess.Popen(command, cwd=folder, stdout=out, stderr=out) as weed,
+    ):
         try:
             server, deadline = Server(weed, ports["s3.port"]), time.monotonic() + 120
             while not server.is_up():

@@ -6,9 +6,10 @@ from typing import Any, Self
 
 from .._inference.comparisons import Comparison, Settings
 from .._sources.batch import Batch
-from .._sources.files import count_files, has_text_labels
+from .._sources.files import count_files
 from .._sources.finding import find_files
 from .._sources.labels import value_of
+from .._sources.pieces import has_text_labels
 from .._sources.request import Request
 from .comparisons import LabelComparison, ScoreComparison
 from .kinds import accumulator_for

@@ -46,7 +46,7 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
                 _, tables = _open(stream, offset, sorted({own.place for own in layout.columns}))
             while (table := _next(tables, file, start)) is not None:
                 size = min(table.nbytes, unaccounted)
-                batch = layout.batch(layout.named_in(table, start, file.path), start, file.path)
+                batch = layout.batch(layout.named_in(table, start), start)
                 yield Piece(partial(iter, [batch]), size)
                 start, unaccounted = start + len(table), unaccounted - size
             with reading(file, start + 1):

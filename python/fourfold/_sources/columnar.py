@@ -95,19 +95,19 @@ class Layout:
             import_module("pandas.core.arrays.arrow.extension_types")
         return is_needed
 
-    def named_in(self, table: Any, start: int, source: str) -> dict[str, Any]:
+    def named_in(self, table: Any, start: int) -> dict[str, Any]:
         """By their requested names, from a table that follows `start` rows."""
         columns = {}
         for name, twins in self.stored.items():
             paths = dict.fromkeys(own.path for own in twins)
             found = [column for path in paths for column in _at(table, path)]
-            columns[name] = one_of(found, name, source, start)
+            columns[name] = one_of(found, name, self.file.path, start)
         return columns
 
-    def batch(self, columns: dict[str, Any], start: int, source: str) -> Batch:
+    def batch(self, columns: dict[str, Any], start: int) -> Batch:
         rows = len(next(iter(columns.values())))
         columns = columns | {name: repeated(value, rows) for name, value in self.constants.items()}
-        batch = typed_batch(columns, self.request, source, start)
+        batch = typed_batch(columns, self.request, self.file.path, start)
         from_folders = self.constants.keys() - self.request.labels.values()
         for name in from_folders.intersection(batch.keys):
             batch.keys[name] = written_keys(columns[name])

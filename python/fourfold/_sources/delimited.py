@@ -17,12 +17,12 @@ from .text_faults import Wording
 def delimited_pieces(text: TextFile, request: Request) -> Iterator[Piece]:
     layout = find_layout(text.file, text.ahead, request)
     text.skip(layout.start)
-    reader = _reader(text, layout, request)
+    reader = reader_for(text, layout, request)
     for block in text.blocks(reader.format, reader.wording):
         yield Piece(partial(reader.batches, block), block.size)
 
 
-def _reader(text: TextFile, layout: Layout, request: Request) -> Reader:
+def reader_for(text: TextFile, layout: Layout, request: Request) -> Reader:
     places = {name: matches(name, layout.names) for name in request.names}
     repeats = {at for found in places.values() for at in found[1:]} - {
         found[0] for found in places.values() if found

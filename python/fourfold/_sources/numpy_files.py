@@ -160,7 +160,7 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
                     name: _as_arrow(column.of(data[column._replace(part=None)]))
                     for name, column in columns.items()
                 }
-            batch = layout.batch(values, start, file.path)
+            batch = layout.batch(values, start)
             yield Piece(partial(iter, [batch]), file.size * count / rows)
 
 

@@ -1,5 +1,6 @@
 """S3, Google Cloud Storage and Azure, through pyarrow's filesystems."""
 
+import copy
 import io
 import posixpath
 import re
@@ -21,7 +22,10 @@ _DENIED = re.compile(r"ACCESS_DENIED|PERMISSION_DENIED|Authorization\w*(Mismatch
 
 def connect(uri: str) -> tuple[Any, str]:
     """The filesystem, and the path in it that the URI stands for."""
-    return fs.FileSystem.from_uri(uri)  # type: ignore[no-any-return]
+    system, path = fs.FileSystem.from_uri(uri)
+    # One from a URI waits minutes for a silent server. Its copy is made by the constructor, whose
+    # three attempts take about ten seconds.
+    return copy.copy(system) if system.type_name == "s3" else system, path
 
 
 class Bucket(Store):
@@ -36,6 +40,9 @@ class Bucket(Store):
                 f"{url.shown} cannot be read. A path is local, or starts with s3://, gs:// or "
                 "abfs://. Download it, or read it with Polars, Dask or Spark and scan that."
             )
+        if url.scheme in ("gs", "gcs") and "retry_limit_seconds=" not in url.query:
+            # Otherwise Google's library goes on trying for a quarter of an hour.
+            url = url._replace(query=f"{url.query}&retry_limit_seconds=30".lstrip("&"))
         self._url = url
         self._failure: str | None = None
         with self.asking(url.shown):
@@ -127,6 +134,10 @@ class _Download(io.RawIOBase):
             if not length and self._stream.tell() < self._stream.size():
                 raise OSError("It ended before its size.")
         return length
+
+    def readall(self) -> bytes:
+        with self._bucket.asking(self._path):
+            return bytes(self._stream.read())
 
     def close(self) -> None:
         self._stream.close()

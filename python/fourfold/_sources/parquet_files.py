@@ -1,7 +1,7 @@
 """Reads Parquet files: a large one in pieces of row groups, and small ones many to a batch."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
@@ -39,7 +39,7 @@ class _Plan:
         self.layout = Layout(file, schema, request)
         if self.layout.load_pandas_types():
             self.layout = Layout(file, _reader(stream).schema_arrow, request)
-        self.metadata = reader.metadata
+        self.metadata, self._schema = reader.metadata, None
         leaves_of = {
             own.path: [at for at, path in enumerate(paths) if path[: len(own.path)] == own.path]
             for own in self.layout.columns
@@ -59,7 +59,7 @@ class _Plan:
             and self.metadata.schema.column(leaves_of[own.path][0]).physical_type == "INT96"
         ]
 
-    def coded(self, groups: list[int]) -> list[int]:
+    def coded(self, groups: Sequence[int]) -> list[int]:
         """The leaves of text that pyarrow can read as codes."""
 
         def is_delta(group: int, leaf: int) -> bool:
@@ -68,10 +68,28 @@ class _Plan:
 
         return [at for at in self.texts if not any(is_delta(group, at) for group in groups)]
 
-    def batch(self, layout: Layout, table: Any, start: int, source: str) -> Batch:
-        columns = layout.named_in(table, start, source)
+    def batch(self, table: Any, start: int) -> Batch:
+        columns = self.layout.named_in(table, start)
         columns |= {name: columns[name].cast(pa.timestamp("us", "UTC")) for name in self.instants}
-        return layout.batch(columns, start, source)
+        return self.layout.batch(columns, start)
+
+    @cached_property
+    def _all_coded(self) -> list[int]:
+        return self.coded(range(self.metadata.num_row_groups))
+
+    def read_if_alike(self, stream: Any) -> Any:
+        """All the rows of a file that has this one's columns and few rows, or else None."""
+        try:
+            reader = _reader(stream, read_dictionary=self._all_coded)
+            metadata = reader.metadata
+            if metadata.num_rows > columnar.BATCH_ROWS or metadata.schema != self.metadata.schema:
+                return None
+            table = reader.read_all(self.leaves, use_threads=False)
+        except pa.ArrowException, OSError:  # Such as another encoding. Its own plan will tell.
+            return None
+        # Parquet's schemas are equal whatever their structs are called and their Arrow types are.
+        self._schema = self._schema or table.schema
+        return table if table.schema == self._schema and len(table) == metadata.num_rows else None
 
 
 def layout_of(file: File, request: Request) -> Layout:
@@ -109,5 +127,27 @@ def _batches(file: File, plan: _Plan, groups: list[int], start: int, end: int) -
             with reading(file, start + 1):
                 if (table := next(tables, None)) is None:
                     raise OSError("It has fewer rows than its footer says.")
-            yield plan.batch(plan.layout, table, start, file.path)
+            yield plan.batch(table, start)
             start += len(table)
+
+
+def batches_together(files: list[File], request: Request) -> Iterator[Batch]:
+    """For small files of one partition. An error may name another than the one at fault."""
+    plan, tables, rows = None, list[Any](), 0
+    for file in files:
+        with file.origin.open_whole(file.path) as stream:
+            table = plan.read_if_alike(stream) if plan else None
+            if plan and tables and (table is None or rows >= columnar.BATCH_ROWS):
+                yield plan.batch(pa.concat_tables(tables), 0)
+                tables, rows = [], 0
+            if table is None:
+                plan = _Plan(file, stream, request)
+                table = plan.read_if_alike(stream)
+        if table is None:
+            plan = None
+            yield from (batch for piece in pieces(file, request) for batch in piece.batches())
+        else:
+            tables.append(table)
+            rows += len(table)
+    if plan and tables:
+        yield plan.batch(pa.concat_tables(tables), 0)

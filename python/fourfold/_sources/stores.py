@@ -38,6 +38,13 @@ class Origin(ABC):
 
         return pa.PythonFile(self.open(path), mode="r")
 
+    def open_whole(self, path: str) -> Any:
+        """For Arrow, and for a small file, which one request fetches."""
+        import pyarrow as pa
+
+        with self.open(path) as stream:
+            return pa.BufferReader(stream.read())
+
     def start(self, path: str, size: int) -> bytes:
         with self.open(path) as stream:
             return stream.read(size)
