@@ -126,7 +126,11 @@ def test_bad_input_exits_with_2(arguments, cause, run):
             ["--pos-label", 9],
             "--pos-label is 9, but the labels are 0, 1. Pass the positive one as --pos-label.",
         ),
-        ("0,0,1\n1,1,1\n2,2,1", [], ": --score is for two classes, but the labels are 0, 1, 2."),
+        (
+            "0,0,1\n1,1,1\n2,2,1",
+            [],
+            "0, 1, 2. To score one against the rest, pass it as --pos-label.",
+        ),
         (
             "0,0,1\n0,0,2\n1,1,3",
             [],

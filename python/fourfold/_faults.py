@@ -164,8 +164,10 @@ class Fault:
                     t"the counts keep only whole rows."
                 )
             case "TooManyClassesForCurve":
-                way = Phrase(" To set one against the rest, pass y_true == that label.", command="")
-                return t"{_CURVE} is for two classes, but the labels are {listed}.{way}"
+                return (
+                    t"{_CURVE} is for two classes, but the labels are {listed}. "
+                    t"To score one against the rest, pass it as {_POS_LABEL}."
+                )
             case "TooManyScores":
                 return (
                     t"{_CURVE} holds at most {value} distinct scores. "

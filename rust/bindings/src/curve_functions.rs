@@ -159,9 +159,10 @@ pub fn scored_rows<'py>(
     predictions.missing = missing.map(options::missing).transpose()?.unwrap_or_default();
     let pos_label = pos_label.map(|given| options::label("pos_label", &given.0)).transpose()?;
     let choose = |labels: &Labels| match &pos_label {
-        Some(pos_label) => {
-            check_two_classes(labels, name).and_then(|()| named_or_default(labels, pos_label))
+        Some(default @ Label::Null) => {
+            check_two_classes(labels, name).and_then(|()| named_or_default(labels, default))
         }
+        Some(pos_label) => named_or_default(labels, pos_label),
         None => Ok(Some(1)),
     };
     let rows = predictions.scored(choose, Rows::read)?;

@@ -119,6 +119,9 @@ impl Kind for Confusion {
     }
 
     fn renamed(&self, counts: &LabelCounts, names: &Labels) -> Result<LabelCounts> {
+        if names.len() != counts.labels().len() {
+            refuse!("There are {} labels to rename, not {}.", counts.labels().len(), names.len());
+        }
         let mut pairs = counts.pairs()?.with_labels(names, |label| self.rules.is_answer(label))?;
         // The type of what was no answer does not matter.
         pairs.labels.kinds = names.kinds.among(&pairs.labels.values);

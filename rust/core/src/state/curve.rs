@@ -1,4 +1,4 @@
-//! The kind of state that counts two classes against a score.
+//! The kind of state that counts one class and the rest against a score.
 
 use std::sync::Arc;
 
@@ -27,12 +27,27 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// Where the positive class is among labels, which have to be two classes at most.
+    /// Where the positive class is among the labels of some rows. One that is named stands against
+    /// all others, and its rows may be yet to come.
     pub fn positive(&self, labels: &Labels) -> Result<Option<usize>> {
-        if labels.len() > 2 {
-            refuse!(TooManyClassesForCurve, listed: labels.describe_all());
+        if self.pos_label == Label::Null {
+            if labels.len() > 2 {
+                refuse!(TooManyClassesForCurve, listed: labels.describe_all());
+            }
+            return named_or_default(labels, &self.pos_label);
         }
-        named_or_default(labels, &self.pos_label)
+        let is_text = |label: &Label| matches!(label, Label::Text(_));
+        match labels.values.first() {
+            Some(label) if is_text(label) != is_text(&self.pos_label) => {
+                named_or_default(labels, &self.pos_label)
+            }
+            _ => Ok(labels.position(&self.pos_label)),
+        }
+    }
+
+    /// Nothing is answered while the positive class looks misspelt.
+    fn check_positive(&self, counts: &Scores) -> Result<()> {
+        named_or_default(&counts.labels, &self.pos_label).map(drop)
     }
 
     fn resolution(&self, profile: &Profile) -> Resolution {
@@ -81,27 +96,30 @@ impl Kind for Curve {
         Ok(())
     }
 
-    /// The negative label and the positive one. A class that no row has gets the obvious label.
-    fn classes(&self, Grouped { labels, .. }: &Scores) -> Result<Labels> {
+    /// The negative label and the positive one. A class that no row has gets the obvious label, and
+    /// so do several negative ones together.
+    fn classes(&self, counts @ Grouped { labels, .. }: &Scores) -> Result<Labels> {
+        self.check_positive(counts)?;
         let positive = match &self.pos_label {
             Label::Null => default_positive(labels)?,
             named => named.clone(),
         };
         let found = labels.values.iter().find(|&label| *label != positive).cloned();
-        let negative = found.unwrap_or_else(|| match &positive {
+        let negative = found.filter(|_| labels.len() <= 2).unwrap_or_else(|| match &positive {
             Label::Text(text) => Label::Text(format!("not {text}").into()),
             other => Label::Int((*other == Label::Int(0)).into()),
         });
         Ok(Labels { values: vec![negative, positive], kinds: labels.kinds })
     }
 
-    /// The new names have to keep which class is the positive one.
+    /// The new names have to keep which class is the positive one. The other may become several.
     fn renamed(&self, counts: &Scores, names: &Labels) -> Result<Scores> {
         memory::check_room(counts.footprint(), "renaming so many counts")?;
         Ok(Scores::new(names.sorted(), counts.groups.clone(), counts.parts.clone()))
     }
 
-    fn question(&self, _: &Scores, name: &str, asked: &Asked) -> Result<Question> {
+    fn question(&self, counts: &Scores, name: &str, asked: &Asked) -> Result<Question> {
+        self.check_positive(counts)?;
         let (metric, zero_division) = (Metric::named(name)?, asked.zero_division);
         Ok(Question { metric, positive: self.pos_label.clone(), labels: None, zero_division })
     }
@@ -183,6 +201,7 @@ impl Kind for Curve {
 impl View<Curve> {
     /// All groups together.
     pub fn whole(&self, threads: Threads) -> Result<Arc<dyn DistinctScores>> {
+        self.kind.check_positive(self.counts())?;
         self.counts().whole()?.ranking(threads)
     }
 

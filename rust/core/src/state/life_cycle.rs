@@ -183,13 +183,6 @@ impl<K: Kind> State<K> {
         let View { key_names: Some(key_names), snapshot, .. } = other else {
             return Ok(());
         };
-        if names.len() != snapshot.counts.labels().len() {
-            refuse!(
-                "There are {} labels to rename, not {}.",
-                snapshot.counts.labels().len(),
-                names.len()
-            );
-        }
         let counts = self.kind.renamed(&snapshot.counts, names)?;
         counts.labels().check("The labels")?;
         let profile = Profile { kinds: counts.labels().kinds, ..snapshot.profile.clone() };
