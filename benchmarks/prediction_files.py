@@ -98,9 +98,14 @@ def written(format, variant, rows):
     return (Predictions(path, format, rows),)
 
 
-def split_in_two(format, rows):
-    """The predictions, and the truth in another order."""
-    frame, files = _frame(rows), []
+def split_in_two(format, spelling, rows):
+    """The predictions, and the truth in another order. `spelling` is that of the ids."""
+    import polars as pl
+
+    scattered = pl.col("id").hash() // 2
+    ids = {"dense": pl.col("id"), "scattered": scattered, "text": pl.format("doc-{}", scattered)}
+    frame, files = _frame(rows).with_columns(id=ids[spelling]), []
+    frame = frame.with_columns(pl.col(pl.UInt64).cast(pl.Int64))
     truth = frame.select("id", "label", "is_fraud").sample(fraction=1, shuffle=True, seed=0)
     for name, side in {"predictions": frame.drop("label", "is_fraud"), "truth": truth}.items():
         files.append(Predictions(str(Path(_folder().name, f"{name}.{format}")), format, rows))

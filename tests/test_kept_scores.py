@@ -2,10 +2,9 @@
 
 import pickle
 
+import fourfold as ff
 import numpy as np
 import pytest
-
-import fourfold as ff
 
 METRICS = ["roc_auc", "average_precision", "ks"]
 LOSSES = ["log_loss", "brier_score", "calibration_error"]

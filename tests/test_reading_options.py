@@ -1,9 +1,8 @@
 """The options that say how a source is read."""
 
+import fourfold as ff
 import numpy as np
 import pytest
-
-import fourfold as ff
 from fourfold._sources.request import Request
 
 

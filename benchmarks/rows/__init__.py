@@ -9,6 +9,7 @@ SECTIONS = {
     "Objects": objects.ROWS,
     "Files": files.ROWS,
     "File variants": files.VARIANT_ROWS,
+    "Truth in another file": files.JOIN_ROWS,
     "Parity": parity.ROWS,
     "Footprint": footprint.ROWS,
 }

@@ -11,6 +11,11 @@ def _matrix(ff, file):
     return ff.Confusion.scan(file.path, true="label", pred="prediction").matrix()
 
 
+def _joined_matrix(ff, file, truth):
+    columns = {"true": "label", "pred": "prediction", "on": "id"}
+    return ff.Confusion.scan(file.path, truth=truth.path, **columns).matrix()
+
+
 def _accuracies(ff, file):
     counts = ff.Confusion.scan(file.path, true="label", pred="prediction", by="shop")
     return counts.table("accuracy")["accuracy"]
@@ -71,4 +76,17 @@ VARIANT_ROWS = [
     for variant in VARIANTS
     for format, work in LEADS
     if (format, variant) != ("parquet", "quoted")
+]
+JOIN_ROWS = [
+    Race(
+        f"joined on {spelling} ids, {FORMATS[format]}, 5M",
+        5_000_000,
+        partial(prediction_files.split_in_two, format, spelling),
+        written_as(_joined_matrix),
+        peers=[file_peers.polars_joined_matrix, file_peers.duckdb_joined_matrix],
+        reference=prediction_files.right_matrix,
+        lead=1,
+    )
+    for format in ("parquet", "csv")
+    for spelling in ("dense", "scattered", "text")
 ]

@@ -128,6 +128,8 @@ class Confusion(State):
         *,
         true: Column,
         pred: Column,
+        truth: Any = None,
+        on: Column | Iterable[Column] | None = None,
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
         classes: Data = None,
@@ -147,6 +149,10 @@ class Confusion(State):
                 Lines); a pandas, Polars or Arrow table; a LazyFrame; or a Dask or Spark dataframe.
             true: The column of true labels.
             pred: The column of predicted labels.
+            truth: Another source, which has the column `true`. The predictions come from it only
+                if `source` lacks them. A weight or key that is in both has to be equal in both.
+            on: The column of ids, or several, that pairs the rows of the two. Without it, they
+                pair by their order. An id that has no partner is a missing value.
             weight: The column of weights.
             by: The key column, or several, to break the counts down by.
             encoding: Of text files, if it is not UTF-8.
@@ -171,7 +177,9 @@ class Confusion(State):
             unknown=unknown,
             missing=missing,
         )
-        return scan(blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, reading)
+        return scan(
+            blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, truth, on, reading
+        )
 
     def _for_groups(self) -> Self:
         counts = self._counts.copy_for_groups()

@@ -38,11 +38,12 @@ class Curve(State):
     Give it rows now, later with `update`, or both. Counts add with `+` and `sum`.
 
     Args:
-        y_true: The true labels, of two classes at most.
+        y_true: The true labels.
         y_score: One score a row, higher for the positive class.
         sample_weight: How much each row counts, from zero up.
         by: Key columns to break the counts down by, as a dict from name to column.
-        pos_label: The positive class. It can be left out for labels within {0, 1} or {-1, 1}.
+        pos_label: The positive class, which stands against all others. It can be left out for
+            labels within {0, 1} or {-1, 1}.
         score_digits: Round scores down to this many significant digits, for streams with too many
             distinct scores to hold. See `auc_error_bound`.
         missing: "drop" leaves out rows with a missing label, score or weight, and counts them.
@@ -70,6 +71,12 @@ class Curve(State):
         }
         if any(data is not None for data in (y_true, y_score, sample_weight, by)):
             self.update(y_true, y_score, sample_weight=sample_weight, by=by)
+            if pos_label is not None:
+                self._check_positive()
+
+    def _check_positive(self) -> None:
+        """Refuses a `pos_label` that no row has. A batch of `update` may well lack it."""
+        self._counts.labels()
 
     def update(
         self, y_true: Data, y_score: Data, *, sample_weight: Data = None, by: Data = None
@@ -86,6 +93,8 @@ class Curve(State):
         *,
         true: Column,
         score: Column,
+        truth: Any = None,
+        on: Column | Iterable[Column] | None = None,
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
         pos_label: Label | None = None,
@@ -100,11 +109,14 @@ class Curve(State):
         from ._scanning.scan import scan
 
         blank = cls(pos_label=pos_label, score_digits=score_digits, missing=missing)
-        return scan(blank, source, {"y_true": true}, {"y_score": score}, weight, by, reading)
+        return scan(
+            blank, source, {"y_true": true}, {"y_score": score}, weight, by, truth, on, reading
+        )
 
     @property
     def labels(self) -> list[Any]:
-        """The negative label and the positive one."""
+        """The negative label and the positive one. Several negative classes are called
+        "not cat" beside "cat", 0 beside a number, and 1 beside 0."""
         return self._counts.labels()
 
     @property
@@ -229,6 +241,13 @@ class Curve(State):
         from ._plots import plot_curve
 
         return plot_curve(self.__copy__(), kind, ax)
+
+    def __repr__(self) -> str:
+        try:
+            self._check_positive()
+        except ValueError:
+            return f"<Curve: no row has pos_label={self._options['pos_label']!r} yet>"
+        return super().__repr__()
 
     def _answers(self, metric: _core.Metric) -> bool:
         return metric.is_of_scores

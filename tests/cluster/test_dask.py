@@ -58,6 +58,53 @@ def test_scan(rows, spread):
     assert curve == curve_of(rows)
 
 
+def test_one_class_against_the_rest(rows):
+    frame = dd.from_pandas(rows.sort_values("prediction", ignore_index=True), npartitions=2)
+    expected = ff.Curve(rows.prediction, rows.score, pos_label="unsure")
+    assert ff.Curve.scan(frame, true="prediction", score="score", pos_label="unsure") == expected
+    assert ff.Curve(frame.prediction, frame.score, pos_label="unsure") == expected
+
+
+def sides(rows):
+    """The ids are whole numbers in one and floats in the other, in other orders and partitions."""
+    rows = rows.assign(id=range(len(rows)))
+    truth = rows[["id", "label", "country"]].astype({"id": float}).sample(frac=1, random_state=0)
+    predictions = dd.from_pandas(rows[["id", "prediction", "weight", "country"]], npartitions=5)
+    return predictions, dd.from_pandas(truth, npartitions=3, sort=False)
+
+
+def paired(predictions, truth, **options):
+    columns = {"true": "label", "pred": "prediction", "on": "id"}
+    return ff.Confusion.scan(predictions, truth=truth, **columns | options)
+
+
+@pytest.mark.parametrize("method", ["p2p", "tasks"])
+def test_truth_in_another_frame(rows, method):
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        assert paired(*sides(rows), weight="weight", by="country") == confusion_of(rows)
+
+
+def test_a_frame_pairs_with_a_file_or_a_table(rows, tmp_path):
+    (predictions, truth), options = sides(rows), {"weight": "weight", "by": "country"}
+    truth.compute().to_csv(tmp_path / "gold.csv")
+    assert paired(predictions, tmp_path / "gold.csv", **options) == confusion_of(rows)
+    assert paired(predictions.compute(), truth, **options) == confusion_of(rows)
+
+
+def test_ids_that_do_not_pair(rows):
+    predictions, truth = sides(rows)
+    fewer = predictions[predictions.id != 7]
+    with pytest.raises(ValueError, match=r"truth has the id 7.0, and source does not"):
+        paired(fewer, truth)
+    assert paired(fewer, truth, missing="wrong").unanswered.sum() == 1
+    with pytest.raises(ValueError, match="source has the id 7 more than once"):
+        paired(dd.concat([predictions, predictions[predictions.id == 7]]), truth)
+    with pytest.raises(ValueError, match="numbers in some rows and text in others"):
+        paired(predictions.astype({"id": str}), truth, missing="drop")
+    with pytest.raises(ValueError, match="no sure order"):
+        paired(predictions, truth, on=None)
+
+
 def test_series_in_the_constructors(rows, spread):
     for frame in (spread, spread.shuffle("weight")):
         assert confusion_of(frame) == confusion_of(rows)

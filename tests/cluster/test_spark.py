@@ -2,6 +2,7 @@
 
 import datetime
 import sys
+from decimal import Decimal
 
 import fourfold as ff
 import numpy as np
@@ -56,3 +57,53 @@ def test_errors_are_plain(frame):
         ff.Confusion.scan(frame, true="y", pred="label")
     with pytest.raises(ValueError, match=r"Partition \d: column 'score' has .* at row \d"):
         ff.Confusion.scan(frame, true="label", pred="score")
+
+
+@pytest.fixture(scope="module")
+def sides(frame):
+    """An id has two columns, which have other types in the predictions than in the truth."""
+    spark, start = frame.sparkSession, datetime.datetime(2024, 1, 1)
+    spark.conf.set("spark.sql.shuffle.partitions", 4)
+    ids = [(2**53 + row // 2, start + datetime.timedelta(row % 2)) for row in range(600)]
+    predictions = [
+        ((number, time), *row) for (number, time), *row in zip(ids, PREDICTED, SCORES, strict=True)
+    ]
+    truth = [
+        ((Decimal(number), time.date()), *row)
+        for (number, time), *row in zip(ids, TRUTH, DAYS, strict=True)
+    ]
+    return (
+        spark.createDataFrame(
+            predictions, "id struct<n: long, at: timestamp_ntz>, answer string, score double"
+        ),
+        spark.createDataFrame(
+            truth[::-1], "id struct<n: decimal(20, 2), at: date>, label string, day date"
+        ),
+    )
+
+
+def paired(predictions, truth, **options):
+    columns = {"true": "label", "pred": "answer", "on": ["id.n", "id.at"]}
+    return ff.Confusion.scan(predictions, truth=truth, **columns | options)
+
+
+def test_truth_in_another_frame(sides):
+    assert paired(*sides, by="day") == ff.Confusion(TRUTH, PREDICTED, by={"day": DAYS})
+
+
+def test_a_frame_pairs_with_a_table(sides):
+    assert paired(sides[0], sides[1].toArrow()) == ff.Confusion(TRUTH, PREDICTED)
+
+
+def test_ids_that_do_not_pair(sides):
+    predictions, truth = sides
+    fewer = predictions.where(f"id.n != {2**53 + 1}")
+    with pytest.raises(ValueError, match=rf"truth has the id id.n={2**53 + 1}.* source does not"):
+        paired(fewer, truth)
+    assert paired(fewer, truth, missing="wrong").unanswered.sum() == 2
+    with pytest.raises(ValueError, match="more than once"):
+        paired(*sides, on="id.n")
+    with pytest.raises(ValueError, match="numbers in some rows and text in others"):
+        paired(predictions, truth.selectExpr("*", "label as score"), on="score")
+    with pytest.raises(ValueError, match="no sure order"):
+        paired(*sides, on=None)

@@ -18,7 +18,17 @@ from .._sources.request import Request
 from .._text import printable
 from .counts import Counts
 from .merging import Merging
-from .options import ClassOptions, Files, Labels, Output, ReadingOptions, TrueColumn, label_list
+from .options import (
+    ClassOptions,
+    Files,
+    Labels,
+    On,
+    Output,
+    ReadingOptions,
+    TrueColumn,
+    Truth,
+    label_list,
+)
 from .output import format_of, write_result
 from .reporting import Reporting
 from .saved_file import locked
@@ -76,6 +86,8 @@ def report(
     score: Annotated[
         str | None, Option(metavar="COL", help="The column of scores for the positive class.")
     ] = None,
+    truth: Truth = None,
+    on: On = None,
     weight: Annotated[str | None, Option(metavar="COL", help="The column of weights.")] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to group by. Can repeat.")
@@ -95,19 +107,23 @@ def report(
     Examples:
       fourfold report preds.csv --true label --pred prediction
       fourfold report preds/ --true label --score p --pos-label fraud --output report.html
+      fourfold report preds.jsonl --pred answer --truth gold.csv --true label --on id
       fourfold report 'runs/*.parquet' --true label --pred prediction --by country \\
           --require 'f1_macro>=0.9' --require-each 'accuracy>=0.8' --min-rows 100
     """
     if pred is None and score is None:
         raise ValueError("Name the predictions to score, with --pred, --score or both.")
     labels, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score)
-    scan = FileScan(files, Request.of(labels, numbers, weight, by, **vars(reading)))
+    scan = FileScan(files, truth, on, Request.of(labels, numbers, weight, by, **vars(reading)))
     save, keeps_totals = reporting.save, not reporting.overwrite
     check_targets(reporting.output, save, [file.path for file in scan.files])
     if save and keeps_totals:
         check_is_no_total(save)
     columns = {"true": true, "pred": pred, "score": score, "weight": weight}
-    record = save and ScanRecord.begun(files, scan.files, **columns)
+    record = save and ScanRecord.begun(files, scan.files_by_side[0], **columns)
+    if record and truth is not None:
+        is_shared = class_options.missing == "drop"
+        record = record.against(truth, scan.files_by_side[1], may_be_shared=is_shared)
     blanks: list[Any] = []
     if pred is not None:
         blanks.append(Confusion(**scan.as_stored(class_options.for_labels())))
@@ -163,6 +179,8 @@ def compare(
     true: TrueColumn,
     a: Annotated[str, Option("--a", metavar="COL", help="The first model's column.")],
     b: Annotated[str, Option("--b", metavar="COL", help="The second model's column.")],
+    truth: Truth = None,
+    on: On = None,
     metric: Annotated[
         str, Option(metavar="NAME", help="It decides whether the columns are labels or scores.")
     ] = "accuracy",
@@ -188,12 +206,12 @@ def compare(
     check_settings(confidence, resamples)
     check_averaged(labels, metric)
     settings = Settings(metric, confidence, resamples, seed, label_list(labels, "--labels"))
-    truth, models = {"y_true": true}, {"a": a, "b": b}
+    labelled, models = {"y_true": true}, {"a": a, "b": b}
     if _core.Metric(metric).is_of_scores:
-        options, columns = class_options.for_scores(beside_labels=False), (truth, models)
+        options, columns = class_options.for_scores(beside_labels=False), (labelled, models)
     else:
-        options, columns = class_options.for_labels(), (truth | models, {})
-    scan = FileScan(files, Request.of(*columns, **vars(reading)))
+        options, columns = class_options.for_labels(), (labelled | models, {})
+    scan = FileScan(files, truth, on, Request.of(*columns, **vars(reading)))
     check_targets(output, None, [file.path for file in scan.files])
     with progress_bar(scan.files) as advance:
         result = scan.compare(scan.as_stored(options), settings, advance)

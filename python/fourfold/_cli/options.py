@@ -25,6 +25,16 @@ Files = Annotated[
     ),
 ]
 TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]
+Truth = Annotated[
+    str | None,
+    Option(metavar="FILE", help="The file, folder or glob with --true, if FILES do not have it."),
+]
+On = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COL", help="The id that pairs rows with --truth, if not their order. Can repeat."
+    ),
+]
 Labels = Annotated[
     str | None, Option(metavar="A,B,...", help="The classes to average over, if not all.")
 ]

@@ -52,6 +52,14 @@ class ScanRecord(NamedTuple):
         name = listed(list(map(shown, sources)), 3, width=200)
         return cls(_digest(named, *parts), name, named, marks, job)
 
+    def against(self, truth: str, files: Sequence[File], *, may_be_shared: bool) -> Self:
+        """With the true labels of another source. Where the rows without a prediction are left
+        out, several scans may share that source, and each count other rows of it."""
+        other = self.begun([truth], files, truth=self.columns)
+        own = self.files if may_be_shared or not self.files else self.files + other.files
+        name = f"{self.name} against {other.name}"
+        return self._replace(id=_digest(self.id, other.id), name=name, files=own)
+
     def finished(self, documents: list[dict[str, Any]], save: Path) -> Self:
         counts = json.dumps(documents, default=lambda array: _digest(array.tobytes()))
         scan = self._replace(

@@ -18,7 +18,7 @@ from .._sources.arrow_columns import as_number, in_one_piece, recoded
 from .._sources.batch import Batch
 from .._sources.request import Request
 from .label_types import TypedLabels, one_spelling, spelled_like, typed_labels, with_one_spelling
-from .slips import Answers, Sides, check_labels
+from .slips import Answers, Sides, check_labels, check_no_twin_of_positive
 from .stored_labels import check_tidy, with_plain_labels
 
 _NO_ROWS = "There are no rows to compare the models on."
@@ -32,19 +32,18 @@ class _Comparing(ABC):
     has_text: bool = False
 
     @abstractmethod
-    def _count(self, batch: Batch, is_from_text: bool) -> None: ...
+    def _count(self, batch: Batch) -> None: ...
 
     def blank(self) -> Self:
         return type(self)(self.request, self.options, self.settings)
 
     def count(self, batch: Batch) -> None:
         self.has_text |= batch.is_from_text
-        tidy = batch.tidied()
         if not batch.is_from_text:
-            tidy = with_plain_labels(tidy, self.options, self.request)
-        if len(tidy.labels["y_true"]):
-            with tidy.explaining(self.request):
-                self._count(tidy, batch.is_from_text)
+            batch = with_plain_labels(batch, self.options, self.request)
+        if len(batch.labels["y_true"]):
+            with batch.explaining(self.request):
+                self._count(batch)
 
     def _answers(self, argument: str) -> Answers:
         return ()
@@ -73,10 +72,10 @@ class LabelComparison(_Comparing):
     cells: Counter[tuple[Any, ...]] = field(default_factory=Counter)
     dropped: int = 0
 
-    def _count(self, batch: Batch, is_from_text: bool) -> None:
+    def _count(self, batch: Batch) -> None:
         columns = batch.labels
         classes, ignore, unknown = (self.options[name] for name in ("classes", "ignore", "unknown"))
-        if is_from_text:  # The classes apply once the labels have their type.
+        if batch.is_from_text:  # The classes apply once the labels have their type.
             columns = with_one_spelling(columns, ignore)
             classes, ignore, unknown = None, one_spelling(ignore), "raise"
         truth, a, b = columns.values()
@@ -117,7 +116,7 @@ class ScoreComparison(_Comparing):
 
     parts: list[list[Any]] = field(default_factory=list)
 
-    def _count(self, batch: Batch, is_from_text: bool) -> None:
+    def _count(self, batch: Batch) -> None:
         for name, column in (batch.labels | batch.numbers).items():
             if pa.types.is_nested(column.type):
                 cause = t"{Argument(name)} has the Arrow type {column.type}, not plain values."
@@ -140,6 +139,7 @@ class ScoreComparison(_Comparing):
         distinct = [in_one_piece(part).unique().drop_null() for part in truths]
         labels = {label for part in distinct for label in part.to_pylist() if label == label}
         options, typed = self._typed_labels({"y_true": labels})
+        check_no_twin_of_positive(set(typed.values()), options["pos_label"])
         # In one Arrow type, whichever the files had.
         data_type = pa.array(sorted(set(typed.values())) or [0]).type
         truth = pa.chunked_array([recoded(part, typed.get, data_type) for part in truths])

@@ -1,16 +1,19 @@
 """One pass over files, for a caller that names labels as text, as a command line does."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from .._inference.comparisons import Comparison, Settings
+from .._sources.accumulator import Accumulator
+from .._sources.any_source import Files
 from .._sources.batch import Batch
-from .._sources.files import count_files
-from .._sources.finding import find_files
 from .._sources.labels import value_of
+from .._sources.paths import File
 from .._sources.pieces import has_text_labels
 from .._sources.request import Request
+from .._sources.sources import Sources
+from .._types import Missing
 from .comparisons import LabelComparison, ScoreComparison
 from .kinds import accumulator_for
 from .label_types import changed_labels, options_in_case, typing_of
@@ -20,20 +23,30 @@ type Advance = Callable[[float], None]
 
 
 class FileScan:
-    def __init__(self, paths: Iterable[str], request: Request) -> None:
-        self.files, self.request = find_files(paths, request), request
+    def __init__(
+        self, paths: list[str], truth: str | None, on: list[str] | None, request: Request
+    ) -> None:
+        self._sources, self.request = Sources(paths, truth, on, request), request
+        self._sides = cast("list[tuple[Files, Request]]", self._sources.sides)
+        self.files_by_side = [side.files for side, _ in self._sides]
+        self.files = [file for files in self.files_by_side for file in files]
 
     def as_stored(self, options: dict[str, Any]) -> dict[str, Any]:
-        """With their labels in the type that the Parquet or Arrow files have."""
+        """With their labels in the type that the typed files have, unless those meet text."""
         if changed_labels(options, value_of) == options:
             return options
-        kinds = (has_text_labels(file, self.request) for file in self.files)
-        is_text = next((kind for kind in kinds if kind is not None), True)
+        is_text = any(_has_text_labels(side.files, own) for side, own in self._sides if own.labels)
         return options if is_text else changed_labels(options, value_of)
+
+    def _counted[A: Accumulator](self, blank: A, missing: Missing, advance: Advance) -> A:
+        for side, _ in self._sides:
+            side.advance = advance
+        return self._sources.count(blank, missing)
 
     def count[S](self, blanks: Sequence[S], advance: Advance) -> list[S]:
         several = _Several([accumulator_for(blank, self.request) for blank in blanks])
-        parts = count_files(self.files, self.request, several, advance).parts
+        # The last is the strictest: no score can stand for a wrong answer.
+        parts = self._counted(several, several.parts[-1].options["missing"], advance).parts
         states = [part.result() for part in parts]
         if any(own.rows or own.dropped for own in states) or any(f.is_typed for f in self.files):
             return states
@@ -46,8 +59,13 @@ class FileScan:
         """`options` are those of a `Confusion` or, if the models have scores, of a `Curve`."""
         kind: Any = ScoreComparison if self.request.numbers else LabelComparison
         blank = kind(self.request, options_in_case(options, self.request.case), settings)
-        result: Comparison = count_files(self.files, self.request, blank, advance).result()
+        result: Comparison = self._counted(blank, options["missing"], advance).result()
         return result
+
+
+def _has_text_labels(files: list[File], request: Request) -> bool:
+    kinds = (has_text_labels(file, request) for file in files)
+    return next((kind for kind in kinds if kind is not None), True)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from .._sources.batch import Batch
 from .._sources.labels import value_of
 from .._sources.request import Request
 from .label_types import TypedLabels, meaning_of, one_spelling, typed_labels, with_one_spelling
-from .slips import Answers, Sides, check_labels, check_no_scores
+from .slips import Answers, Sides, check_labels, check_no_scores, check_no_twin_of_positive
 from .states import StateAccumulator
 
 _MANY_LABELS = 1000
@@ -43,13 +43,16 @@ class CurveAccumulator(StateAccumulator):
     """Text is counted as positive or not, since `1`, `1.0` and `0` would be three classes."""
 
     ARGUMENTS = ("y_true", "y_score")
-    spellings = frozenset[str]()
+
+    def __init__(self, blank: Any, request: Request) -> None:
+        super().__init__(blank, request)
+        self.spellings = set[str]()
 
     def _text_options(self) -> dict[str, Any]:
         return self.options | {"pos_label": None}
 
     def _sides(self, state: Any) -> Sides:
-        return {"y_true": set(state.labels)}
+        return {"y_true": {*state._counts.found_labels(), self.options["pos_label"]} - {None}}
 
     def _is_positive(self, spelling: str) -> bool:
         named = self.options["pos_label"]
@@ -58,27 +61,34 @@ class CurveAccumulator(StateAccumulator):
     def _count_text(self, batch: Batch) -> None:
         import pyarrow as pa
 
-        batch = batch.tidied()
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()
         signs = pa.array(map(self._is_positive, spellings), pa.bool_())
         self._update(self.written, batch, {"y_true": signs.take(truth.indices)})
-        self.spellings = self.spellings.union(spellings)
+        self.spellings.update(spellings)
 
     def add(self, other: Self) -> None:
         super().add(other)
         self.spellings |= other.spellings
-        meanings = set(map(value_of, self.spellings))
-        if len(meanings) > 2 or (self.options["pos_label"] is None and meanings - {-1, 0, 1}):
+        if self.options["pos_label"] is None and set(map(value_of, other.spellings)) - {-1, 0, 1}:
             self._typed_labels()  # Raises now what would otherwise wait for the last row.
 
     def _typed_labels(self) -> TypedLabels:
-        options, typed = typed_labels({"y_true": set(self.spellings)}, self.options, self.request)
+        options, typed = typed_labels({"y_true": self.spellings}, self.options, self.request)
         classes = sorted(set(typed.values()))
         check_labels({"y_true": set(classes)}, self.request)  # Or a twin is called a third class.
-        # A row of each class makes the curve refuse a third one, or a positive one that is absent.
-        self.kind(classes, [0.0] * len(classes), **options)
-        return options, {self._is_positive(text): label for text, label in typed.items()}
+        # A row of each class makes the curve refuse a third one, unless the positive one is named.
+        self.kind(**options).update(classes, [0.0] * len(classes))
+        return options, typed
+
+    def _new_names(self, labels: dict[Any, Any]) -> list[Any]:
+        return sorted(set(labels.values()))
+
+    def result(self) -> Any:
+        total = super().result()
+        total._check_positive()
+        check_no_twin_of_positive(set(total._counts.found_labels()), total.pos_label)
+        return total
 
 
 def accumulator_for(blank: Any, request: Request) -> StateAccumulator:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._messages import Message, Option, Phrase
+from .._messages import Argument, Message, Option, Phrase, Row
 from .._sources.batch import Batch
 from .._sources.labels import in_case, value_of
 from .._sources.request import Request, listed
@@ -37,10 +37,9 @@ def check_weights(batch: Batch, request: Request) -> None:
     if weights.dtype.kind == "O":
         weights = np.array([-1 if isinstance(w, Real) and w < 0 else 0 for w in weights])
     if weights.dtype.kind in "if" and (is_negative := weights < 0).any():
-        raise ValueError(
-            f"{batch.source}: column {request.numbers['sample_weight']!r} is negative at row "
-            f"{batch.row_number(int(is_negative.argmax()))}. Weights have to be from zero up."
-        )
+        cause = t"{Argument('sample_weight')} is negative at {Row(int(is_negative.argmax()))}."
+        with batch.explaining(request):
+            raise ValueError(Message.of(cause + t" Weights have to be from zero up."))
 
 
 def check_labels(sides: Sides, request: Request) -> None:
@@ -62,6 +61,16 @@ def check_labels(sides: Sides, request: Request) -> None:
                 f"The labels {listed(twins)} look alike, and not all of them show in every column. "
                 "Spell them one way, or"
             )
+
+
+def check_no_twin_of_positive(labels: set[Any], positive: Any) -> None:
+    """Against the rest, another spelling of the positive class would count as a negative."""
+    if not isinstance(positive, str):
+        return
+    likeness, meaning = _appearance(positive), value_of(positive)
+    alike = (own for own in labels if _appearance(own) == likeness or value_of(own) == meaning)
+    if twins := sorted(own for own in alike if own != positive):
+        raise ValueError(f"The labels {listed([positive, *twins])} look alike. Spell them one way.")
 
 
 def check_no_scores(sides: Sides, request: Request) -> None:

@@ -41,6 +41,10 @@ class StateAccumulator(ABC):
         """What each label of `written` stands for."""
         return typed_labels(self._sides(self.written), self.options, self.request)
 
+    def _new_names(self, labels: dict[Any, Any]) -> list[Any]:
+        """Those that `written` takes, given what each label stands for."""
+        return [labels[label] for label in self.written._counts.found_labels()]
+
     def _update(self, state: Any, batch: Batch, labels: dict[str, Any]) -> None:
         columns = labels | batch.numbers
         arguments = {name: columns.get(name) for name in (*self.ARGUMENTS, "sample_weight")}
@@ -68,8 +72,8 @@ class StateAccumulator(ABC):
         total = self.typed
         if self.has_text:
             options, labels = self._typed_labels()
-            total, found = self.kind(**options), self.written._counts.found_labels()
-            total._add_renamed(self.written, [labels[label] for label in found])
+            total = self.kind(**options)
+            total._add_renamed(self.written, self._new_names(labels))
             with prefixed("The text files do not fit the Parquet or Arrow files. "):
                 total._add(self.typed)
         if self.options.get("classes") is None and not self.options.get("multilabel"):

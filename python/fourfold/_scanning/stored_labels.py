@@ -6,15 +6,14 @@ from typing import Any
 
 from .. import _core
 from .._inputs.adapters import is_instance
-from .._messages import Argument, Message, Option, Phrase, Row
+from .._messages import Message, Option, Phrase
 from .._sources.batch import Batch
-from .._sources.extras import require
 from .._sources.labels import in_case
+from .._sources.list_columns import as_arrow, with_one_value_a_row
 from .._sources.request import Request, listed
 from .._types import Data
 from .slips import Sides
 
-_MULTILABEL = Phrase("", scan="For tags, pass multilabel=True.", command="Keep one answer a row.")
 _CLASSES = Phrase("classes=[...]", command="--classes")
 
 
@@ -25,18 +24,18 @@ def with_plain_labels(batch: Batch, options: dict[str, Any], request: Request) -
             cause = t"{Option('case', 'fold')} is for one label a row. "
             raise ValueError(Message.of(cause + t"Put lists in lower case beforehand."))
         return batch
-    with batch.explaining(request):
-        labels = {name: _one_a_row(column, name) for name, column in batch.labels.items()}
-        numbers = {name: _one_a_row(column, name) for name, column in batch.numbers.items()}
-        # Otherwise a label that would change ends in an error, which costs no pass over the rows.
-        if (
-            request.case == "fold"
-            or request.null
-            or options.get("classes")
-            or options["missing"] != "raise"
-        ):
-            labels = {name: _tidied(column, options, request) for name, column in labels.items()}
-    return replace(batch, labels=labels, numbers=numbers)
+    batch = with_one_value_a_row(batch, request)
+    # Otherwise a label that would change ends in an error, which costs no pass over the rows.
+    if (
+        request.case == "fold"
+        or request.null
+        or options.get("classes")
+        or options["missing"] != "raise"
+    ):
+        with batch.explaining(request):
+            labels = {name: _tidied(own, options, request) for name, own in batch.labels.items()}
+        return replace(batch, labels=labels)
+    return batch
 
 
 def check_tidy(sides: Sides, options: dict[str, Any], request: Request) -> None:
@@ -60,53 +59,6 @@ def _check_tidy(labels: Iterable[Any], column: str, options: dict[str, Any]) -> 
         raise ValueError(Message.of(cause + remedy))
 
 
-def _as_arrow(column: Data, purpose: str) -> Any:
-    require(purpose, "pyarrow")
-    import pyarrow as pa
-
-    is_stream = hasattr(column, "__arrow_c_stream__")
-    return pa.chunked_array(column) if is_stream else pa.array(column)
-
-
-def _is_null(row: Any) -> bool:
-    is_nan = isinstance(row, float) and row != row
-    return row is None or is_nan or is_instance(row, "pandas.api.typing", "NAType")
-
-
-def _holds_lists(column: Data) -> bool:
-    if is_instance(column, "polars", "Series"):
-        return hasattr(column.dtype, "inner")
-    if is_instance(column, "pandas", "Series") and column.dtype == object:
-        first = next((row for row in column if not _is_null(row)), None)
-        return isinstance(first, list | tuple) or getattr(first, "ndim", 0) == 1
-    kind = getattr(column, "type", None) or getattr(column.dtype, "pyarrow_dtype", None)
-    if kind is None:
-        return False
-    from .._sources.arrow_columns import is_list
-
-    return is_list(kind)
-
-
-def _one_a_row(column: Data, argument: str) -> Data:
-    """A list of one answer is that answer, and an empty one is missing."""
-    if not _holds_lists(column):
-        return column
-    lists = _as_arrow(column, "A column of lists")
-    import pyarrow.compute as pc
-
-    from .._sources.arrow_columns import as_number, in_one_piece
-
-    lists = in_one_piece(lists)
-    lengths = pc.list_value_length(lists).fill_null(0).cast("int64")
-    if (row := pc.index(pc.greater(lengths, 1), True).as_py()) >= 0:
-        cause = t"{Argument(argument)} has a list of {lengths[row].as_py():,} at {Row(row)}, "
-        raise ValueError(Message.of(cause + t"but one value is needed. {_MULTILABEL}"))
-    places = pc.if_else(pc.equal(lengths, 1), pc.subtract(pc.cumulative_sum(lengths), 1), None)
-    values = lists.flatten()
-    values = values.cast("large_string") if values.type == "string_view" else values
-    return as_number(values.take(places))
-
-
 def _tidied(column: Data, options: dict[str, Any], request: Request) -> Data:
     classes = options.get("classes") or ()
     named = {*classes, options.get("ignore"), options["pos_label"]}
@@ -125,7 +77,7 @@ def _tidied(column: Data, options: dict[str, Any], request: Request) -> Data:
     distinct = _distinct_texts(column)
     if all(tidy(label) == label for label in distinct):
         return column
-    column = _as_arrow(column, "Changing labels")
+    column = as_arrow(column, "Changing labels")
     from .._sources.arrow_columns import recoded
 
     return recoded(column, tidy)

@@ -20,41 +20,39 @@ class Batch:
     source: str
     row_number: Callable[[int], int]
     """From a row's index in the batch to its number in the source."""
-    tidy: Callable[[], Batch] | None = None
-    """What `tidied` calls. Only a batch from a text file has it."""
+    is_from_text: bool = False
+    """Then its labels are tidied text, whose type is settled once all of them are known."""
     ids: dict[str, Data] = field(default_factory=dict)
     """By name, as they are stored. From a text file, they are plain Arrow text, as written."""
     blank_rows: Sequence[int] | Array = ()
     """The indices of the rows that only `Request.keeps_blank_rows` kept."""
 
-    @property
-    def is_from_text(self) -> bool:
-        return self.tidy is not None
-
-    def tidied(self) -> Batch:
-        """With a text file's labels tidied, and without its blank rows."""
-        return self if self.tidy is None else self.tidy()
-
     @contextmanager
     def explaining(self, request: Request) -> Iterator[None]:
         """Makes errors speak of the source's columns and rows, not of arguments and indices."""
-        columns = request.labels | request.numbers
 
         def word(part: Part) -> Part:
-            match part:
-                case Row(index):
-                    return f"row {self.row_number(index)}"
-                case Argument(name, is_key) if is_key or name in columns:
-                    return f"column {name if is_key else columns[name]!r}"
-                case Phrase(scan=str(words)):
-                    return replace(part, call=words)
-            return part
+            return (
+                f"row {self.row_number(part.index)}"
+                if isinstance(part, Row)
+                else in_a_scan(part, request)
+            )
 
         try:
             yield
         except (ValueError, TypeError) as error:
             message = Message.of(error).worded(word)
             raise ValueError(Message.of(t"{self.source}: {message}")) from None
+
+
+def in_a_scan(part: Part, request: Request) -> Part:
+    columns = request.labels | request.numbers
+    match part:
+        case Argument(name, is_key) if is_key or name in columns:
+            return f"column {name if is_key else columns[name]!r}"
+        case Phrase(scan=str(words)):
+            return replace(part, call=words)
+    return part
 
 
 class Piece(NamedTuple):

@@ -1,17 +1,21 @@
 """Counts each partition of a Dask dataframe where it lies, and adds the counts in a tree."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from .accumulator import Accumulator, added, counted
-from .fields import needed_places
+from .cluster_frames import Frame
+from .fields import named_columns
 from .request import Request
 from .tables import batches_of
 
 FAN_IN = 8
+_HASH = "fourfold hash of the id"
 
 
 def named_task(function: Callable[..., Any], name: str) -> Any:
@@ -27,13 +31,53 @@ def added_in_a_tree(parts: list[Any], add: Callable[[list[Any]], Any]) -> Any:
     return parts[0].compute()
 
 
-def count_frame[A: Accumulator](frame: Any, request: Request, blank: A) -> A:
-    def count(partition: Any, number: int) -> A:
-        return counted(blank, batches_of(partition, request, f"Partition {number}"))
+def _named_columns(frame: Frame) -> Any:
+    return frame.data[[frame.data.columns[at] for at in frame.places()]]
 
-    places = needed_places(list(frame.columns), request, "The dataframe")
-    partitions = frame[[frame.columns[place] for place in places]].to_delayed()
-    task = named_task(count, "count")
+
+def count_frame[A: Accumulator](frame: Frame, blank: A) -> A:
+    asked = frame.without_data()
+
+    def count(partition: Any, number: int) -> A:
+        return counted(blank, batches_of(partition, asked.request, asked.partition_name(number)))
+
+    task, partitions = named_task(count, "count"), _named_columns(frame).to_delayed()
     parts = [task(partition, number) for number, partition in enumerate(partitions)]
     total: A = added_in_a_tree(parts, partial(added, blank))
     return total
+
+
+def count_by_bucket[A: Accumulator](
+    frames: Sequence[Frame], count: Callable[[Any, Any], A], blank: A
+) -> A:
+    """`count` gets a table of each of the two frames, with all their rows of some ids."""
+    buckets = max(frame.data.npartitions for frame in frames)
+
+    def shuffled(frame: Frame) -> Any:
+        data, with_hash = _named_columns(frame), partial(_with_hash, frame.request, frame.name)
+        meta = data._meta.assign(**{_HASH: np.uint64(0)})
+        hashed = data.map_partitions(with_hash, meta=meta, enforce_metadata=False)
+        return hashed.shuffle(_HASH, ignore_index=True, npartitions=buckets).to_delayed()
+
+    parts = list(map(named_task(count, "count"), *map(shuffled, frames), strict=True))
+    total: A = added_in_a_tree(parts, partial(added, blank))
+    return total
+
+
+def _with_hash(request: Request, name: str, partition: Any) -> Any:
+    """Dask's own hash would tell 7 from 7.0, and one unit of time from another."""
+    import pandas as pd
+
+    from .pairing.ids import TEXT, by_value
+    from .pairing.rows import as_arrow
+
+    columns = named_columns(partition, request, name)
+    ids = {
+        own: by_value(as_arrow(columns[own], own, name), own).cast(TEXT).view("large_binary")
+        for own in request.ids
+    }
+    frame = pd.DataFrame(
+        {own: column.to_numpy(zero_copy_only=False) for own, column in ids.items()}
+    )
+    hashes = pd.util.hash_pandas_object(frame, index=False, categorize=False)
+    return partition.assign(**{_HASH: hashes.to_numpy()})

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -73,17 +73,17 @@ class Reader(NamedTuple):
         numbers = {key: columns[Wanted(name, "number")] for key, name in request.numbers.items()}
         if request.numbers.get("sample_weight") not in (None, *self.constants):
             numbers["sample_weight"] = _whole_if_possible(numbers["sample_weight"])
-        batch = _NotedBatch(
+        yield _NotedBatch(
             {key: columns[Wanted(name, label)] for key, name in request.labels.items()},
             numbers,
             {name: _with_times(columns[Wanted(name, "key")]) for name in request.keys},
             self.wording.path,
             row_number,
+            is_from_text=True,
             ids={name: columns[Wanted(name, "id")] for name in request.ids},
             blank_rows=blank_rows,
             note=note,
         )
-        yield replace(batch, tidy=lambda: batch)
 
     def _constant(self, wanted: Wanted) -> str | None:
         value = self.constants[wanted.name]
