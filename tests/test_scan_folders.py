@@ -132,6 +132,8 @@ DOUBTFUL = {
     "notes.txt": CSV,
     "run.log": "started\n" + LINES,
     "run.log.gz": gzip.compress(CSV.encode()),
+    "config.json": json.dumps({"gold": "a column", "guess": "another"}),
+    "run.json": json.dumps({"gold": "v2"}),
     "_late.csv": CSV,
     "_late/b.csv": CSV,
 }
@@ -165,8 +167,8 @@ def test_an_underscore_is_read_only_by_name(name, pattern, folder):
 @pytest.mark.parametrize("name", ["b.json", "summary.json"])
 def test_rows_within_an_object_are_no_note(name, content, folder):
     folder.write({"a.csv": CSV, name: json.dumps(content)})
-    with pytest.raises(ValueError, match=name):
-        folder.scan()
+    with pytest.raises(ValueError, match=f"may hold rows.*{name}"):
+        folder.scan(missing="drop")
 
 
 def test_a_part_of_one_record_is_no_note(folder):
@@ -253,6 +255,8 @@ def test_a_job_that_has_written_nothing_yet(folder):
     for sources in ([], ["tuesday"], ["*/*"], ["*/*.csv"]):
         with pytest.raises(ValueError, match="tuesday has not finished"):
             folder.scan(*sources)
+    with pytest.raises(ValueError, match="within _temporary"):
+        folder.scan("tuesday/_temporary/0")
     assert folder.scan("monday").rows == 3
 
 

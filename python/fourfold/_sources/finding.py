@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import PurePath
 
 from . import notes
 from .formats import FORMATS, TEXT, split_name
@@ -40,7 +39,8 @@ class _Search:
         self._searched: dict[Store, list[str]] = defaultdict(list)
         self._walked: set[tuple[Store, str, bool]] = set()
         self._real_folders: dict[tuple[Store, str], str] = {}
-        self._without_rows: list[str] = []
+        self._lacks: list[str] = []
+        """What sources lead to no file. An unfinished job explains that better."""
         self._hits = 0
         self._is_named_alone = False
 
@@ -52,29 +52,24 @@ class _Search:
         hits, entry = self._hits, store.entry(path)
         if entry is not None and entry.kind != "folder" and self._is_one_source:
             self._is_named_alone = True
-            self._take(store, Match(path, entry))
+            self._take(store, Match(path, entry), is_named=True)
+            return
+        folder, name = store.split(path)
+        if entry is not None and MARK.fullmatch(name):  # A shell's `*` names the marks too.
+            self._searched[store].append(self._real_folder(store, folder))
             return
         listed: list[str] = []
         matches = [Match(path, entry)] if entry else list(matching(store, pattern, listed))
         self._searched[store] += (self._real_folder(store, folder) for folder in listed)
-        if not matches:
-            raise FileNotFoundError(f"There is no file or folder that matches {path}.")
-        # A shell's `*` matches the marks and the notes too, so they can come by name.
-        spelled_out = PurePath(pattern).parts[:-1]
         for match in matches:
-            folder, name = store.split(match.path)
-            within = PurePath(folder).parts if match.is_set_aside else ()
-            if any(MARK.fullmatch(own) for own in (*within, name) if own not in spelled_out):
-                self._searched[store].append(self._real_folder(store, folder))
-            elif match.entry.kind == "folder":
+            if match.entry.kind == "folder":
                 self._walk(store, match)
-            elif not notes.is_called_a_note(
-                store, match.path, name, match.entry.size, self._request
-            ):
-                self._take(store, match)
-        is_left_out = entry is not None and (entry.kind != "folder" or MARK.fullmatch(name))
-        if self._hits == hits and not is_left_out:
-            self._without_rows.append(path)
+            else:
+                self._take_unless_note(store, match, is_named=True)
+        if not matches:
+            self._lacks.append(f"There is no file or folder that matches {path}.")
+        elif self._hits == hits and (entry is None or entry.kind == "folder"):
+            self._lacks.append(f"{path} holds no Parquet, Arrow, CSV, JSON, Excel or numpy file.")
 
     def _place(self, source: str) -> tuple[Store, str, str]:
         """Its store, and itself as a path and as a pattern."""
@@ -114,12 +109,21 @@ class _Search:
                 folders.append(found)
             elif entry.kind == "pipe":
                 self._unread[self._real(store, found)] = path
-            elif not notes.is_note(store, path, name, entry.size, self._request):
-                self._take(store, found, is_named=False)
+            else:
+                self._take_unless_note(store, found, is_named=False)
         for found in folders:
             self._walk(store, found)
 
-    def _take(self, store: Store, found: Match, is_named: bool = True) -> None:
+    def _take_unless_note(self, store: Store, found: Match, is_named: bool) -> None:
+        verdict = "other"
+        if found.entry.kind == "file":  # To look into a pipe would use it up.
+            verdict = notes.judge(store, found.path, found.entry.size, self._request, is_named)
+        if verdict != "note":
+            self._take(
+                store, found._replace(is_set_aside=True) if verdict == "doubt" else found, is_named
+            )
+
+    def _take(self, store: Store, found: Match, is_named: bool) -> None:
         path, entry = found.path, found.entry
         real = self._real(store, found)
         identity = entry.inode or real
@@ -143,11 +147,8 @@ class _Search:
                 "that do as well, and move the others, or pick the files with a pattern such as "
                 "'part-*.csv'."
             )
-        if self._without_rows:
-            raise FileNotFoundError(
-                f"{self._without_rows[0]} holds no Parquet, Arrow, CSV, JSON Lines, Excel or "
-                "numpy file."
-            )
+        if self._lacks:
+            raise FileNotFoundError(self._lacks[0])
         if not files:
             raise ValueError("There are no files to read.")
         files = [file for file in files if not _is_empty_part(file)] or files

@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from urllib.parse import unquote
 
 from .paths import File
@@ -34,6 +35,8 @@ def check_folders(store: Store, folders: Iterable[str], files: Iterable[File]) -
     outputs: dict[str, list[str]] = defaultdict(list)
     for folder, names in names_in.items():
         _check_commits(store, folder, names)
+        if "_temporary" in PurePath(folder).parts:
+            raise _unfinished(folder, "it lies within _temporary")
         for output in _upwards(store, folder):
             outputs[output] += names
             if "=" not in store.split(output)[1]:  # Only a partition is part of a job above it.

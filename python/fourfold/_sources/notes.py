@@ -5,8 +5,9 @@ does not have the named columns.
 """
 
 import json
+import os
 import re
-from typing import Any
+from typing import Any, Literal
 
 from .formats import SNIFFED_BYTES, first_text, split_name
 from .request import Request, loose
@@ -21,60 +22,58 @@ _NEVER_ROWS = {
 _LEFT_BY_PROGRAMS = re.compile(
     r"Thumbs\.db|~\$.*\.xls[xm]|slurm-\d+\.out|events\.out\.tfevents\..*"
 )
-_PROSE = {"", ".txt", ".log", ".out", ".err"}
+_MAY_BE_NOTES = {"", ".json", ".txt", ".log", ".out", ".err"}
 _NOTE = re.compile(
     r"(?:.*[-_. ])?(?:readme|licen[cs]e|notes?|logs?|stdout|stderr|meta|metadata|info|manifest"
     r"|config|params|args|schema|state|summary|metrics|version|requirements|command|success|done)",
     re.IGNORECASE,
 )
 _PART = re.compile(r"part[-_.]?\d")
-_SEPARATORS = re.compile(r"[,\t;|]")
+_SEPARATORS = r"[,\t;|]"
 _KEY = re.compile(r'"([^"\\]*)"\s*:')
 
 
-def is_note(origin: Origin, path: str, name: str, size: int, request: Request) -> bool:
-    """For a file that was found in a folder."""
-    stem, extension, _ = split_name(name)
-    is_likely = extension in (".log", ".err") or (extension == ".json" and not _PART.match(stem))
-    if is_likely and not _NOTE.fullmatch(stem):
-        return not _may_hold_rows(origin, path, size, request, is_called_a_note=False)
-    return is_called_a_note(origin, path, name, size, request)
+type Verdict = Literal["note", "doubt", "other"]
+"""One in doubt is a single JSON object, which a reader would take for one row."""
 
 
-def is_called_a_note(origin: Origin, path: str, name: str, size: int, request: Request) -> bool:
-    """For a file among several that were named, as a shell's `*` names them."""
-    stem, extension, _ = split_name(name)
+def judge(origin: Origin, path: str, size: int, request: Request, is_named: bool) -> Verdict:
+    """A shell's `*` names notes too, but only their own names clear files that were named."""
+    name = os.path.basename(path)
+    stem, extension, compression = split_name(name)
     if extension in _NEVER_ROWS or _LEFT_BY_PROGRAMS.fullmatch(name):
-        return True
-    if extension not in (*_PROSE, ".json") or not _NOTE.fullmatch(stem):
-        return False
-    return not _may_hold_rows(origin, path, size, request, is_called_a_note=True)
-
-
-def _may_hold_rows(
-    origin: Origin, path: str, size: int, request: Request, is_called_a_note: bool
-) -> bool:
-    _, extension, compression = split_name(path)
-    if extension == ".json" and size > SNIFFED_BYTES:
-        return True
+        return "note"
+    if extension not in _MAY_BE_NOTES:
+        return "other"
+    is_called_a_note = bool(_NOTE.fullmatch(stem))
+    is_likely = extension in (".log", ".err", ".json") and not (is_named or _PART.match(stem))
+    if not (is_called_a_note or is_likely) or (extension == ".json" and size > SNIFFED_BYTES):
+        return "other"
     start = first_text(origin.start(path, SNIFFED_BYTES), compression, SNIFFED_BYTES)
     if size and not start:
-        return True
+        return "other"
     text = start.decode(request.encoding or "utf-8", errors="replace")
     columns = {loose(name) for name in (request.labels | request.numbers).values()}
-    # A dotted path shows as the key that it starts with.
-    names = columns | {name.partition(".")[0] for name in columns}
     if extension == ".json":
-        return _json_may_hold_rows(text, names, len(columns) if is_called_a_note else 1)
+        return _judge_json(text, columns, is_called_a_note)
+    return "other" if _shows_columns(text, columns, request) else "note"
+
+
+def _first_keys(columns: set[str]) -> set[str]:
+    """A dotted path shows as itself, or as the key that it starts with."""
+    return columns | {name.partition(".")[0] for name in columns}
+
+
+def _shows_columns(text: str, columns: set[str], request: Request) -> bool:
+    separators = re.escape(request.separator) if request.separator else _SEPARATORS
     if not request.header:
-        return len(_SEPARATORS.split(text.partition("\n")[0])) >= len(columns)
-    separators = re.escape(request.separator) if request.separator else _SEPARATORS.pattern
+        return len(re.split(separators, text.partition("\n")[0])) >= len(columns)
     fields = {*re.split(rf"{separators}|[\r\n]", text), *_KEY.findall(text)}
-    return any(loose(field).strip('"') in names for field in fields)
+    return not _first_keys(columns).isdisjoint(loose(field).strip('"') for field in fields)
 
 
-def _json_may_hold_rows(text: str, names: set[str], enough: int) -> bool:
-    """`enough` is how many of the names an object needs, to be a row or a table."""
+def _judge_json(text: str, columns: set[str], is_called_a_note: bool) -> Verdict:
+    names, enough = _first_keys(columns), len(columns) if is_called_a_note else 1
 
     def holds_rows(value: Any, is_listed: bool) -> bool:
         if isinstance(value, list):
@@ -85,16 +84,17 @@ def _json_may_hold_rows(text: str, names: set[str], enough: int) -> bool:
         # A schema has the names too, each with an object that describes its column.
         values = [own for own in named if value is whole or not isinstance(own, dict)]
         is_table = len(values) >= enough or {"columns", "data"} <= value.keys()
-        return (
-            is_table
-            or (is_listed and bool(named))
-            or any(holds_rows(own, False) for own in value.values())
-        )
+        within = (holds_rows(own, False) for own in value.values())
+        return is_table or (is_listed and bool(named)) or any(within)
 
     try:
         whole = json.loads(text)
         if isinstance(whole, list):
-            return any(isinstance(item, list | dict) for item in whole)
-        return holds_rows(whole, False)
+            return "other" if any(isinstance(item, list | dict) for item in whole) else "note"
+        if not holds_rows(whole, False):
+            return "note"
     except ValueError, RecursionError:
-        return bool(text.strip())
+        return "other" if text.strip() else "note"
+    keys = set(map(loose, whole))
+    is_a_row = all(keys & _first_keys({name}) for name in columns)
+    return "other" if is_a_row and not is_called_a_note else "doubt"

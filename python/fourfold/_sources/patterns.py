@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from typing import NamedTuple
 
+from .job_marks import MARK
 from .stores import Entry, Store
 
 _WILDCARD = re.compile(r"[*?[]")
@@ -24,7 +25,7 @@ def is_set_aside(name: str) -> bool:
 def matching(store: Store, pattern: str, listed: list[str]) -> Iterator[Match]:
     """As in a shell, `**` is any depth of folders, and a wildcard matches no leading dot.
 
-    The folders that it looks into are added to `listed`.
+    Nor does it match a job's marks. The folders that it looks into are added to `listed`.
     """
     parts: list[str] = []
     while _WILDCARD.search(pattern):
@@ -54,7 +55,8 @@ def matching(store: Store, pattern: str, listed: list[str]) -> Iterator[Match]:
         if part == "**":
             yield from below(at, [*rest])
         for name, entry in entries.items():
-            if fnmatch(name, part) and (part.startswith(".") or not name.startswith(".")):
+            is_hidden = MARK.fullmatch(name) or (name.startswith(".") and not part.startswith("."))
+            if not is_hidden and fnmatch(name, part):
                 is_aside = at.is_set_aside or (is_set_aside(name) and not part.startswith("_"))
                 found = Match(store.join(at.path, name), entry, is_aside)
                 yield from below(found, [part, *rest] if part == "**" else [*rest])

@@ -4,7 +4,6 @@ import io
 import os
 import stat
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 
@@ -104,9 +103,12 @@ class Disk(Store):
             return {folder: {own.name: _listed_entry(own) for own in found}}
 
     def _look_up(self, path: str) -> Entry | None:
-        with suppress(FileNotFoundError, NotADirectoryError):
+        try:
             return _entry(os.stat(path), os.path.islink(path))
-        return None
+        except PermissionError:
+            raise
+        except OSError:  # On Windows, a pattern is not even a valid name.
+            return None
 
     def entry(self, path: str) -> Entry | None:
         # A listing does not know `..`, or whether the file system heeds case.
@@ -119,6 +121,12 @@ class Disk(Store):
         import pyarrow as pa
 
         return pa.OSFile(os.fsencode(path))
+
+    def open_whole(self, path: str) -> Any:
+        import pyarrow as pa
+
+        with open(path, "rb", buffering=0) as stream:
+            return pa.BufferReader(stream.read())
 
     def join(self, folder: str, name: str) -> str:
         return os.path.join(folder, name)
@@ -139,7 +147,9 @@ def _entry(status: os.stat_result, is_link: bool) -> Entry:
 
 def _listed_entry(found: os.DirEntry[str]) -> Entry:
     try:
-        return _entry(found.stat(), found.is_symlink())
-    except FileNotFoundError:
-        # A link that leads nowhere matters only if it is opened, which says so.
+        # A listing on Windows does not know of hard links.
+        status = os.stat(found) if os.name == "nt" else found.stat()
+        return _entry(status, found.is_symlink())
+    except OSError:
+        # One such as a link that leads nowhere matters only if it is opened, which says so.
         return Entry("file", 1)
