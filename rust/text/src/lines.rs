@@ -19,7 +19,7 @@ impl<S: Simd> Strip<S> {
             let bytes = u8x64::from_slice(simd, &ahead[..64]);
             return Self { bytes, precedes_feed: ahead[64] == b'\n' };
         }
-        Self { bytes: u8x64::from_slice(simd, &padded::<64>(rest)), precedes_feed: false }
+        Self { bytes: u8x64::from_slice(simd, &padded(rest)), precedes_feed: false }
     }
 
     #[inline(always)]
@@ -36,8 +36,8 @@ impl<S: Simd> Strip<S> {
 }
 
 #[cold]
-pub(crate) fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
-    let mut bytes = [0; N];
+fn padded(text: &[u8]) -> [u8; 64] {
+    let mut bytes = [0; 64];
     bytes[..text.len()].copy_from_slice(text);
     bytes
 }

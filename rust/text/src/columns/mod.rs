@@ -1,11 +1,11 @@
 //! The columns that rows are read into, whatever their format.
 
 mod numbers;
+mod seen;
 mod texts;
 mod tidy;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 pub use numbers::{Mark, Numbers};
 pub use texts::{MISSING, Texts};
@@ -54,6 +54,31 @@ pub(crate) trait Spelling {
     }
 }
 
+/// The place of a value in the text. The byte after one that is not empty is never zero.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline(always)]
+    pub fn of(self, text: &[u8]) -> &[u8] {
+        &text[self.start as usize..self.end as usize]
+    }
+}
+
+/// Rows are found this many at a time, and then read a column at a time.
+pub(crate) const BATCH: usize = 256;
+
+/// The spans of one column, for the rows of a batch.
+pub(crate) type Spans = [Span; BATCH];
+
 #[derive(Debug)]
 pub enum Column {
     Texts(Texts),
@@ -68,6 +93,7 @@ pub struct Table {
     pub jumps: Vec<[u32; 2]>,
     pub blank_rows: Vec<u32>,
     next_line: usize,
+    read_rows: usize,
 }
 
 impl Table {
@@ -82,6 +108,7 @@ impl Table {
             jumps: Vec::new(),
             blank_rows: Vec::new(),
             next_line: 0,
+            read_rows: 0,
         }
     }
 
@@ -104,32 +131,37 @@ impl Table {
         earlier.last().map_or(row, |&[first, line]| line as usize + row - first as usize)
     }
 
-    /// Adds the values at these places in `text` to a column.
+    /// The rows whose values have not been added yet.
     #[inline(always)]
-    pub(crate) fn extend(
+    pub(crate) fn pending(&self) -> usize {
+        self.rows - self.read_rows
+    }
+
+    /// Adds the values of the pending rows, given their spans for each column.
+    pub(crate) fn read(
         &mut self,
-        column: usize,
         text: &[u8],
-        fields: impl ExactSizeIterator<Item = Range<usize>>,
-        spelling: &impl Spelling,
+        spans: &[Spans],
+        spelling: &dyn Spelling,
         values: &Values,
     ) -> Result<(), Fault> {
-        let first_row = self.rows - fields.len();
-        let outcome = match &mut self.columns[column] {
-            Column::Texts(own) => own.extend(text, fields, spelling, values),
-            Column::Numbers(own) => own.extend(text, fields, spelling, values),
-        };
-        outcome.map_err(|Refusal { kind, index, written }| {
-            let fault = Fault::new(kind, self.line_of(first_row + index));
-            let shown = spelling.text(written).unwrap_or(written.into());
-            Fault { column: Some(column), ..fault.showing(shown.trim_ascii()) }
-        })
+        for (column, spans) in spans.iter().enumerate() {
+            let spans = &spans[..self.pending()];
+            let outcome = match &mut self.columns[column] {
+                Column::Texts(own) => own.extend(text, spans, spelling, values),
+                Column::Numbers(own) => own.extend(text, spans, spelling, values),
+            };
+            outcome.map_err(|(kind, index)| {
+                let fault = Fault::new(kind, self.line_of(self.read_rows + index));
+                let written = spans[index].of(text);
+                let shown = spelling.text(written).unwrap_or(written.into());
+                Fault { column: Some(column), ..fault.showing(shown.trim_ascii()) }
+            })?;
+        }
+        self.read_rows = self.rows;
+        Ok(())
     }
 }
 
-/// A value that a column does not take, with its index among those that were offered.
-struct Refusal<'a> {
-    kind: Kind,
-    index: usize,
-    written: &'a [u8],
-}
+/// Why a column does not take a value, and its index among those that were offered.
+type Refusal = (Kind, usize);

@@ -1,8 +1,6 @@
 //! A column of scores or weights.
 
-use std::ops::Range;
-
-use super::{Refusal, Spelling, Values};
+use super::{Refusal, Span, Spelling, Values};
 use crate::Kind;
 
 /// What spreadsheets, databases, R and C libraries write for a missing number, besides `NaN`.
@@ -70,26 +68,21 @@ pub struct Numbers {
 }
 
 impl Numbers {
-    #[inline(always)]
-    pub(super) fn extend<'a>(
+    pub(super) fn extend(
         &mut self,
-        text: &'a [u8],
-        fields: impl ExactSizeIterator<Item = Range<usize>>,
-        spelling: &impl Spelling,
+        text: &[u8],
+        spans: &[Span],
+        spelling: &dyn Spelling,
         values: &Values,
-    ) -> Result<(), Refusal<'a>> {
+    ) -> Result<(), Refusal> {
         // A text for null, such as -999, may well be a number.
         let may_be_null = values.nulls.iter().any(|own| values.mark.parse(own.as_bytes()).is_ok());
-        self.values.reserve(fields.len());
-        for (index, field) in fields.enumerate() {
-            let written = &text[field];
-            let number = match values.mark.parse(written) {
+        self.values.reserve(spans.len());
+        for (index, span) in spans.iter().enumerate() {
+            let written = span.of(text);
+            let number = match values.mark.parse(written.strip_suffix(b"\r").unwrap_or(written)) {
                 Ok(number) if !may_be_null => number,
-                _ => decoded(written, spelling, values).map_err(|kind| Refusal {
-                    kind,
-                    index,
-                    written,
-                })?,
+                _ => decoded(written, spelling, values).map_err(|kind| (kind, index))?,
             };
             self.has_missing |= number.is_nan();
             self.values.push(number);
@@ -99,7 +92,7 @@ impl Numbers {
 }
 
 #[inline(never)]
-fn decoded(written: &[u8], spelling: &impl Spelling, values: &Values) -> Result<f64, Kind> {
+fn decoded(written: &[u8], spelling: &dyn Spelling, values: &Values) -> Result<f64, Kind> {
     let text = spelling.text(written)?;
     let Some(text) = values.present(&text)? else { return Ok(f64::NAN) };
     match spelling.literal(written).map_or_else(|| values.mark.parse(text.as_bytes()), Ok) {

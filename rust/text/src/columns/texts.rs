@@ -1,18 +1,18 @@
 //! A column of labels or keys: a code for each row, and the distinct values.
 //!
 //! The plain idea is to unquote, check and tidy each field, and look the result up. But the same
-//! few spellings come again and again, so short ones are remembered as written, in whole words. A
-//! field then costs one load, a mask and a comparison, with no branch on its length.
+//! few spellings come again and again, so short ones are remembered as written.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch};
+use fourfold_core::runtime::cpu_level;
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use super::{Refusal, Role, Spelling, Values, tidy_key, tidy_label};
+use super::seen::{Seen, Short};
+use super::{Refusal, Role, Span, Spelling, Values, tidy_key, tidy_label};
 use crate::Kind;
-use crate::lines::padded;
 
 pub const MISSING: i32 = -1;
 
@@ -41,7 +41,7 @@ impl Texts {
             role,
             hasher: DefaultHashBuilder::default(),
             places: HashTable::new(),
-            seen: Seen { slots: Box::new([0; SLOTS]), spellings: Vec::new() },
+            seen: Seen::new(),
         }
     }
 
@@ -53,53 +53,75 @@ impl Texts {
         &self.bytes[self.offsets[code] as usize..self.offsets[code + 1] as usize]
     }
 
-    #[inline(always)]
-    pub(super) fn extend<'a>(
+    pub(super) fn extend(
         &mut self,
-        text: &'a [u8],
-        fields: impl ExactSizeIterator<Item = Range<usize>>,
-        spelling: &impl Spelling,
+        text: &[u8],
+        spans: &[Span],
+        spelling: &dyn Spelling,
         values: &Values,
-    ) -> Result<(), Refusal<'a>> {
+    ) -> Result<(), Refusal> {
+        if self.role == Role::Id {
+            return spans.iter().enumerate().try_for_each(|(index, span)| {
+                self.push_id(span.of(text), spelling, values).map_err(|kind| (kind, index))
+            });
+        }
         let mut codes = std::mem::take(&mut self.codes);
         let first = codes.len();
-        codes.resize(first + fields.len(), MISSING);
-        for (index, (field, code)) in fields.zip(&mut codes[first..]).enumerate() {
-            let known = Short::of(text, field.clone()).and_then(|short| self.seen.get(short).ok());
-            *code = match known {
-                Some(code) => code,
-                None => {
-                    let written = &text[field];
-                    let refusal = |kind| Refusal { kind, index, written };
-                    self.learn(written, spelling, values).map_err(refusal)?
-                }
-            };
+        codes.resize(first + spans.len(), MISSING);
+        let (room, mut index) = (&mut codes[first..], 0);
+        loop {
+            let (spans, room) = (&spans[index..], &mut room[index..]);
+            let known =
+                dispatch!(cpu_level(), simd => known_codes(simd, &self.seen, text, spans, room));
+            let Some(&span) = spans.get(known) else { break };
+            let code = self.code_of_written(span.of(text), spelling, values);
+            room[known] = code.map_err(|kind| (kind, index + known))?;
+            self.has_missing |= room[known] == MISSING;
+            if let Some(short) = Short::at(text, span) {
+                self.seen.insert(short, room[known]);
+            }
+            index += known + 1;
         }
         self.codes = codes;
         Ok(())
     }
 
-    #[inline(never)]
-    fn learn(
+    fn push_id(
         &mut self,
         written: &[u8],
-        spelling: &impl Spelling,
+        spelling: &dyn Spelling,
+        values: &Values,
+    ) -> Result<(), Kind> {
+        let length = self.bytes.len();
+        if values.nulls.is_empty() && written.iter().all(u8::is_ascii_digit) {
+            self.bytes.extend_from_slice(written);
+        } else if let Some(id) = values.present(&spelling.text(written)?)? {
+            self.bytes.extend_from_slice(id.as_bytes());
+        }
+        let is_missing = self.bytes.len() == length;
+        self.has_missing |= is_missing;
+        self.codes.push(if is_missing { MISSING } else { self.codes.len() as i32 });
+        self.offsets.push(self.bytes.len() as i32);
+        Ok(())
+    }
+
+    fn code_of_written(
+        &mut self,
+        written: &[u8],
+        spelling: &dyn Spelling,
         values: &Values,
     ) -> Result<i32, Kind> {
-        let code = match (values.present(&spelling.text(written)?)?, self.role) {
-            (id, Role::Id) => {
-                self.has_missing |= id.is_none();
-                self.bytes.extend_from_slice(id.unwrap_or_default().as_bytes());
-                self.offsets.push(self.bytes.len() as i32);
-                return Ok(id.map_or(MISSING, |_| self.distinct() as i32 - 1));
+        let text = spelling.text(written)?;
+        let Some(text) = values.present(&text)? else { return Ok(MISSING) };
+        Ok(match self.role {
+            Role::Label => self.code_of(&tidy_label(text, false)),
+            Role::FoldedLabel => {
+                let label = tidy_label(text, true);
+                let is_null = values.nulls.iter().any(|null| tidy_label(null, true) == label);
+                if is_null { MISSING } else { self.code_of(&label) }
             }
-            (None, _) => MISSING,
-            (Some(key), Role::Key) => self.code_of(tidy_key(key)),
-            (Some(label), role) => self.code_of(&tidy_label(label, role == Role::FoldedLabel)),
-        };
-        self.has_missing |= code == MISSING;
-        self.seen.insert(written, code);
-        Ok(code)
+            _ => self.code_of(tidy_key(text)),
+        })
     }
 
     fn code_of(&mut self, value: &str) -> i32 {
@@ -123,89 +145,19 @@ impl Texts {
     }
 }
 
-const SHORT: usize = 32;
-
-/// Fewer than [`SHORT`] bytes, then zeros, and their number in the last byte.
-#[derive(Debug, Clone, Copy)]
-struct Short([u64; SHORT / 8]);
-
-/// For each length, the bits that a text of that length fills.
-static FILLED: [[u64; SHORT / 8]; SHORT] = {
-    let (mut masks, mut length) = ([[0; SHORT / 8]; SHORT], 1);
-    while length < SHORT {
-        masks[length] = masks[length - 1];
-        masks[length][(length - 1) / 8] |= 0xff << ((length - 1) % 8 * 8);
-        length += 1;
+/// Writes codes up to the first value that has not been seen, and returns their number.
+#[inline(always)]
+fn known_codes<S: Simd>(
+    simd: S,
+    seen: &Seen,
+    text: &[u8],
+    spans: &[Span],
+    room: &mut [i32],
+) -> usize {
+    for (index, (&span, place)) in spans.iter().zip(room).enumerate() {
+        let Some(short) = Short::at(text, span) else { return index };
+        let Some(code) = seen.get(simd, short) else { return index };
+        *place = code;
     }
-    masks
-};
-
-impl Short {
-    #[inline(always)]
-    fn of(text: &[u8], field: Range<usize>) -> Option<Self> {
-        let length = field.end - field.start;
-        let filled = FILLED.get(length)?;
-        let spare;
-        let bytes = match text.get(field.start..field.start + SHORT) {
-            Some(bytes) => bytes,
-            None => {
-                spare = padded::<SHORT>(&text[field]);
-                &spare
-            }
-        };
-        let word = |at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]) & filled[at];
-        Some(Self([word(0), word(1), word(2), word(3) | (length as u64) << 56]))
-    }
-
-    #[inline(always)]
-    fn slot(self) -> usize {
-        let [a, b, c, d] = self.0;
-        let product = u128::from(a ^ c.rotate_left(29) ^ 0x9e37_79b9_7f4a_7c15)
-            * u128::from(b ^ d.rotate_left(29) ^ 0xd1b5_4a32_d192_ed03);
-        ((product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48)
-            as usize
-            % SLOTS
-    }
-
-    #[inline(always)]
-    fn is(self, Self([a, b, c, d]): Self) -> bool {
-        (self.0[0] ^ a) | (self.0[1] ^ b) | (self.0[2] ^ c) | (self.0[3] ^ d) == 0
-    }
-}
-
-const SLOTS: usize = 8192;
-const PROBES: usize = 4;
-
-/// The codes of some spellings. Where it is crowded it takes no more, so no input makes it slow.
-#[derive(Debug)]
-struct Seen {
-    /// One more than a place in `spellings`, or 0.
-    slots: Box<[u16; SLOTS]>,
-    spellings: Vec<(Short, i32)>,
-}
-
-impl Seen {
-    /// The code, or else any free slot for it.
-    #[inline(always)]
-    fn get(&self, short: Short) -> Result<i32, Option<usize>> {
-        let first = short.slot();
-        for slot in first..first + PROBES {
-            match self.spellings.get(usize::from(self.slots[slot % SLOTS]).wrapping_sub(1)) {
-                Some(&(own, code)) if short.is(own) => return Ok(code),
-                Some(_) => {}
-                None => return Err(Some(slot % SLOTS)),
-            }
-        }
-        Err(None)
-    }
-
-    fn insert(&mut self, written: &[u8], code: i32) {
-        if self.spellings.len() < SLOTS / 4
-            && let Some(short) = Short::of(written, 0..written.len())
-            && let Err(Some(slot)) = self.get(short)
-        {
-            self.spellings.push((short, code));
-            self.slots[slot] = self.spellings.len() as u16;
-        }
-    }
+    spans.len()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use memchr::{memchr2, memchr3, memmem};
 
-use crate::columns::Spelling;
+use crate::columns::{Span, Spelling};
 use crate::{Kind, LONGEST_ROW, lines};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -45,9 +45,13 @@ pub(super) struct Row {
 pub const MOST_FIELDS: usize = 1 << 18;
 
 impl Row {
+    pub fn span(&self, field: usize) -> Span {
+        let start = field.checked_sub(1).map_or(self.start as u32, |before| self.ends[before] + 1);
+        Span { start, end: self.ends[field] }
+    }
+
     pub fn written<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        let ends = self.ends.iter().map(|&end| end as usize);
-        ends.scan(self.start, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
+        (0..self.ends.len()).map(|field| self.span(field).of(text))
     }
 }
 
@@ -188,6 +192,10 @@ impl Dialect {
     /// Whether a row holds nothing but spaces, separators and `""`.
     #[inline]
     pub(super) fn is_blank(self, row: &[u8]) -> bool {
+        let is_text = |byte: &u8| *byte > b'"' && *byte != self.separator;
+        if row.iter().take(2).any(is_text) {
+            return false;
+        }
         let mut rest = row;
         loop {
             rest = match rest {

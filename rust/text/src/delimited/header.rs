@@ -68,10 +68,18 @@ impl Names {
         !is_ruled_out && self.names.contains(&loose(&String::from_utf8_lossy(text)))
     }
 
-    /// Whether the row at `start` has all the names.
-    pub fn are_at(&self, dialect: Dialect, text: &[u8], start: usize) -> bool {
-        let Some(row) = dialect.row_at(text, start) else { return false };
-        let fields: HashSet<_> = row.fields.iter().map(|field| loose(field)).collect();
-        !self.names.is_empty() && self.names.is_subset(&fields)
+    /// Whether a row, with its line end, has all the names.
+    pub fn are_in(&self, dialect: Dialect, row: &[u8]) -> bool {
+        // A class may be called like a column, so most rows have to fail at little cost.
+        let fields = row.split(|&byte| byte == dialect.separator).map(<[u8]>::trim_ascii);
+        let is_stranger =
+            |field: &[u8]| field.iter().all(u8::is_ascii_alphanumeric) && !self.has(field);
+        if self.names.is_empty()
+            || !row.contains(&b'"') && fields.filter(|own| !own.is_empty()).any(is_stranger)
+        {
+            return false;
+        }
+        let fields = dialect.row_at(row, 0).map_or_default(|row| row.fields);
+        self.names.is_subset(&fields.iter().map(|field| loose(field)).collect())
     }
 }

@@ -1,8 +1,11 @@
 //! Finds the wanted fields in a record.
 
-use std::ops::Range;
-
+use fearless_simd::dispatch;
+use fourfold_core::runtime::cpu_level;
 use jiter::{Jiter, JiterError, Peek};
+
+use super::shape::Shape;
+use crate::columns::Span;
 
 /// The starts of the wanted paths, such as `a` and `a.b` of `a.b.c`. The first is the empty one.
 ///
@@ -21,9 +24,10 @@ struct Start {
 #[derive(Debug, Default)]
 pub(super) struct Found {
     /// The place in the text and the depth. An absent value has the depth 0.
-    values: Vec<(Range<usize>, usize)>,
+    values: Vec<(Span, usize)>,
     /// Values that came again.
-    repeats: Vec<(usize, Range<usize>, usize)>,
+    repeats: Vec<(usize, Span, usize)>,
+    shape: Shape,
 }
 
 impl Paths {
@@ -61,9 +65,16 @@ impl Paths {
         found: &mut Found,
     ) -> Result<(), JiterError> {
         found.values.clear();
-        found.values.resize(self.0.len(), (0..0, 0));
+        found.values.resize(self.0.len(), (Span::default(), 0));
         found.repeats.clear();
-        self.find_within(&self.0[0], 1, json, offset, found)
+        found.shape.values.clear();
+        found.shape.record = Span::default();
+        self.find_within(&self.0[0], 1, json, offset, found)?;
+        let is_leaf = |start: &Start| !start.is_wanted || start.keys.is_empty();
+        if found.repeats.is_empty() && self.0.iter().all(is_leaf) {
+            found.shape.record = Span::new(offset, offset + json.current_index());
+        }
+        Ok(())
     }
 
     fn find_within(
@@ -83,10 +94,14 @@ impl Paths {
                 Some(inner) if peek == Peek::Object && !inner.keys.is_empty() => {
                     self.find_within(inner, depth + 1, json, offset, found)?;
                 }
-                _ => json.known_skip(peek)?,
+                _ => {
+                    json.known_skip(peek)?;
+                    let value = Span::new(first, offset + json.current_index());
+                    found.shape.values.push((value, place.unwrap_or(0)));
+                }
             }
             if let Some(place) = place.filter(|&place| self.0[place].is_wanted) {
-                let value = first..offset + json.current_index();
+                let value = Span::new(first, offset + json.current_index());
                 match &mut found.values[place] {
                     absent @ (_, 0) => *absent = (value, depth),
                     _ => found.repeats.push((place, value, depth)),
@@ -99,17 +114,24 @@ impl Paths {
 }
 
 impl Found {
+    /// Takes the line at `start` if it is shaped like the last record, and returns its last byte.
+    #[inline]
+    pub fn find_alike(&mut self, text: &[u8], start: usize) -> Option<usize> {
+        let found = |place: usize, value| self.values[place].0 = value;
+        dispatch!(cpu_level(), simd => self.shape.read(simd, text, start, found))
+    }
+
     /// Empty if the record lacks it.
     #[inline]
-    pub fn value(&self, place: usize) -> Range<usize> {
-        self.values[place].0.clone()
+    pub fn value(&self, place: usize) -> Span {
+        self.values[place].0
     }
 
     /// A path that has two meanings: anything but the same key again, with the same value.
     #[inline]
     pub fn conflict(&self, text: &[u8]) -> Option<usize> {
-        let differs = |(place, value, depth): &&(usize, Range<usize>, usize)| {
-            *depth != self.values[*place].1 || text[value.clone()] != text[self.value(*place)]
+        let differs = |(place, value, depth): &&(usize, Span, usize)| {
+            *depth != self.values[*place].1 || value.of(text) != self.value(*place).of(text)
         };
         self.repeats.iter().find(differs).map(|repeat| repeat.0)
     }

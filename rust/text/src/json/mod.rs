@@ -2,25 +2,23 @@
 
 mod fields;
 mod records;
+mod shape;
 mod survey;
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use fields::{Found, Paths};
 use jiter::{Jiter, JiterError};
 pub use records::Layout;
 use records::{Progress, Visitor};
 
-use crate::columns::{Role, Spelling, Table, Values};
+use crate::columns::{BATCH, Role, Span, Spans, Spelling, Table, Values};
 use crate::{Cut, Fault, Format, Kind, lines};
 
 /// The most dots in a path, which bounds the depth of recursion.
 pub const MOST_DOTS: usize = 100;
-/// Records are read into columns this many at a time.
-const RECORDS: usize = 256;
 
 #[derive(Debug)]
 pub struct Json {
@@ -65,11 +63,11 @@ impl Format for Json {
             format: self,
             text,
             found: Found::default(),
-            fields: vec![Vec::new(); self.wanted.len()],
+            spans: vec![[Span::default(); BATCH]; self.wanted.len()],
             table: Table::new(self.wanted.iter().map(|own| own.1)),
         };
         self.layout.visit(text, is_last, &mut parser, &mut Progress::default())?;
-        parser.read_fields()?;
+        parser.read_pending()?;
         Ok(parser.table)
     }
 }
@@ -90,21 +88,31 @@ struct Parser<'a> {
     format: &'a Json,
     text: &'a [u8],
     found: Found,
-    /// For each column, the values that are found but not yet read.
-    fields: Vec<Vec<Range<usize>>>,
+    spans: Vec<Spans>,
     table: Table,
 }
 
 impl Parser<'_> {
-    fn read_fields(&mut self) -> Result<(), Fault> {
-        for (column, fields) in self.fields.iter_mut().enumerate() {
-            self.table.extend(column, self.text, fields.drain(..), &Value, &self.format.values)?;
+    fn read_pending(&mut self) -> Result<(), Fault> {
+        self.table.read(self.text, &self.spans, &Value, &self.format.values)
+    }
+
+    /// For another pending row.
+    #[inline]
+    fn place(&mut self) -> Result<usize, Fault> {
+        if self.table.pending() == BATCH {
+            self.read_pending()?;
         }
-        Ok(())
+        Ok(self.table.pending())
     }
 }
 
 impl Visitor for Parser<'_> {
+    #[inline]
+    fn read_familiar_line(&mut self, start: usize) -> Option<usize> {
+        self.found.find_alike(self.text, start)
+    }
+
     #[inline]
     fn read(&mut self, json: &mut Jiter<'_>, start: usize) -> Result<(), JiterError> {
         self.format.paths.find(json, start, &mut self.found)
@@ -117,21 +125,21 @@ impl Visitor for Parser<'_> {
             let column = wanted.iter().position(|own| own.0 == place);
             return Err(Fault { column, ..Fault::new(Kind::FieldTwice, line) });
         }
-        for (fields, &(place, _)) in self.fields.iter_mut().zip(wanted) {
-            fields.push(self.found.value(place));
+        let row = self.place()?;
+        for (spans, &(place, _)) in self.spans.iter_mut().zip(wanted) {
+            spans[row] = self.found.value(place);
         }
         self.table.add_row(line);
-        if self.table.rows.is_multiple_of(RECORDS) {
-            self.read_fields()?;
-        }
         Ok(true)
     }
 
-    fn blank_line(&mut self, line: usize) {
+    fn blank_line(&mut self, line: usize) -> Result<(), Fault> {
         if self.format.values.keeps_blank_rows {
-            self.fields.iter_mut().for_each(|fields| fields.push(0..0));
+            let row = self.place()?;
+            self.spans.iter_mut().for_each(|spans| spans[row] = Span::default());
             self.table.add_blank_row(line);
         }
+        Ok(())
     }
 }
 

@@ -14,10 +14,17 @@ pub(super) trait Visitor {
     /// Reads the record that `json` is at. It may be asked again, after failing on a record.
     fn read(&mut self, json: &mut Jiter<'_>, start: usize) -> Result<(), JiterError>;
 
+    /// Reads the line at `start` if it can do so more quickly, and returns its last byte.
+    fn read_familiar_line(&mut self, _start: usize) -> Option<usize> {
+        None
+    }
+
     /// Takes the record that was read, and says whether to go on.
     fn accept(&mut self, line: usize) -> Result<bool, Fault>;
 
-    fn blank_line(&mut self, _line: usize) {}
+    fn blank_line(&mut self, _line: usize) -> Result<(), Fault> {
+        Ok(())
+    }
 }
 
 /// How far the records were read.
@@ -47,28 +54,37 @@ impl Layout {
 
 #[inline(always)]
 fn visit_lines(text: &[u8], visitor: &mut impl Visitor, done: &mut Progress) -> Result<(), Fault> {
-    while let Some(end) = lines::end(text, done.bytes) {
-        // Files that were joined keep their byte-order marks.
-        let line = text[done.bytes..end].trim_ascii_end();
-        let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        if record.is_empty() {
-            visitor.blank_line(done.lines);
-        } else {
-            let start = done.bytes + line.len() - record.len();
-            let refusal = |cause: &dyn ToString| not_an_object(cause, record, done.lines);
-            match read(record, start, visitor) {
-                Ok(length) if length == record.len() => {}
-                Ok(_) => return Err(refusal(&"more follows it")),
-                Err(_) if !is_utf8(record) => return Err(Fault::new(Kind::NotUtf8, done.lines)),
-                Err(error) => return Err(refusal(&error.error_type)),
-            }
-            if !visitor.accept(done.lines)? {
-                break;
-            }
+    loop {
+        let (end, is_record) = match visitor.read_familiar_line(done.bytes) {
+            Some(end) => (end, true),
+            None => match lines::end(text, done.bytes) {
+                Some(end) => (end, read_line(&text[..end], done, visitor)?),
+                None => return Ok(()),
+            },
+        };
+        if !is_record {
+            visitor.blank_line(done.lines)?;
+        } else if !visitor.accept(done.lines)? {
+            return Ok(());
         }
         (done.bytes, done.lines) = (end + 1, done.lines + 1);
     }
-    Ok(())
+}
+
+/// Reads the last line of `text`, and says whether it holds a record.
+fn read_line(text: &[u8], done: &Progress, visitor: &mut impl Visitor) -> Result<bool, Fault> {
+    let line = text[done.bytes..].trim_ascii_end();
+    // Files that were joined keep their byte-order marks.
+    let record = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    if record.is_empty() {
+        return Ok(false);
+    }
+    match read(record, done.bytes + line.len() - record.len(), visitor) {
+        Ok(length) if length == record.len() => Ok(true),
+        Ok(_) => Err(not_an_object(&"more follows it", record, done.lines)),
+        Err(_) if !is_utf8(record) => Err(Fault::new(Kind::NotUtf8, done.lines)),
+        Err(error) => Err(not_an_object(&error.error_type, record, done.lines)),
+    }
 }
 
 /// A record counts as read once the comma after it is, or else the array's end and the file's.
