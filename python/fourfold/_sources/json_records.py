@@ -1,7 +1,8 @@
 """Reads JSON Lines files, and files of one JSON array of records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from .._core import TextFormat, json_paths
@@ -10,7 +11,7 @@ from .blocks import TextFile
 from .paths import File
 from .request import NoSuchColumn, Request, listed, matches
 from .text_batch import Reader, wanted_columns
-from .text_faults import Wording
+from .text_faults import TextFault, Wording
 
 _ARRAY_START = re.compile(rb"\s*+\[")
 _MOST_PATHS = 1000
@@ -43,6 +44,26 @@ class JsonRecords:
                     self._paths |= dict.fromkeys(found)
             note = f" {self._lack('No record so far has a')}" if self._unseen else ""
             yield Piece(partial(reader.batches, block, note), block.size)
+
+    @property
+    def has_seen_all(self) -> bool:
+        return not self._unseen
+
+    def shared_reader(self, text: TextFile) -> tuple[Reader, Callable[[memoryview], bool]] | None:
+        """A reader of this file's lines, and a test of whether another's are read the same way."""
+        names = [name for name in self._request.names if not matches(name, text.file.partition)]
+
+        def paths_in(lines: memoryview) -> list[str] | None:
+            with suppress(TextFault):
+                return json_paths(False, lines, True, names)
+            return None
+
+        paths = paths_in(text.ahead)
+        if not paths or not set(paths).issuperset(names):
+            return None
+        return self._reader(
+            text.file, False, self._named(paths), []
+        ), lambda it: paths_in(it) == paths
 
     def check_all_seen(self, source: str) -> None:
         if self._unseen:

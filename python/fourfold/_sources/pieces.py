@@ -12,6 +12,7 @@ from .paths import File
 from .request import Request
 
 SMALL_BYTES = 1 << 20
+_GROUPED = ("parquet", "delimited", "json")
 _GROUP_BYTES, _GROUP_FILES, _FEWEST_GROUPS = 16 << 20, 128, 32
 
 
@@ -25,7 +26,8 @@ class Job(NamedTuple):
 
 def jobs(files: list[File], request: Request) -> Generator[Job]:
     """They depend on the files alone, so that floats add up alike on any number of threads."""
-    texts, has_rows = None, False
+    texts: Any = None
+    has_rows = False
     most = min(len(files) // _FEWEST_GROUPS, _GROUP_FILES)
     for group in _groups(files, most):
         # Until a file has had rows, all of them could turn out to be empty.
@@ -39,7 +41,7 @@ def jobs(files: list[File], request: Request) -> Generator[Job]:
                 texts = texts or _text_files(request)
                 pieces = texts.pieces(file)
             for piece in pieces:
-                has_rows |= file.format != "json"
+                has_rows = has_rows or file.format != "json" or texts.has_seen_all_json_columns
                 yield Job([(file, piece)])
     if texts:
         texts.check_after(files)
@@ -50,7 +52,7 @@ def _groups(files: list[File], most: int) -> Iterator[list[File]]:
 
     def kind(file: File) -> object:
         is_small = file.real_path and file.size <= SMALL_BYTES and file is not files[0]
-        return file.format if is_small and file.format in ("parquet", "delimited") else object()
+        return file.format if is_small and file.format in _GROUPED else object()
 
     for _, alike in groupby(files, kind):
         group, size = list[File](), 0

@@ -1,6 +1,6 @@
-"""Reads the rows of many small CSV files as one block, which is far cheaper than a block each."""
+"""Reads the rows of many small text files as one block, which is far cheaper than a block each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Self
 
@@ -9,6 +9,7 @@ from .batch import Batch
 from .blocks import Block, TextFile
 from .delimited import reader_for
 from .header import find_layout
+from .json_records import JsonRecords
 from .paths import File
 from .request import Request
 from .text_batch import Reader
@@ -34,8 +35,10 @@ def batches_together(files: list[File], request: Request) -> Iterator[Batch]:
 class _SharedBlock:
     """Takes the files that start with the very bytes of one header."""
 
-    def __init__(self, header: bytes, reader: Reader) -> None:
-        self._header, self._reader = header, reader
+    def __init__(
+        self, header: bytes, reader: Reader, fits: Callable[[memoryview], bool] = lambda _: True
+    ) -> None:
+        self._header, self._reader, self._fits = header, reader, fits
         self._text, self._length = bytearray(blocks.BLOCK_BYTES), 0
 
     @classmethod
@@ -45,6 +48,9 @@ class _SharedBlock:
             return None
         with file.open() as stored:
             text = TextFile(file, stored, None)
+            if file.format == "json":
+                shared = JsonRecords(request).shared_reader(text)
+                return shared and cls(b"", *shared)
             layout = find_layout(file, text.ahead, request)
         may_have_commas = request.numbers and layout.separator == ";" and not request.decimal
         if layout.unnamed or may_have_commas:
@@ -77,6 +83,8 @@ class _SharedBlock:
             with self._reader.wording.of_faults(1):
                 if self._reader.format.cut(memoryview(self._text)[start:end])[0] < end - start:
                     return False
+        if not self._fits(room[start:end]):
+            return False
         self._length = end
         return True
 

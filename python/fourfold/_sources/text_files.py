@@ -32,6 +32,10 @@ class TextFiles:
             else:
                 yield from delimited_pieces(text, self._request)
 
+    @property
+    def has_seen_all_json_columns(self) -> bool:
+        return self._json.has_seen_all
+
     def check_after(self, files: list[File]) -> None:
         """Given all the files of the scan, of any format."""
         source = files[0].path + (", like the files after it," if len(files) > 1 else "")

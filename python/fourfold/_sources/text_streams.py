@@ -1,8 +1,9 @@
 """Turns the stored bytes of a text file into UTF-8."""
 
+import bz2
 import codecs
 import lzma
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO, Protocol
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from .._core import Gunzip
 
-DAMAGE = (OSError, EOFError, lzma.LZMAError, pa.ArrowInvalid)
+DAMAGE = (OSError, EOFError, lzma.LZMAError, pa.ArrowException)
 """What reading raises for a file that is cut short or damaged."""
 
 _STEP = 1 << 18
@@ -28,8 +29,9 @@ class Stream(Protocol):
 def unpacked(stored: BinaryIO, compression: str | None) -> Stream:
     if compression == "gzip":
         return Gunzip(stored)
-    if compression == "xz":
-        return _Parts(_xz_parts(stored))
+    if compression in ("xz", "bz2"):
+        start = lzma.LZMADecompressor if compression == "xz" else bz2.BZ2Decompressor
+        return _Parts(_members(stored, start))
     stream: Stream = pa.CompressedInputStream(stored, compression) if compression else stored  # type: ignore[assignment]
     return stream
 
@@ -60,15 +62,17 @@ class _Parts:
         return length
 
 
-def _xz_parts(stored: BinaryIO) -> Iterator[bytes]:
-    """`lzma.open` would end without a word at the padding that may follow a member."""
-    member = lzma.LZMADecompressor()
+def _members(
+    stored: BinaryIO, start: Callable[[], lzma.LZMADecompressor | bz2.BZ2Decompressor]
+) -> Iterator[bytes]:
+    """`lzma.open` and `bz2.open` would end without a word at padding or damage after a member."""
+    member = start()
     for data in iter(partial(stored.read, _STEP), b""):
         while data or not (member.eof or member.needs_input):
             if member.eof:
                 if not (data := data.lstrip(b"\0")):
                     break
-                member = lzma.LZMADecompressor()
+                member = start()
             yield member.decompress(data, _STEP)
             data = member.unused_data if member.eof else b""
     if not member.eof:

@@ -223,8 +223,11 @@ impl Gunzip {
 
     fn readinto(&self, py: Python<'_>, room: PyBuffer<u8>) -> PyResult<usize> {
         let length = bytes_of(&room)?.len();
-        if room.readonly() || length == 0 {
-            return Err(PyValueError::new_err("There is no room to read into."));
+        if room.readonly() {
+            return Err(PyValueError::new_err("What is read into has to be writable."));
+        }
+        if length == 0 {
+            return Ok(0);
         }
         // SAFETY: the bytes are contiguous, writable and exported while `room` lives. The reader
         // that owns them shares them with no other thread until they are filled.

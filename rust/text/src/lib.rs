@@ -9,6 +9,8 @@ mod fault;
 mod gzip;
 pub mod json;
 pub mod lines;
+#[cfg(test)]
+mod testing;
 
 pub use fault::{Fault, Kind};
 pub use gzip::Gunzip;

@@ -53,8 +53,10 @@ impl Delimited {
         loop {
             let regular = regular_rows(simd, self.dialect, &whole[cut.bytes..]);
             cut = Cut { bytes: cut.bytes + regular.bytes, lines: cut.lines + regular.lines };
-            let split = self.dialect.split(text, cut.bytes, false, Some(self.width), &mut row);
-            if split.is_err() || row.next > whole.len() {
+            if cut.bytes == whole.len()
+                || self.dialect.split(text, cut.bytes, false, Some(self.width), &mut row).is_err()
+                || row.next > whole.len()
+            {
                 return cut;
             }
             cut = Cut {
