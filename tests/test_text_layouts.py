@@ -1,4 +1,4 @@
-"""Text files that are no plain table with a header: each is read rightly, or refused with a remedy."""
+"""Text that is no plain table with a header is read rightly, or refused with a remedy."""
 
 import bz2
 import gzip
@@ -98,7 +98,7 @@ def test_no_header(pattern, write):
 
 def test_no_header_and_two_separators(write):
     path = write(each_row("{y};{p};0,5\n"))
-    with pytest.raises(ValueError, match="which of ',', ';' .* separator"):
+    with pytest.raises(ValueError, match=r"which of ',', ';' .* separator"):
         scan(path, 1, 2, header=False)
     assert scan(path, 1, 2, header=False, separator=";") == COUNTS
     assert scan(path, 1, 2, header=False, decimal=",") == COUNTS

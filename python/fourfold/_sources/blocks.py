@@ -1,12 +1,14 @@
 """Cuts a text file into blocks of whole rows, which threads can parse apart."""
 
 import codecs
+import weakref
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from .._core import TextFormat, count_lines
+from .._types import Array
 from .paths import File
 from .text_faults import Wording
 from .text_streams import DAMAGE, marked_encoding, transcoded, unpacked
@@ -31,6 +33,7 @@ class TextFile:
         if file.compression and not file.size and file.real_path:
             raise file.damaged("It has no bytes.")
         self.file, self.line = file, 1
+        self._spare: list[Array] = []
         self._stored, self._stream = stored, unpacked(stored, file.compression)
         self._ahead, self.has_ended = memoryview(b""), False
         self._read(START_BYTES)
@@ -50,9 +53,17 @@ class TextFile:
         """
         return self._ahead
 
+    def _room(self, size: int) -> memoryview:
+        """Blocks take turns with the same memory, since fresh pages cost more than filling them."""
+        if size != BLOCK_BYTES + 1:
+            return memoryview(np.empty(size, np.uint8))
+        memory = self._spare.pop() if self._spare else np.empty(size, np.uint8)
+        weakref.finalize(lent := memory[:], self._spare.append, memory)
+        return memoryview(lent)
+
     def _read(self, size: int) -> None:
         """Makes what is ahead this long, unless the file ends."""
-        length, room = len(self._ahead), memoryview(np.empty(size + 1, np.uint8))
+        length, room = len(self._ahead), self._room(size + 1)
         room[:length] = self._ahead
         try:
             while length < size and (more := self._stream.readinto(room[length:size])):
