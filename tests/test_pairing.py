@@ -129,6 +129,9 @@ MIDNIGHT, UUID = datetime.datetime(2027, 1, 2), uuid.UUID(int=10**30)
         (pa.array([7.0, 0.1], "float32"), "7|0.1"),
         ([MIDNIGHT, NOON], "2027-01-02|2027-01-02T12:00:00.000"),
         ([MIDNIGHT], [DAY]),
+        ([NOON.replace(microsecond=500), NOON], "2027-01-02T12:00:00.00050|2027-01-02 12:00"),
+        ("2027-01-02T00:00:00.10Z", "2027-01-02 01:00:00.1+01"),
+        ("2027-01-02T00:00:00Z", "2027-01-02 00:00 UTC"),
         (pa.array([NOON], pa.timestamp("s")), pa.array([NOON], pa.timestamp("ns"))),
         (pa.array([NOON], pa.timestamp("s", "Asia/Tokyo")), "2027-01-02T13:00:00+01:00"),
         (pa.array([UUID.bytes, bytes(16)], pa.uuid()), f"{UUID}|{uuid.UUID(int=0)}"),
@@ -195,7 +198,7 @@ def test_a_row_without_a_partner_has_a_missing_value(form):
 
 @pytest.mark.parametrize("spell", [int, lambda id: id * 10**15 - 7, "row {}".format])
 def test_large_and_small_tables_find_the_same_partners(spell, monkeypatch, threads):
-    monkeypatch.setattr(lookup, "_FEW", 10)
+    monkeypatch.setattr(lookup, "_BLOCK", 700)
     rows = pd.DataFrame({"id": map(spell, range(3000)), "t": np.arange(3000) % 97})
     predictions = rows.rename(columns={"t": "p"}).sample(2900, random_state=0)
     counts = ff.Confusion.scan(predictions, truth=rows, on="id", missing="drop", **COLUMNS)

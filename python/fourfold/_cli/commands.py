@@ -114,7 +114,7 @@ def report(
     if pred is None and score is None:
         raise ValueError("Name the predictions to score, with --pred, --score or both.")
     labels, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score)
-    scan = FileScan(files, truth, on, Request.of(labels, numbers, weight, by, **vars(reading)))
+    scan = FileScan(files, truth, on, Request.of(labels, numbers, weight, by, **reading.keywords()))
     save, keeps_totals = reporting.save, not reporting.overwrite
     check_targets(reporting.output, save, [file.path for file in scan.files])
     if save and keeps_totals:
@@ -211,7 +211,7 @@ def compare(
         options, columns = class_options.for_scores(beside_labels=False), (labelled, models)
     else:
         options, columns = class_options.for_labels(), (labelled | models, {})
-    scan = FileScan(files, truth, on, Request.of(*columns, **vars(reading)))
+    scan = FileScan(files, truth, on, Request.of(*columns, **reading.keywords()))
     check_targets(output, None, [file.path for file in scan.files])
     with progress_bar(scan.files) as advance:
         result = scan.compare(scan.as_stored(options), settings, advance)

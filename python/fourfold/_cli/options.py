@@ -20,20 +20,18 @@ Files = Annotated[
     list[str],
     Argument(
         metavar="FILES",
-        help="Files, folders or globs: Parquet, Arrow IPC, CSV, TSV or JSON Lines. "
+        help="Files, folders, globs or URLs: Parquet, Arrow, CSV, TSV, JSON, Excel or numpy. "
         "- is standard input.",
     ),
 ]
 TrueColumn = Annotated[str, Option("--true", metavar="COL", help="The column of true labels.")]
 Truth = Annotated[
     str | None,
-    Option(metavar="FILE", help="The file, folder or glob with --true, if FILES do not have it."),
+    Option(metavar="FILE", help="Take --true from this file, folder or glob, not from FILES."),
 ]
 On = Annotated[
     list[str] | None,
-    Option(
-        metavar="COL", help="The id that pairs rows with --truth, if not their order. Can repeat."
-    ),
+    Option(metavar="COL", help="Pair rows with --truth by this id, not by line. Can repeat."),
 ]
 Labels = Annotated[
     str | None, Option(metavar="A,B,...", help="The classes to average over, if not all.")
@@ -46,7 +44,7 @@ Output = Annotated[Path | None, Option(metavar="FILE", help="Write here instead 
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """Those of `Confusion.scan`, by the same names."""
+    """Those of `Confusion.scan`."""
 
     encoding: Annotated[
         str | None,
@@ -61,14 +59,9 @@ class ReadingOptions:
     case: Annotated[
         Case | None, Option(help="Keep Spam and spam apart, or fold labels to lower case.")
     ] = None
-    header: Annotated[
-        bool,
-        Option(
-            " /--no-header",
-            show_default=False,
-            help="The first line is a row. Give columns by number, from 1.",
-        ),
-    ] = True
+    no_header: Annotated[
+        bool, Option("--no-header", help="The first line is a row. Give columns by number, from 1.")
+    ] = False
     null: Annotated[
         list[str] | None,
         Option(metavar="TEXT", help="It stands for a missing value, as NA may. Can repeat."),
@@ -80,13 +73,18 @@ class ReadingOptions:
         str | None, Option(metavar="NAME", help="The sheet to read, of a workbook with several.")
     ] = None
 
+    def keywords(self) -> dict[str, Any]:
+        given = dict(vars(self))
+        return {"header": not given.pop("no_header")} | given
+
 
 @dataclass(frozen=True)
 class ClassOptions:
     """Those of the objects' constructors, with their labels still as text."""
 
     pos_label: Annotated[
-        str | None, Option(metavar="LABEL", help="The positive class, unless it is 1 or true.")
+        str | None,
+        Option(metavar="LABEL", help="The class to score against the rest, if not 1 or true."),
     ] = None
     classes: Annotated[
         str | None, Option(metavar="A,B,...", help="All the classes. Any other label is an error.")
@@ -97,7 +95,8 @@ class ClassOptions:
     missing: Annotated[
         Missing,
         Option(
-            help="Stop at a missing value, drop its row, or count a missing prediction as wrong."
+            help="Stop at a missing value or an id without a partner, drop its row, or count a "
+            "missing prediction as wrong."
         ),
     ] = "raise"
     ignore: Annotated[

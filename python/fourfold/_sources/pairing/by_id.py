@@ -1,6 +1,7 @@
 """Pairs rows by their ids. Both sides are in memory, or one bucket of both."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,6 +20,16 @@ from .rows import Rows
 
 def paired_by_id(predictions: Rows, truth: Rows, plan: Plan) -> Iterator[Batch]:
     """In the order of the predictions. The true labels that have none come last."""
+    partners, unpredicted = _partners(predictions, truth, plan)
+    pairs = Pairs(predictions, truth, plan)
+    return chain(
+        pairs.batches(range(len(predictions)), partners),
+        pairs.batches(np.full(len(unpredicted), -1), unpredicted),
+    )
+
+
+def _partners(predictions: Rows, truth: Rows, plan: Plan) -> tuple[Array, Array]:
+    """The truth's row for each prediction, or -1, and the rows of the truth that are left."""
     ids = _ids(predictions, truth, plan.truth.ids)
     own, theirs = ids[: len(predictions)], ids[len(predictions) :]
     partners = places_among(own, theirs)
@@ -35,9 +46,7 @@ def paired_by_id(predictions: Rows, truth: Rows, plan: Plan) -> Iterator[Batch]:
     if len(unpredicted) and plan.missing == "raise":
         has_scores = bool(plan.whole.numbers.keys() - {"sample_weight"})
         _refuse_alone(truth, unpredicted, predictions, may_be_wrong=not has_scores)
-    predicted_rows = np.arange(len(predictions) + len(unpredicted))
-    predicted_rows[len(predictions) :] = -1
-    return Pairs(predictions, truth, plan).batches(predicted_rows, np.append(partners, unpredicted))
+    return partners, unpredicted
 
 
 def _ids(predictions: Rows, truth: Rows, names: tuple[str, ...]) -> Any:
@@ -49,7 +58,7 @@ def _ids(predictions: Rows, truth: Rows, names: tuple[str, ...]) -> Any:
         _check_none_missing(column, name, predictions, truth)
         if whole is not None:
             first, second = (places_among(own, own) for own in (whole, column))
-            column = pa.array(first * len(column) + second)
+            column = pa.array(first.astype(np.int64) * len(column) + second)
         whole = column
     return whole
 

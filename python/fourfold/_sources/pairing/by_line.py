@@ -111,5 +111,6 @@ def _paired(predicted: _Lines, true: _Lines, plan: Plan) -> Iterator[Batch]:
                     t"or {PAIR_BY_ID}."
                 )
             )
-        rows = np.flatnonzero(~(own[:common] & theirs[:common]))
+        is_blank = own[:common] & theirs[:common]
+        rows = np.flatnonzero(~is_blank) if is_blank.any() else range(common)
         yield from pairs.Pairs(*sides, plan).batches(rows, rows)

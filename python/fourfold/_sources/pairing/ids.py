@@ -16,7 +16,10 @@ TEXT = pa.large_string()
 _WHOLE = r"^(?:\+|(-))?(0|[1-9][0-9]*)(?:\.0+)?$"
 _SCIENTIFIC = r"^[-+]?[0-9](\.[0-9]{1,30})?[eE]\+[0-9]{2}$"
 _FLAG_OR_TIME = r"^((?i:true|false)$|\d{4}-\d\d-\d\d($|[T ]\d\d)|\d\d:\d\d:\d\d)"
-_ANY_OF_THESE = rf"^\+|^-0$|\.0+$|{_SCIENTIFIC}|{_FLAG_OR_TIME}"
+_INSTANT = r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?"
+_UTC = r"(?:Z|\+00:00)"
+# Tied to the start as a whole, so that most ids are cleared by their first letters.
+_ANY_OF_THESE = rf"^(\+|-0$|-?\d+\.0+$|{_SCIENTIFIC}|{_FLAG_OR_TIME})"
 _SIGNIFICANT_BITS = {16: 11, 32: 24, 64: 53}
 
 
@@ -92,11 +95,19 @@ def _without_exponent(texts: Any) -> Any:
 
 
 def _flags_and_times(texts: Any) -> Any:
+    """Times get the spelling of keys. Patterns give it to the usual ones, as each may differ."""
+
     def respelled(text: str) -> str:
         flags = {"true": "1", "false": "0"}
         return key_of(text, "time") if spells_a_time(text) else flags.get(text.lower(), text)
 
-    return decoded(recoded(texts, respelled)).cast(TEXT)
+    is_rare = pc.invert(pc.match_substring_regex(texts, f"^{_INSTANT}{_UTC}?$")).fill_null(False)
+    rare = decoded(recoded(texts.filter(is_rare), respelled)).cast(TEXT)
+    coded = texts.dictionary_encode()
+    usual = pc.replace_substring_regex(coded.dictionary, f"^{_INSTANT}{_UTC}$", r"\1 \2\3+00:00")
+    usual = pc.replace_substring_regex(usual, f"^{_INSTANT}$", r"\1 \2\3")
+    usual = pc.replace_substring_regex(usual, " 00:00:00$", "")
+    return pc.replace_with_mask(usual.take(coded.indices), is_rare, rare)
 
 
 def spelled(column: Any, name: str) -> Any:
@@ -140,8 +151,7 @@ def _times(column: Any) -> Any:
         return decoded(recoded(column, key_of)).cast(TEXT)
     if getattr(column.type, "tz", None):
         column = column.cast(pa.timestamp(column.type.unit, "UTC"))
-    coded = column.dictionary_encode()
-    return _flags_and_times(coded.dictionary.cast(TEXT)).take(coded.indices)
+    return _flags_and_times(column.cast(TEXT))
 
 
 def _uuids(column: Any) -> Any:

@@ -1,7 +1,9 @@
 """Finds values among others. Unlike a join, that takes linear time however often they repeat."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +12,8 @@ import pyarrow.compute as pc
 from ..._core import thread_limit
 from ..._types import Array
 
-_FEW = 1 << 16
-"""Up to this many values, one hash table fits the cache."""
+_BLOCK = 1 << 18
+"""So many values fit the cache, and take too little time to hold up Ctrl-C."""
 _MOST_SLOTS_A_ROW = 4
 
 
@@ -20,44 +22,72 @@ def places_among(values: Any, among: Any) -> Array:
 
     Both hold int64 or large binary, without a null or an empty value.
     """
+    places = np.full(len(values), -1, np.int32 if len(among) < 2**31 else np.int64)
     if not len(values) or not len(among):
-        return np.full(len(values), -1)
+        return places
     if among.type == pa.int64():
         own, theirs = values.to_numpy(), among.to_numpy()
         low, high = min(own.min(), theirs.min()), max(own.max(), theirs.max())
         if (slots := int(high) - int(low) + 1) <= _MOST_SLOTS_A_ROW * len(among):
-            table = np.full(slots, -1, np.min_scalar_type(-len(among)))
-            table[theirs - low] = np.arange(len(among), dtype=table.dtype)
-            return np.asarray(table[own - low], np.int64)
-    if len(values) + len(among) <= _FEW:
-        return _hashed(values, among)
-    return _bucket_by_bucket(values, among)
+            table = np.full(slots, -1, places.dtype)
+            for start, end in _blocks(among):
+                table[theirs[start:end] - low] = np.arange(start, end, dtype=table.dtype)
+            for start, end in _blocks(values):
+                places[start:end] = table[own[start:end] - low]
+            return places
+    if len(values) + len(among) <= _BLOCK:
+        places[:] = _hashed(values, among)
+    else:
+        _bucket_by_bucket(values, among, places)
+    return places
+
+
+def _blocks(values: Any) -> list[tuple[int, int]]:
+    return list(pairwise([*range(0, len(values), _BLOCK), len(values)]))
 
 
 def _hashed(values: Any, among: Any) -> Array:
-    places: Array = pc.index_in(values, among).fill_null(-1).to_numpy().astype(np.int64)
-    return places
+    return np.asarray(pc.index_in(values, among).fill_null(-1))
 
 
-def _bucket_by_bucket(values: Any, among: Any) -> Array:
-    """Small tables stay in the cache, share out over threads, and let Ctrl-C in between."""
-    places = np.full(len(values), -1)
+class _Sorted(NamedTuple):
+    """A block of values, by bucket."""
 
-    def find(own: Array, theirs: Array) -> None:
-        if len(own) and len(theirs):
-            found = _hashed(values.take(own), among.take(theirs))
-            places[own] = np.where(found < 0, -1, theirs[found])
+    values: Any
+    rows: Array
+    """Where each was before."""
+    edges: list[int]
 
+    @classmethod
+    def of(cls, values: Any, block: tuple[int, int]) -> Self:
+        start, end = block
+        buckets = _buckets(values[start:end])
+        order = buckets.argsort(kind="stable")
+        edges = [0, *np.bincount(buckets, minlength=256).cumsum().tolist()]
+        rows = (order + start).astype(np.min_scalar_type(len(values)))
+        return cls(values[start:end].take(order), rows, edges)
+
+
+def _bucket(blocks: list[_Sorted], number: int) -> tuple[Any, Array]:
+    parts = [(block, slice(*block.edges[number : number + 2])) for block in blocks]
+    values = pa.concat_arrays([block.values[part] for block, part in parts])
+    return values, np.concatenate([block.rows[part] for block, part in parts])
+
+
+def _bucket_by_bucket(values: Any, among: Any, places: Array) -> None:
+    """Small hash tables stay in the cache, and share out over threads."""
+
+    def find(number: int) -> None:
+        (sought, rows), (known, known_rows) = _bucket(own, number), _bucket(theirs, number)
+        found = _hashed(sought, known)
+        places[rows[found >= 0]] = known_rows[found[found >= 0]]
+
+    # An interrupted `map` cancels the calls that have not begun.
     with ThreadPoolExecutor(thread_limit(), "fourfold") as pool:
-        # An interrupted `map` cancels the calls that have not begun.
-        list(pool.map(find, *pool.map(_rows_by_bucket, (values, among))))
-    return places
-
-
-def _rows_by_bucket(values: Any) -> list[Array]:
-    buckets = _buckets(values)
-    ends = np.bincount(buckets, minlength=256).cumsum()
-    return np.split(buckets.argsort(kind="stable"), ends[:-1])
+        own, theirs = (
+            list(pool.map(partial(_Sorted.of, it), _blocks(it))) for it in (values, among)
+        )
+        list(pool.map(find, range(256)))
 
 
 def _buckets(values: Any) -> Array:

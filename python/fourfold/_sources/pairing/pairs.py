@@ -22,6 +22,7 @@ from .rows import Rows, Slot, name_of, shown
 BATCH_ROWS = 1 << 18
 """Fixed, so that sums of floats do not depend on where the readers cut their files."""
 
+type Indices = Array | range
 type Place = Callable[[Argument | None, int], tuple[str, str]]
 
 
@@ -68,12 +69,12 @@ class Pairs:
         self.is_from_text = plan.has_text_labels
         self.columns = {slot: joined_column(own, slot, plan) for slot, own in stretches.items()}
 
-    def batches(self, predicted_rows: Array, true_rows: Array) -> Iterator[Batch]:
+    def batches(self, predicted_rows: Indices, true_rows: Indices) -> Iterator[Batch]:
         for start in range(0, len(true_rows), BATCH_ROWS):
             part = slice(start, start + BATCH_ROWS)
             yield self._batch(predicted_rows[part], true_rows[part])
 
-    def _batch(self, predicted_rows: Array, true_rows: Array) -> Batch:
+    def _batch(self, predicted_rows: Indices, true_rows: Indices) -> Batch:
         def place(argument: Argument | None, index: int) -> tuple[str, str]:
             is_true = argument is not None and any(
                 (name, role == "key") == (argument.name, argument.is_key)
@@ -93,12 +94,16 @@ class Pairs:
             labels, numbers, keys, source, lambda index: index + 1, self.is_from_text, place=place
         )
 
-    def _taken(self, slot: Slot, predicted_rows: Array, true_rows: Array) -> Any:
+    def _taken(self, slot: Slot, predicted_rows: Indices, true_rows: Indices) -> Any:
         column, _ = self.columns[slot]
         if slot not in self.of_truth:
             return _take(column, predicted_rows)
         if slot not in self.of_predictions:
             return _take(column, true_rows)
+        predicted_rows, true_rows = (
+            np.arange(own.start, own.stop) if isinstance(own, range) else own
+            for own in (predicted_rows, true_rows)
+        )
         later_rows = np.where(predicted_rows < 0, true_rows, predicted_rows + len(self.truth))
         own = _take(column, np.where(true_rows < 0, later_rows, true_rows))
         other = _take(column, later_rows)
@@ -115,7 +120,9 @@ class Pairs:
         return own
 
 
-def _take(column: Any, rows: Array) -> Any:
+def _take(column: Any, rows: Indices) -> Any:
+    if isinstance(rows, range):
+        return column[rows.start : rows.stop]
     is_absent = rows < 0
     return column.take(pa.array(rows, mask=is_absent if is_absent.any() else None))
 
