@@ -45,6 +45,12 @@ def test_report(source, run, monkeypatch):
     assert [group["rows"] for group in report["groups"]] == [2, 2]
 
 
+def test_the_truth_may_come_through_a_pipe(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(GOLD.to_csv().encode())))
+    report = run("report a.csv --truth - --on id --true t --pred p --by shop --save day")
+    assert (figures(report, "accuracy"), len(report["groups"])) == ([0.75], 2)
+
+
 def test_compare_with_a_model_that_lies_beside_the_truth(run):
     result = run(f"compare a.csv {PAIRED} --a old --b p")
     assert (result["a"], result["b"]) == (0.5, 0.75)

@@ -297,6 +297,48 @@ def test_a_column_on_both_sides_has_to_agree(role, value):
         )
 
 
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_folder_gives_a_part_of_the_id(form):
+    for day in 1, 2:
+        Path(f"days/day={day}").mkdir(parents=True)
+        FORMS[form](pd.DataFrame({"id": [0, 1], "p": [day, 0]}), f"days/day={day}/a")
+    truth = pa.table({"day": [2, 2, 1, 1], "id": [0, 1, 0, 1], "t": [2, 0, 1, 1]})
+    counts = ff.Confusion.scan("days", truth=truth, on=["day", "id"], by="day", **COLUMNS)
+    assert counts.table("accuracy")["accuracy"].tolist() == [0.5, 1]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.period_range("2027-01", periods=2, freq="M"),
+        pd.date_range("2027-01", periods=2, tz="Asia/Tokyo"),
+        pd.interval_range(0, 2),
+        [True, False],
+    ],
+)
+def test_a_key_of_any_type_may_be_on_both_sides(keys):
+    rows = pd.DataFrame({"t": [0, 1], "p": [1, 1], "k": keys})
+    counts = ff.Confusion.scan(rows[["p", "k"]], truth=rows, by="k", **COLUMNS)
+    assert counts == ff.Confusion(rows.t, rows.p, by=rows.k)
+    with pytest.raises(ValueError, match="on both sides, and differs"):
+        ff.Confusion.scan(rows[::-1], truth=rows, by="k", **COLUMNS)
+    if not isinstance(keys, pd.IntervalIndex):
+        options = {"truth": FORMS["csv"](rows, "gold"), "on": "k", "by": "k"}
+        assert len(ff.Confusion.scan(rows[::-1], **options, **COLUMNS).groups) == 2
+
+
+def test_a_category_that_no_row_has_is_no_label():
+    truth = pd.DataFrame({"t": pd.Categorical(["0", "1"], ["0", "1", "NA"])})
+    source = file("a.csv", "p\n0\n1\n")
+    assert ff.Confusion.scan(source, truth=truth, **COLUMNS).labels == [0, 1]
+
+
+@pytest.mark.parametrize("truth", [ROWS.t, pl.Series([1]), pa.chunked_array([[1]]), [0, 1]])
+def test_a_bare_column_is_no_truth(truth):
+    with pytest.raises(TypeError, match="truth has to be a path"):
+        ff.Confusion.scan(ROWS, truth=truth, **COLUMNS)
+
+
 @pytest.mark.parametrize("options", [{"on": "id"}, {"truth": ROWS, "on": []}])
 def test_on_needs_a_truth_and_a_column(options):
     with pytest.raises(TypeError, match=r"^on "):

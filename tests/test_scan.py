@@ -263,7 +263,7 @@ def test_an_unknown_keyword_is_refused(frame):
 
 
 def test_the_command_has_every_reading_option():
-    assert vars(ReadingOptions()).keys() == Reading.__optional_keys__
+    assert ReadingOptions().keywords().keys() == Reading.__optional_keys__
 
 
 @pytest.mark.parametrize(

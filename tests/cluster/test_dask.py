@@ -97,6 +97,9 @@ def test_ids_that_do_not_pair(rows):
     with pytest.raises(ValueError, match=r"truth has the id 7.0, and source does not"):
         paired(fewer, truth)
     assert paired(fewer, truth, missing="wrong").unanswered.sum() == 1
+    assert paired(predictions[predictions.id < 0], truth, missing="drop").dropped == len(rows)
+    with pytest.raises(ValueError, match="truth: column 'id' has a missing id"):
+        paired(fewer, truth.assign(id=truth.id.where(truth.id != 7)))
     with pytest.raises(ValueError, match="source has the id 7 more than once"):
         paired(dd.concat([predictions, predictions[predictions.id == 7]]), truth)
     with pytest.raises(ValueError, match="numbers in some rows and text in others"):

@@ -101,6 +101,9 @@ def test_ids_that_do_not_pair(sides):
     with pytest.raises(ValueError, match=rf"truth has the id id.n={2**53 + 1}.* source does not"):
         paired(fewer, truth)
     assert paired(fewer, truth, missing="wrong").unanswered.sum() == 2
+    assert paired(predictions.where("id.n < 0"), truth, missing="drop").dropped == 600
+    with pytest.raises(ValueError, match="truth: column 'day' has a missing id"):
+        paired(predictions.selectExpr("*", "id.at as day"), truth, on="day")
     with pytest.raises(ValueError, match="more than once"):
         paired(*sides, on="id.n")
     with pytest.raises(ValueError, match="numbers in some rows and text in others"):

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
+from .._errors import ArgumentError
 from .._inputs.adapters import is_instance
 from .accumulator import Accumulator, counted
 from .cluster_frames import ONLY_FRAME, Frame
 from .extras import require
 from .request import Request
-from .tables import batches_of
+from .tables import batches_of, is_in_memory, is_stream
 
 if TYPE_CHECKING:
     from .paths import File
@@ -63,6 +64,11 @@ def source_of(given: Any, request: Request, name: str | None = None) -> Source:
         from . import on_spark
 
         return Cluster(given, name or ONLY_FRAME, on_spark)
+    if not (is_in_memory(given) or is_instance(given, "polars", "LazyFrame") or is_stream(given)):
+        raise ArgumentError(
+            f"{name or 'The source'} has to be a path, a list of paths, or a pandas, Polars, "
+            f"Arrow, Dask or Spark table, not {type(given).__name__}."
+        )
     return Table(given, name or "The table")
 
 
@@ -158,19 +164,13 @@ class Table(Source):
         table = self.table
         if is_instance(table, "polars", "LazyFrame"):
             table = table.clear()
-        elif hasattr(table, "__arrow_c_stream__") and not _is_in_memory(table):
-            # A stream may be had only once.
+        elif is_stream(table):
             self.table = pa.RecordBatchReader.from_stream(table)
             table = self.table.schema.empty_table()
         next(iter(batches_of(table, request, self.name)), None)
 
     def overlaps(self, other: Source) -> bool:
         return isinstance(other, Table) and other.table is self.table
-
-
-def _is_in_memory(table: Any) -> bool:
-    kinds = {"pandas": ["DataFrame"], "polars": ["DataFrame"], "pyarrow": ["Table", "RecordBatch"]}
-    return any(is_instance(table, module, *names) for module, names in kinds.items())
 
 
 @dataclass

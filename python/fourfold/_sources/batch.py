@@ -1,6 +1,6 @@
 """Some rows of a source, and where they came from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -24,6 +24,8 @@ class Batch:
     """Then its labels are tidied text, whose type is settled once all of them are known."""
     ids: dict[str, Data] = field(default_factory=dict)
     """By name, as they are stored. From a text file, they are plain Arrow text, as written."""
+    folder_ids: Collection[str] = ()
+    """Those of a typed file's ids that are text from the name of a folder."""
     blank_rows: Sequence[int] | Array = ()
     """The indices of the rows that only `Request.keeps_blank_rows` kept."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -111,7 +112,7 @@ class Layout:
         from_folders = self.constants.keys() - self.request.labels.values()
         for name in from_folders.intersection(batch.keys):
             batch.keys[name] = written_keys(columns[name])
-        return batch
+        return replace(batch, folder_ids=from_folders.intersection(batch.ids))
 
 
 def _at(table: Any, path: Sequence[str]) -> list[Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .._errors import ArgumentError
 from .._inputs.adapters import is_instance
 from .._types import Data
 from .batch import Batch
@@ -37,25 +36,28 @@ def stream_batches(tables: Iterable[Any], request: Request, source: str) -> Iter
         start += len(table)
 
 
+def is_in_memory(table: Any) -> bool:
+    kinds = {"pandas": ["DataFrame"], "polars": ["DataFrame"], "pyarrow": ["Table", "RecordBatch"]}
+    return any(is_instance(table, module, *names) for module, names in kinds.items())
+
+
+def is_stream(table: Any) -> bool:
+    """Of rows that can be had only once. A series or a chunked array streams one bare column."""
+    is_column = hasattr(type(table), "__array__") and not hasattr(type(table), "columns")
+    return hasattr(table, "__arrow_c_stream__") and not is_column and not is_in_memory(table)
+
+
 def batches_of(table: Any, request: Request, source: str = "The table") -> Iterable[Batch]:
-    is_frame = is_instance(table, "pandas", "DataFrame") or is_instance(
-        table, "polars", "DataFrame"
-    )
-    if is_frame or is_instance(table, "pyarrow", "Table", "RecordBatch"):
+    if is_in_memory(table):
         return stream_batches([table], request, source)
     if is_instance(table, "polars", "LazyFrame"):
         return stream_batches(_selected(table, request, source).collect_batches(), request, source)
-    if hasattr(table, "__arrow_c_stream__"):
-        require("Reading an Arrow stream", "pyarrow")
-        import pyarrow as pa
+    require("Reading an Arrow stream", "pyarrow")
+    import pyarrow as pa
 
-        reader = pa.RecordBatchReader.from_stream(table)
-        named_columns(reader.schema.empty_table(), request, source)  # It may have no batch.
-        return stream_batches(reader, request, source)
-    raise ArgumentError(
-        "The source has to be a path, a list of paths, or a pandas, Polars, Arrow, Dask or Spark "
-        f"table, not {type(table).__name__}."
-    )
+    reader = pa.RecordBatchReader.from_stream(table)
+    named_columns(reader.schema.empty_table(), request, source)  # It may have no batch.
+    return stream_batches(reader, request, source)
 
 
 def _selected(frame: Any, request: Request, source: str) -> Any:

@@ -14,7 +14,7 @@ from ..batch import Batch
 from .ids import in_one_form
 from .lookup import places_among
 from .pairs import Pairs
-from .plan import Plan
+from .plan import ON, Plan
 from .rows import Rows
 
 
@@ -52,8 +52,9 @@ def _partners(predictions: Rows, truth: Rows, plan: Plan) -> tuple[Array, Array]
 def _ids(predictions: Rows, truth: Rows, names: tuple[str, ...]) -> Any:
     """One for each row of the predictions, and then of the truth, however many columns make it."""
     stretches = predictions.stretches + truth.stretches
-    written, whole = [own.is_from_text for own in stretches], None
+    whole = None
     for name in names:
+        written = [name in own.written_ids for own in stretches]
         column = in_one_form([own.columns["id", name] for own in stretches], written, name)
         _check_none_missing(column, name, predictions, truth)
         if whole is not None:
@@ -86,8 +87,7 @@ def _check_no_repeat(side: Rows, ids: Any) -> None:
     cause = f"{source} has {side.id_at(first)} {where if side.has_numbers() else 'more than once'}."
     raise ValueError(
         Message.of(
-            t"{cause} Keep one row for each id, or name all the columns that make it in "
-            t"{Option('on')}."
+            t"{cause} Keep one row for each id, or name all the columns that make it in {ON}."
         )
     )
 

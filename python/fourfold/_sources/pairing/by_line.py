@@ -7,17 +7,17 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from ..._messages import Message, Option
+from ..._messages import Message
 from ..any_source import Files, Table
 from ..batch import Batch
 from ..request import Request, listed
 from . import pairs
-from .plan import Plan
+from .plan import ON, Plan
 from .rows import Gathered, Rows, Stretch
 
 type Source = Files | Table
 
-PAIR_BY_ID = Message.of(t"pair the rows by a column of ids, with {Option('on')}")
+PAIR_BY_ID = Message.of(t"pair the rows by a column of ids, with {ON}")
 
 
 def paired_by_line(predictions: Source, truth: Source, plan: Plan) -> Generator[Batch]:

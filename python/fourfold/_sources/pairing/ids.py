@@ -146,7 +146,7 @@ def _floats(column: Any, name: str) -> Any:
 def _times(column: Any) -> Any:
     if _is_period(column.type):
         periods = column.type.to_pandas_dtype().__from_arrow__(column)
-        return pa.array(periods.astype(str), TEXT, mask=periods.isna())
+        return pa.array(np.asarray(periods.astype(str), object), TEXT, mask=periods.isna())
     if pa.types.is_duration(column.type):
         return decoded(recoded(column, key_of)).cast(TEXT)
     if getattr(column.type, "tz", None):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..._types import Array
 from ..batch import Batch, in_a_scan
 from ..request import Request
 from .columns import joined_column
-from .ids import decoded
+from .ids import TEXT, decoded, from_text
 from .plan import Plan, slots_of
 from .rows import Rows, Slot, name_of, shown
 
@@ -67,6 +68,11 @@ class Pairs:
             for slot in slots_of(plan.whole)
         }
         self.is_from_text = plan.has_text_labels
+        self.written_keys = {
+            ("key", name)
+            for own in predictions.stretches + truth.stretches
+            for name in own.written_keys
+        }
         self.columns = {slot: joined_column(own, slot, plan) for slot, own in stretches.items()}
 
     def batches(self, predicted_rows: Indices, true_rows: Indices) -> Iterator[Batch]:
@@ -107,7 +113,10 @@ class Pairs:
         later_rows = np.where(predicted_rows < 0, true_rows, predicted_rows + len(self.truth))
         own = _take(column, np.where(true_rows < 0, later_rows, true_rows))
         other = _take(column, later_rows)
-        if (at := pc.index(_differs(own, other), True).as_py()) >= 0:
+        differs = _differs(own, other)
+        if differs.true_count and slot in self.written_keys:  # One writer's true is another's True.
+            differs = _differs(*(from_text(decoded(it)).cast(TEXT) for it in (own, other)))
+        if (at := pc.index(differs, True).as_py()) >= 0:
             first, second = (
                 self.predictions.place(predicted_rows[at]),
                 self.truth.place(true_rows[at]),
@@ -129,7 +138,9 @@ def _take(column: Any, rows: Indices) -> Any:
 
 def _differs(*columns: Any) -> Any:
     one, other = (getattr(column, "storage", column) for column in map(decoded, columns))
+    if pa.types.is_struct(one.type):  # As the bins of pandas are.
+        return reduce(pc.or_, map(_differs, one.flatten(), other.flatten(), strict=True))
     lacks, other_lacks = (pc.is_null(own, nan_is_null=True) for own in (one, other))
-    if pa.types.is_null(one.type):
+    if pa.types.is_null(one.type) or pa.types.is_nested(one.type):  # The counting refuses lists.
         return pc.not_equal(lacks, other_lacks)
     return pc.if_else(lacks, pc.invert(other_lacks), pc.not_equal(one, other).fill_null(True))

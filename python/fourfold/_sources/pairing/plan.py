@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..._errors import ArgumentError
-from ..._messages import Message, Option
+from ..._messages import Message, Option, Phrase
 from ..._types import Column, Missing
 from ..any_source import Source
 from ..request import NoSuchColumn, Request, column_name, listed, loose, one_or_several
 from .rows import Slot, name_of
 
+ON = Phrase("on=", command="--on")
 _WEIGHT: Slot = ("number", "sample_weight")
 _TRUE: Slot = ("label", "y_true")
 

@@ -1,6 +1,6 @@
 """The rows of one side, held as Arrow columns until they meet their partners."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -16,7 +16,7 @@ from ..batch import Batch
 from ..labels import tidy_label
 from ..list_columns import with_one_value_a_row
 from ..request import Request
-from .ids import TEXT, from_text
+from .ids import TEXT, decoded, from_text
 
 type Role = Literal["label", "number", "key", "id"]
 type Slot = tuple[Role, str]
@@ -28,9 +28,9 @@ class Stretch:
     """Rows that follow each other in one file or partition."""
 
     columns: dict[Slot, Any]
-    is_from_text: bool
+    written_ids: Collection[str]
     written_keys: dict[str, Style]
-    """Those that were text in a file or in the name of a folder, with their styles."""
+    """With their styles. Both were text in a file or in the name of a folder, and had no type."""
     is_blank: Array
     source: str
     row_number: Callable[[int], int] | None
@@ -53,12 +53,12 @@ class Stretch:
         for argument, name in request.labels.items() if is_to_write else ():
             with prefixed(f"{batch.source}: column {name!r} "):
                 columns["label", argument] = _as_written(columns["label", argument], request)
-        if batch.is_from_text:
-            columns |= {("id", name): from_text(columns["id", name]) for name in batch.ids}
+        ids = tuple(batch.ids if batch.is_from_text else batch.folder_ids)
+        columns |= {("id", name): from_text(decoded(columns["id", name])) for name in ids}
         is_blank = np.zeros(len(next(iter(columns.values()))), bool)
         is_blank[np.asarray(batch.blank_rows, np.intp)] = True
         styles = {name: key.style for name, key in written.items()}
-        return cls(columns, batch.is_from_text, styles, is_blank, batch.source, batch.row_number)
+        return cls(columns, ids, styles, is_blank, batch.source, batch.row_number)
 
     def __len__(self) -> int:
         return len(self.is_blank)
@@ -104,6 +104,11 @@ def _as_written(labels: Any, request: Request) -> Any:
         is_missing = label != label or text.strip() in request.null
         return None if is_missing else tidy_label(text, request.case)
 
+    if pa.types.is_dictionary(labels.type):  # A category that no row has is no label.
+        used = labels.indices.dictionary_encode()
+        labels = pa.DictionaryArray.from_arrays(
+            used.indices, labels.dictionary.take(used.dictionary)
+        )
     return recoded(labels, written, TEXT)
 
 
