@@ -1,9 +1,10 @@
 """What the files whose columns have types share: where the named columns lie, and their batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
+from itertools import count
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -20,6 +21,11 @@ from .text_batch import written_keys
 
 BATCH_ROWS = 1 << 18
 """Few enough for the decoded labels to be counted while they are still in the cache."""
+
+
+def batch_rows(request: Request) -> int:
+    """With keys, each batch also costs a sort and a merge of the cells of all groups."""
+    return BATCH_ROWS * (4 if request.keys else 1)
 
 
 @contextmanager
@@ -54,14 +60,20 @@ def _is_of_pandas(stored: Stored) -> bool:
 class Layout:
     def __init__(self, file: File, schema: Any, request: Request) -> None:
         self.file, self.request = file, request
-        top = ((field.name, Stored(at, (field.name,), field)) for at, field in enumerate(schema))
-        names, columns = (
-            zip(*with_fields(top, _fields, request), strict=True) if schema else ((), ())
-        )
+
+        def resolved(column: int | Stored) -> Stored:
+            """A place stands for its column, since a wide schema takes long to take apart."""
+            if isinstance(column, Stored):
+                return column
+            return Stored(column, ((field := schema.field(column)).name,), field)
+
+        top: Iterable[tuple[str, int | Stored]] = zip(schema.names, count())
+        columns = list(with_fields(top, lambda column: _fields(resolved(column)), request))
+        names = [name for name, _ in columns]
         distinct = list(dict.fromkeys(names))
         places, constants = file.find_columns(distinct, request)
-        self.stored: dict[str, list[Stored]] = {
-            name: [columns[own] for own in places_of(distinct[at], names)]
+        self.stored = {
+            name: [resolved(columns[own][1]) for own in places_of(distinct[at], names)]
             for name, at in places.items()
         }
         for name, (stored, *_) in self.stored.items():

@@ -12,16 +12,21 @@ from .request import Request, listed, loose, matches
 type Fields[C] = Callable[[C], Iterable[tuple[str, C]]]
 
 
-def _leads_to_a_field(name: object, request: Request) -> bool:
-    return any(loose(own).startswith(f"{loose(str(name))}.") for own in request.names if "." in own)
+def _paths_through(name: object, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if loose(path).startswith(f"{loose(str(name))}.")]
+
+
+def _dotted(request: Request) -> list[str]:
+    return [name for name in request.names if "." in name]
 
 
 def with_fields[C](
     columns: Iterable[tuple[str, C]], fields: Fields[C], request: Request
 ) -> Iterator[tuple[str, C]]:
     """A struct that a name leads into gives way to its fields, as `output` to `output.label`."""
+    paths = _dotted(request)
     for name, column in columns:
-        if _leads_to_a_field(name, request) and (own := list(fields(column))):
+        if paths and _paths_through(name, paths) and (own := list(fields(column))):
             yield from with_fields(((f"{name}.{key}", it) for key, it in own), fields, request)
         else:
             yield name, column
@@ -35,13 +40,9 @@ def needed_places(
     names: Sequence[Any], request: Request, source: str, are_flat: bool = False
 ) -> list[int]:
     """Of the columns to fetch. Unless they `are_flat`, a dotted name is settled with their rows."""
-    holders = [] if are_flat else [name for name in names if _leads_to_a_field(name, request)]
-    within = [
-        own
-        for own in request.names
-        if not matches(own, names)
-        and any(loose(own).startswith(f"{loose(str(it))}.") for it in holders)
-    ]
+    paths = [] if are_flat else [own for own in _dotted(request) if not matches(own, names)]
+    holders = [name for name in names if _paths_through(name, paths)]
+    within = [path for name in holders for path in _paths_through(name, paths)]
     available = list(dict.fromkeys([*names, *within]))
     wanted = {available[at] for at in request.find(available, source).values()}.union(holders)
     return [place for place, name in enumerate(names) if name in wanted]
@@ -61,10 +62,10 @@ def named_columns(table: Any, request: Request, source: str, start: int = 0) -> 
 
     columns = list(with_fields(zip(names, range(len(names)), strict=True), fields, request))
     # Rows of Python objects that are all null show no fields.
-    for name, column in list(columns):
-        if _leads_to_a_field(name, request) and _is_all_null(data(column)):
-            within = (own for own in request.names if loose(own).startswith(f"{loose(str(name))}."))
-            columns += [(own, column) for own in within if not matches(own, names)]
+    paths = [own for own in _dotted(request) if not matches(own, (name for name, _ in columns))]
+    for name, column in list(columns) if paths else ():
+        if (within := _paths_through(name, paths)) and _is_all_null(data(column)):
+            columns += [(own, column) for own in within]
     names = [name for name, _ in columns]
     distinct = list(dict.fromkeys(names))
     return {

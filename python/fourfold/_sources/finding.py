@@ -16,7 +16,7 @@ from .request import Request
 from .stores import Disk, Store
 from .urls import Url
 
-_COPY = re.compile(r"(?:Copy of )?(.+?)(?: ?\(\d+\)|[-_. ]+(?:copy(?: \d+)?|backup|bak))*", re.I)
+_COPY = re.compile(r"^Copy of | ?\(\d+\)$|[-_. ]{1,3}(?:copy(?: \d+)?|backup|bak)$", re.IGNORECASE)
 _CLUTTER = {"__MACOSX", "__pycache__"}
 
 
@@ -174,9 +174,8 @@ def _check_no_copies(files: list[File]) -> None:
         is_part_of_name = extension not in FORMATS and extension != ".txt"
         by_stem[folder, stem + extension if is_part_of_name else stem].append(file.path)
     for (folder, stem), paths in by_stem.items():
-        original = _COPY.fullmatch(stem)
-        if original and original[1] != stem:
-            paths = by_stem.get((folder, original[1]), []) + paths
+        if (original := _COPY.sub("", stem)) != stem:
+            paths = by_stem.get((folder, original), []) + paths
         if len(paths) > 1:
             raise ValueError(
                 f"{listed_paths(paths)} are named like a file and its copy, whose rows would count "

@@ -7,10 +7,9 @@ from typing import Any
 import pyarrow as pa
 from pyarrow.parquet import ParquetReader
 
-from . import columnar
 from .arrow_columns import is_text
 from .batch import Batch, Piece
-from .columnar import Layout, reading
+from .columnar import Layout, Stored, batch_rows, reading
 from .paths import File
 from .request import Request
 
@@ -29,21 +28,30 @@ def _reader(stream: Any, **options: Any) -> Any:
     return reader
 
 
+def _leaves(reader: Any, width: int, columns: list[Stored]) -> dict[tuple[str, ...], list[int]]:
+    """Parquet stores a nested column as several, which it numbers through."""
+    if reader.metadata.num_columns == width:
+        return {one.path: [own.place for own in columns if own.path == one.path] for one in columns}
+    paths = list(map(tuple, reader.column_paths))
+    return {
+        own.path: [at for at, path in enumerate(paths) if path[: len(own.path)] == own.path]
+        for own in columns
+    }
+
+
 class _Plan:
     """Which of a file's leaves to read, and how."""
 
     def __init__(self, file: File, stream: Any, request: Request) -> None:
         with reading(file):
             reader = _reader(stream)
-            schema, paths = reader.schema_arrow, list(map(tuple, reader.column_paths))
+            schema = reader.schema_arrow
         self.layout = Layout(file, schema, request)
         if self.layout.load_pandas_types():
             self.layout = Layout(file, _reader(stream).schema_arrow, request)
+        self.batch_rows = batch_rows(request)
         self.metadata, self._schema = reader.metadata, None
-        leaves_of = {
-            own.path: [at for at, path in enumerate(paths) if path[: len(own.path)] == own.path]
-            for own in self.layout.columns
-        }
+        leaves_of = _leaves(reader, len(schema), self.layout.columns)
         self.leaves = sorted({at for leaves in leaves_of.values() for at in leaves})
         # Text stays in the codes that the file has it in, and is never spelled out row by row.
         # A dictionary does so unasked, and asking would make it forget that it is ordered.
@@ -82,7 +90,7 @@ class _Plan:
         try:
             reader = _reader(stream, read_dictionary=self._all_coded)
             metadata = reader.metadata
-            if metadata.num_rows > columnar.BATCH_ROWS or metadata.schema != self.metadata.schema:
+            if metadata.num_rows > self.batch_rows or metadata.schema != self.metadata.schema:
                 return None
             table = reader.read_all(self.leaves, use_threads=False)
         except pa.ArrowException, OSError:  # Such as another encoding. Its own plan will tell.
@@ -105,7 +113,7 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
     for group in range(metadata.num_row_groups):
         groups.append(group)
         end += metadata.row_group(group).num_rows
-        if end - start >= columnar.BATCH_ROWS or group == metadata.num_row_groups - 1:
+        if end - start >= plan.batch_rows or group == metadata.num_row_groups - 1:
             size = file.size * (end - start) / max(metadata.num_rows, 1)
             yield Piece(partial(_batches, file, plan, groups, start, end), size)
             groups, start = [], end
@@ -120,7 +128,7 @@ def _batches(file: File, plan: _Plan, groups: list[int], start: int, end: int) -
         is_nested = any(len(own.path) > 1 for own in plan.layout.columns)
         runs = [[group] for group in groups] if is_nested else [groups]
         read = partial(
-            reader.iter_batches, columnar.BATCH_ROWS, column_indices=plan.leaves, use_threads=False
+            reader.iter_batches, plan.batch_rows, column_indices=plan.leaves, use_threads=False
         )
         tables = (table for run in runs for table in read(run))
         while start < end:
@@ -137,7 +145,7 @@ def batches_together(files: list[File], request: Request) -> Iterator[Batch]:
     for file in files:
         with file.origin.open_whole(file.path) as stream:
             table = plan.read_if_alike(stream) if plan else None
-            if plan and tables and (table is None or rows >= columnar.BATCH_ROWS):
+            if plan and tables and (table is None or rows >= plan.batch_rows):
                 yield plan.batch(pa.concat_tables(tables), 0)
                 tables, rows = [], 0
             if table is None:

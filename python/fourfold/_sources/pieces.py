@@ -13,7 +13,7 @@ from .request import Request
 
 SMALL_BYTES = 1 << 20
 _GROUPED = ("parquet", "delimited", "json")
-_GROUP_BYTES, _GROUP_FILES, _FEWEST_GROUPS = 16 << 20, 128, 32
+_GROUP_BYTES, _GROUP_FILES, _FEWEST_GROUPS = 16 << 20, 128, 16
 
 
 class Job(NamedTuple):
