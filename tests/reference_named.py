@@ -78,3 +78,41 @@ def calibration_bins(y_true, y_score, sample_weight=None, bins=10):
 def calibration_error(y_true, y_score, sample_weight=None):
     bins = calibration_bins(y_true, y_score, sample_weight).values()
     return divide(sum(abs(seen - promised) for _, seen, promised in bins), sum(b[0] for b in bins))
+
+
+def softmax(logits):
+    terms = [math.exp(logit - max(logits)) for logit in logits]
+    return [term / math.fsum(terms) for term in terms]
+
+
+def class_score_metric(name, y_true, scores, sample_weight=None):
+    """The classes are the columns' numbers. Of equal scores, the later column ranks higher."""
+    weights = sample_weight or [1] * len(y_true)
+    columns = range(len(scores[0]))
+
+    def mean(values):
+        return sum(v * w for v, w in zip(values, weights, strict=True)) / sum(weights)
+
+    def rank(true, row):
+        return sorted(columns, key=lambda at: (row[at], at), reverse=True).index(true) + 1
+
+    rows = list(zip(y_true, scores, strict=True))
+    if name == "mrr":
+        return mean([1 / rank(*row) for row in rows])
+    if name.startswith("top_"):
+        return mean([rank(*row) <= int(name.split("_")[1]) for row in rows])
+    if name == "calibration_error":
+        are_right = [row.index(max(row)) == true for true, row in rows]
+        return calibration_error(are_right, list(map(max, scores)), weights)
+    if name in ("log_loss", "brier_score"):
+        function = getattr(reference_scores, name.replace("score", "score_loss"))
+        return function(y_true, scores, sample_weight=weights, labels=list(columns))
+    marks = [[int(true == at) for at in columns] for true in y_true]
+    return over_classes(name, marks, scores, weights)
+
+
+def over_classes(name, marks, scores, sample_weight=None):
+    average = name.rpartition("_")[2].replace("ovr", "macro")
+    function = "roc_auc_score" if name.startswith("roc_auc") else "average_precision_score"
+    options = {"average": average, "sample_weight": sample_weight}
+    return getattr(reference_scores, function)(marks, scores, **options)

@@ -1,4 +1,4 @@
-"""Every kind of `Confusion` and `Curve`, with seeded rows to fill it and the functions' answers."""
+"""Every kind of state, with seeded rows to fill it and the functions' answers."""
 
 import json
 from collections.abc import Callable
@@ -36,6 +36,18 @@ def uniform(*width, dtype=np.float64):
 
 def indicators(random, rows):
     return (random.random((rows, 4)) < 0.4).astype(np.int8)
+
+
+def probabilities(width, dtype=np.float64):
+    return lambda random, rows: random.dirichlet(np.ones(width), rows).astype(dtype)
+
+
+def logits(width):
+    return lambda random, rows: random.normal(0, 3, (rows, width))
+
+
+def best_three(random, rows):
+    return np.array(BIRDS)[random.random((rows, len(BIRDS))).argsort()[:, :3]]
 
 
 def tags(random, rows):
@@ -84,7 +96,7 @@ class Kind:
         return self.rows(2).get("sample_weight", np.array(0)).dtype.kind == "f"
 
     def assert_same(self, actual, expected):
-        if self.has_float_weights():
+        if self.has_float_weights() or self.state is ff.ClassScores:
             assert_close_json(actual.to_json(), expected.to_json())
         else:
             assert actual.to_json() == expected.to_json()
@@ -110,6 +122,8 @@ class Kind:
                 "roc_auc": ff.roc_auc_score(truth, scores, **weights),
                 "average_precision": ff.average_precision_score(truth, scores, **weights),
             }
+        if self.state is ff.ClassScores:
+            return self.class_answers(columns, weights)
         if "scores" in columns:
             classes = np.array(self.options.get("classes", range(columns["scores"].shape[1])))
             predicted = classes[columns["scores"].argmax(axis=1)]
@@ -125,6 +139,37 @@ class Kind:
             f"f1_{average}": ff.f1_score(truth, predicted, average=average, **weights)
             for average in averages
         }
+
+    def class_answers(self, columns, weights):
+        truth, scores = columns["y_true"], columns.get("scores")
+        if scores is None:
+            is_listed = (columns["ranked"][:, :2] == truth[:, None]).any(axis=1)
+            return {
+                "accuracy": ff.accuracy_score(truth, columns["ranked"][:, 0], **weights),
+                "top_2_accuracy": np.average(is_listed, weights=weights["sample_weight"]),
+            }
+        if self.options.get("multilabel"):
+            return {
+                "f1_samples": ff.f1_score(truth, scores >= 0.5, average="samples", **weights),
+                "roc_auc_ovr": ff.roc_auc_score(truth, scores, **weights),
+            }
+        if self.options.get("logits"):
+            scores = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+        classes = self.options.get("classes", list(range(scores.shape[1])))
+        places = np.array([classes.index(label) for label in truth.tolist()])
+        every = weights | {"labels": range(len(classes))}
+        answers = {
+            "accuracy": ff.accuracy_score(places, scores.argmax(axis=1), **weights),
+            "top_2_accuracy": ff.top_k_accuracy_score(places, scores, **every),
+            "log_loss": ff.log_loss(places, scores, **every),
+            "brier_score": ff.brier_score_loss(places, scores, **every),
+        }
+        if self.options.get("curves", True):
+            if digits := self.options.get("score_digits"):
+                scores = round_down(scores.ravel(), digits).reshape(scores.shape)
+            marks = places[:, None] == np.arange(len(classes))
+            answers["roc_auc_ovr"] = ff.roc_auc_score(marks, scores, **weights)
+        return answers
 
 
 def render(confusion, curve, format, **options):
@@ -151,6 +196,10 @@ def confusion(labels, predicted=None, options=None, **columns):
 
 def curve(scores, labels=None, options=None, **columns):
     return Kind(ff.Curve, {"y_true": labels or BINARY, "y_score": scores} | columns, options or {})
+
+
+def class_scores(labels, options=None, **columns):
+    return Kind(ff.ClassScores, {"y_true": labels} | columns, options or {})
 
 
 BINARY, NUMBERS, TEXT = choice(0, 1), choice(3, 1, 4, 2, 0), choice(*BIRDS)
@@ -204,6 +253,25 @@ KINDS = {
     "curve-grid-grouped": curve(
         uniform(), options={"score_digits": 1}, sample_weight=FLOAT_WEIGHTS, by=ONE_KEY
     ),
+    "curve-ignore": curve(uniform(), choice(0, IGNORED, 1, 1), {"ignore": IGNORED}, by=ONE_KEY),
+    "classes-probabilities": class_scores(NUMBERS, scores=probabilities(5, np.float32)),
+    "classes-logits": class_scores(
+        TEXT, {"classes": BIRDS, "logits": True}, scores=logits(6), sample_weight=FLOAT_WEIGHTS
+    ),
+    "classes-grouped": class_scores(
+        choice(0, IGNORED, 2, np.nan, 1, 1),
+        DROP | {"ignore": IGNORED},
+        scores=probabilities(3),
+        by=ONE_KEY,
+    ),
+    "classes-grid": class_scores(
+        NUMBERS, {"score_digits": 1}, scores=probabilities(5), sample_weight=WHOLE_WEIGHTS
+    ),
+    "classes-no-curves": class_scores(
+        NUMBERS, {"curves": False}, scores=probabilities(5), by=ONE_KEY
+    ),
+    "classes-ranked": class_scores(TEXT, ranked=best_three, by=ONE_KEY),
+    "classes-multilabel": class_scores(indicators, MULTILABEL, scores=uniform(4), by=ONE_KEY),
 }
 
 

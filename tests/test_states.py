@@ -86,7 +86,7 @@ def test_each_group_equals_the_functions_on_its_rows(kind, size):
         group, (usable, dropped) = groups[key if len(key) > 1 else key[0]], kind.usable(own)
         assert (group.labels, group.dropped) == (state.labels, dropped)
         assert group.rows == table["rows"][place] == len(usable["y_true"])
-        if group.rows and (kind.state is ff.Confusion or table["classes"][place] == 2):
+        if group.rows and (kind.state is not ff.Curve or table["classes"][place] == 2):
             expected = kind.answers(own, state.labels)
             assert_close({name: group.score(name) for name in metrics}, expected)
             assert_close({name: float(table[name][place]) for name in metrics}, expected)

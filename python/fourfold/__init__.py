@@ -1,5 +1,6 @@
 """Score classifiers at memory speed, with scikit-learn's functions and answers."""
 
+from ._class_scores import ClassScores
 from ._compare import compare
 from ._confusion import Confusion
 from ._core import VERSION
@@ -53,6 +54,7 @@ __version__ = VERSION
 
 __all__ = [
     "Best",
+    "ClassScores",
     "Comparison",
     "Confusion",
     "Curve",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from . import _core
 from ._errors import ArgumentError
 from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
-from ._inputs import batches
+from ._inputs import class_scores, tags
 from ._scanning.reading import Reading
 from ._state import State
 from ._types import Array, Column, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
@@ -27,7 +27,7 @@ class Confusion(State):
         y_true: The true labels, in any container and of any shape.
         y_pred: The predicted labels, in the same shape.
         scores: Instead of `y_pred`, a score for each class. The first highest is the prediction.
-        class_axis: The axis of `scores` that runs over the classes.
+        class_axis: The axis of `scores` that runs over the classes, here and in `update`.
         sample_weight: How much each row counts.
         by: Key columns to break the counts down by, as a dict from name to column.
         classes: All the classes, in order. Any other label is then an error. They also name the
@@ -69,15 +69,9 @@ class Confusion(State):
             "unknown": unknown,
             "missing": missing,
         }
+        self._class_axis = class_axis
         if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by)):
-            self.update(
-                y_true,
-                y_pred,
-                scores=scores,
-                class_axis=class_axis,
-                sample_weight=sample_weight,
-                by=by,
-            )
+            self.update(y_true, y_pred, scores=scores, sample_weight=sample_weight, by=by)
 
     def update(
         self,
@@ -85,7 +79,7 @@ class Confusion(State):
         y_pred: Data = None,
         *,
         scores: Data = None,
-        class_axis: int = -1,
+        class_axis: int | None = None,
         sample_weight: Data = None,
         by: Data = None,
     ) -> None:
@@ -99,27 +93,29 @@ class Confusion(State):
         if y_true is None or (y_pred is None) == (scores is None):
             raise ArgumentError("Pass y_true, and either y_pred or scores.")
         given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
-        if self._update_on_dask(given | {"scores": scores}, by, class_axis=class_axis):
+        axis = self._class_axis if class_axis is None else class_axis
+        if self._update_on_dask(given | {"scores": scores}, by, class_axis=axis):
             return
         if self.multilabel and scores is not None:
             raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
 
         def count_multilabel(counts: Any, names: list[str], keys: list[Data]) -> None:
-            if tags := batches.tag_lists(y_true, y_pred):
-                counts.update_tags(tags, sample_weight, names, keys)
+            if lists := tags.tag_lists(y_true, y_pred):
+                counts.update_tags(lists, sample_weight, names, keys)
             else:
                 counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
 
-        def count(counts: Any, names: list[str], keys: list[Data]) -> None:
-            columns = given | {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
-            (truth, predicted, weights, *keys), shape = batches.flatten(columns)
+        def count(counts: Any, shape: Any, names: list[str], *flat: Data) -> None:
+            truth, predicted, weights, *keys = flat
             if scores is not None:
-                predicted = batches.argmax(
-                    scores, class_axis, shape, self._options["classes"], truth
-                )
+                classes = self._options["classes"]
+                predicted = class_scores.argmax(scores, axis, shape, classes, truth)
             counts.update(truth, predicted, weights, names, keys, scores is not None)
 
-        self._count(by, count_multilabel if self.multilabel else count)
+        if self.multilabel:
+            self._count(by, count_multilabel)
+        else:
+            self._count_flat(given, by, count)
 
     @classmethod
     def scan(
@@ -337,7 +333,7 @@ class Confusion(State):
         report.unanswered = unanswered.sum().item()
         extras = (model.ANSWER_RATE,) * bool(unanswered.any())
         extras += () if positive is None else model.POSITIVE_METRICS
-        report.add_groups(state, model.GROUP_LABEL_METRICS + extras)
+        report.add_groups(state, report.wanted(self, model.GROUP_LABEL_METRICS + extras))
         table = self.per_class(
             *model.POSITIVE_METRICS, labels=report.labels, zero_division=math.nan
         )
@@ -349,7 +345,7 @@ class Confusion(State):
             self._counts, self.multilabel, positive, report.labels, model.CONFIDENCE
         )
         metrics = model.label_metrics(self.multilabel, extras, report.labels is not None)
-        report.add_figures(state, metrics, intervals.ask, cells)
+        report.add_figures(state, report.wanted(self, metrics), intervals.ask, cells)
         report.add_intervals(intervals.answers())
 
     def _reported_positive(self, suggested: Any) -> Any:

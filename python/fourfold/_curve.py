@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, Unpack
 
 import numpy as np
@@ -38,12 +37,13 @@ class Curve(State):
     Give it rows now, later with `update`, or both. Counts add with `+` and `sum`.
 
     Args:
-        y_true: The true labels.
-        y_score: One score a row, higher for the positive class.
+        y_true: The true labels, in any shape.
+        y_score: A score for each, higher for the positive class.
         sample_weight: How much each row counts, from zero up.
         by: Key columns to break the counts down by, as a dict from name to column.
         pos_label: The positive class, which stands against all others. It can be left out for
             labels within {0, 1} or {-1, 1}.
+        ignore: Rows with this true label are left out.
         score_digits: Round scores down to this many significant digits, for streams with too many
             distinct scores to hold. See `auc_error_bound`.
         missing: "drop" leaves out rows with a missing label, score or weight, and counts them.
@@ -60,12 +60,14 @@ class Curve(State):
         sample_weight: Data = None,
         by: Data = None,
         pos_label: Label | None = None,
+        ignore: Label | None = None,
         score_digits: int | None = None,
         missing: Literal["raise", "drop"] = "raise",
     ) -> None:
-        self._counts = _core.CurveCounts(pos_label, score_digits, missing, MOST_SCORES)
+        self._counts = _core.CurveCounts(pos_label, ignore, score_digits, missing, MOST_SCORES)
         self._options = {
             "pos_label": _core.plain_label("pos_label", pos_label),
+            "ignore": _core.plain_label("ignore", ignore),
             "score_digits": None if score_digits is None else int(score_digits),
             "missing": missing,
         }
@@ -83,8 +85,11 @@ class Curve(State):
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
         columns = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
-        if not self._update_on_dask(columns, by):
-            self._count(by, lambda counts, *keys: counts.update(*columns.values(), *keys))
+        are_arrays = type(y_true) is type(y_score) is np.ndarray
+        if are_arrays and y_true.ndim == 1 and sample_weight is None and by is None:
+            self._counts.update(y_true, y_score, None, [], [])
+        elif not self._update_on_dask(columns, by):
+            self._count_flat(columns, by, _count)
 
     @classmethod
     def scan(
@@ -179,8 +184,7 @@ class Curve(State):
         missing = self._options["missing"]
         confusion = Confusion(classes=labels, pos_label=labels[1], missing=missing)
         self._counts.at(threshold, is_exact, confusion._counts)
-        confusion._styles = self._styles
-        return confusion
+        return self._derived(confusion)
 
     def best(
         self,
@@ -189,13 +193,18 @@ class Curve(State):
         min_precision: float | None = None,
         min_recall: float | None = None,
         max_fpr: float | None = None,
+        min_flag_rate: float | None = None,
+        max_flag_rate: float | None = None,
+        max_flagged: float | None = None,
         fp_cost: float | None = None,
         fn_cost: float | None = None,
     ) -> Best:
         """The threshold at which a metric of labels is best, among those that meet the bounds.
 
-        The metric "cost" is `fp_cost` times the false positives plus `fn_cost` times the false
-        negatives. Flagging nothing is a candidate, with the threshold infinity. Of equally good
+        The metric may also be "ks", or "cost": `fp_cost` times the false positives plus `fn_cost`
+        times the false negatives. `max_flagged` counts rows by their weights.
+
+        Flagging nothing is a candidate, with the threshold infinity. Of equally good
         thresholds the highest wins, unless a lower one finds more positives with no more false
         alarms. If none meets the bounds, the error says what is reachable.
         """
@@ -203,7 +212,8 @@ class Curve(State):
             raise ArgumentError('The metric "cost" needs fp_cost and fn_cost, and no other does.')
         costs = (fp_cost, fn_cost) if metric == "cost" else None
         fixed = self.__copy__()
-        threshold, value = fixed._counts.best(metric, costs, (min_precision, min_recall, max_fpr))
+        bounds = min_precision, min_recall, max_fpr, min_flag_rate, max_flag_rate, max_flagged
+        threshold, value = fixed._counts.best(metric, costs, bounds)
         return Best(threshold, value, fixed._at(threshold, is_exact=True))
 
     def thresholds(self, *metrics: str) -> Table:
@@ -218,29 +228,46 @@ class Curve(State):
         counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
         return counts | dict(zip(metrics, columns, strict=True))
 
-    def calibration(self, bins: int = 10) -> Table:
-        """A row for each of `bins` equal stretches of 0 to 1 that holds a score.
+    def gains(self, bins: int = 10) -> Table:
+        """What flagging the highest tenth of the rows finds, the highest two tenths, and so on.
 
-        The columns are its "low" and "high" edges, its "weight", its mean "score" and its
-        "positive_rate". A calibrated model's last two agree.
+        The columns are "threshold", the "rows" and "positives" from there up, "precision", "recall"
+        and "lift". Equal scores are never split, so a line may hold more than its share.
         """
-        weight, positives, expected = np.array(self._counts.calibration(bins)).T
-        filled = np.flatnonzero(weight)
-        return {
-            "low": filled / bins,
-            "high": (filled + 1) / bins,
-            "weight": weight[filled],
-            "score": expected[filled] / weight[filled],
-            "positive_rate": positives[filled] / weight[filled],
-        }
+        fixed = self._counts.copy()
+        thresholds, counts = fixed.quantile_cuts(bins)
+        totals = fixed.totals()[1]
+        tp, fp = np.reshape(counts, (-1, 2)).T.astype(totals.dtype)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            precision, recall = tp / (tp + fp), tp / totals[0]
+            lift = precision / (totals[0] / totals.sum())
+        counted = {"threshold": thresholds, "rows": tp + fp, "positives": tp}
+        return counted | {"precision": precision, "recall": recall, "lift": lift}
+
+    def calibration(
+        self, bins: int = 10, *, strategy: Literal["uniform", "quantile"] = "uniform"
+    ) -> Table:
+        """A row for each of `bins` stretches of 0 to 1 that holds a score.
+
+        They are equally wide or, with "quantile", hold equal shares of the rows. The columns are a
+        stretch's "low" and "high" edges, its "weight", its mean "score" and its "positive_rate". A
+        calibrated model's last two agree.
+        """
+        if strategy == "uniform":
+            return filled_bins(self._counts.calibration(bins, None), np.arange(bins) / bins)
+        if strategy != "quantile":
+            raise ArgumentError(f'strategy has to be "uniform" or "quantile", not {strategy!r}.')
+        fixed = self._counts.copy()
+        lows = fixed.quantile_cuts(bins)[0][::-1].astype(np.float64)
+        return filled_bins(fixed.calibration(bins, lows.tolist()), lows)
 
     def plot(
-        self, kind: Literal["roc", "pr", "calibration"] = "roc", *, ax: Axes | None = None
+        self, kind: Literal["roc", "pr", "calibration", "gains"] = "roc", *, ax: Axes | None = None
     ) -> Axes:
-        """Draw the ROC, precision-recall or calibration curve with matplotlib."""
+        """Draw the ROC, precision-recall, calibration or gains curve with matplotlib."""
         from ._plots import plot_curve
 
-        return plot_curve(self.__copy__(), kind, ax)
+        return plot_curve(self.__copy__(), kind, ("roc", "pr", "calibration", "gains"), ax)
 
     def __repr__(self) -> str:
         try:
@@ -250,7 +277,7 @@ class Curve(State):
         return super().__repr__()
 
     def _answers(self, metric: _core.Metric) -> bool:
-        return metric.is_of_scores
+        return metric.is_of_scores and not metric.is_of_class_scores
 
     def _at_thresholds(self, *metrics: str) -> list[Floats]:
         return self._counts.columns(metrics)
@@ -273,8 +300,29 @@ class Curve(State):
         report.scores = model.Scores(
             self.rows, self.dropped, positives, negatives, self.score_digits, bound
         )
-        report.add_groups(self, model.GROUP_SCORE_METRICS)
-        report.add_figures(self, model.RANKING_METRICS, ask, distinct)
-        with suppress(ValueError):  # The scores may not be probabilities.
-            report.add_figures(self, [model.CALIBRATION_ERROR], ask, 0)
-        report.add_traces(self)
+        report.add_groups(self, report.wanted(self, model.GROUP_SCORE_METRICS))
+        report.add_figures(self, report.wanted(self, model.RANKING_METRICS), ask, distinct)
+        if report.metrics is None:
+            try:
+                report.add_figures(self, [model.CALIBRATION_ERROR], ask, 0)
+            except ValueError:
+                report.notes.append("Calibration is left out: some scores lie outside 0 to 1.")
+        report.add_traces(self, ("roc", "pr", "calibration"))
+
+
+def _count(counts: _core.CurveCounts, _: Any, names: list[str], *flat: Data) -> None:
+    truth, scores, weights, *keys = flat
+    counts.update(truth, scores, weights, names, keys)
+
+
+def filled_bins(bins: list[list[float]], lows: Floats) -> Table:
+    """A calibration table, from each bin's weight, positives and promised positives."""
+    weight, positives, expected = np.reshape(bins, (-1, 3)).T
+    filled = np.flatnonzero(weight)
+    return {
+        "low": lows[filled],
+        "high": np.append(lows[1:], 1.0)[filled],
+        "weight": weight[filled],
+        "score": expected[filled] / weight[filled],
+        "positive_rate": positives[filled] / weight[filled],
+    }

@@ -10,9 +10,12 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
     "BadArgumentType": ArgumentError,
     "BadOption": ArgumentError,
     "TooManyScores": MemoryError,
+    "TooManyClassScores": MemoryError,
 }
 
 _CURVE = Phrase("A Curve", command="--score")
+_LOGITS = Phrase("logits=True", command="--logits")
+_NO_CURVES = Phrase("curves=False", command="--no-curves")
 _POS_LABEL, _IGNORE, _DROP = Option("pos_label"), Option("ignore"), Option("missing", "drop")
 _UNKNOWN_IS_WRONG, _DIGITS = Option("unknown", "wrong"), Option("score_digits")
 
@@ -111,6 +114,13 @@ class Fault:
                     t"{argument} does not add up to one at {row}. "
                     t"Multiclass AUC needs probabilities: apply a softmax."
                 )
+            case "NotProbabilities":
+                return (
+                    t"{argument} {self.value} at {row}, so it holds no probabilities. "
+                    t"For logits or log-probabilities, pass {_LOGITS}."
+                )
+            case "NoFiniteLogit":
+                return t"{argument} is minus infinity for every class at {row}."
             case "ChangeOfDirection":
                 return t"{argument} changes direction at {row}. Sort the points by {argument}."
         raise NotImplementedError(self.kind)
@@ -137,7 +147,7 @@ class Fault:
             case "MetricNeedsPositive":
                 return (
                     t"{value} scores one class. Pass it as {_POS_LABEL}, "
-                    t'or ask for an average such as "f1_macro".'
+                    t'or ask for an average such as "{listed}".'
                 )
             case "IgnoreIsMissing":
                 return t"{_IGNORE} has to be a label. To leave out missing values, pass {_DROP}."
@@ -173,6 +183,13 @@ class Fault:
                     t"{_CURVE} holds at most {value} distinct scores. "
                     t"Pass {Option('score_digits', 4)}, or fewer, to round them to a grid."
                 )
+            case "TooManyClassScores":
+                return (
+                    t"The curves of all classes hold at most {value} distinct scores. Pass "
+                    t"{_NO_CURVES}, or {Option('score_digits', 4)} to round the scores to a grid."
+                )
+            case "CurvesLeftOut":
+                return t"This needs the curves of the classes, which {_NO_CURVES} leaves out."
             case "ThresholdOffGrid":
                 return (
                     t"The scores are rounded by {_DIGITS}, so the counts at {value} are unknown. "

@@ -33,7 +33,8 @@ def are_equal(first: Any, second: Any) -> bool:
 
 
 def _holds_dicts(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) or (isinstance(first, list) and _holds_dicts(first))
 
 
 def _text(saved: dict[str, Any]) -> str:
@@ -128,4 +129,5 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     with np.errstate(over="ignore"):
         may_be_narrow = all((part.astype(np.float32) == part).all() for part in scores)
     is_open = may_be_narrow or saved["options"]["score_digits"] is not None
+    added["options"] = saved["options"] | {"ignore": None}
     return saved | added | {"precision": None if is_open else "float64"}

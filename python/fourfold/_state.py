@@ -1,4 +1,4 @@
-"""What `Confusion` and `Curve` have in common: adding, groups, saving and reports."""
+"""What all kinds of counts have in common: adding, groups, saving and reports."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core, _saved
 from ._inference.gates import Verdict, check_are_classes, judge, parse_requirement
+from ._inputs import shapes
 from ._inputs.adapters import is_dask
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
@@ -27,6 +28,9 @@ class State:
     _styles: dict[str, Style] = {}  # noqa: RUF012 (it is replaced, and never changed)
     """For each key column that has one."""
 
+    _class_axis = -1
+    """Where `update` finds the classes of scores. It is no option, since it changes no count."""
+
     _indexed: tuple[int, Any] = (0, None)
     """The `groups` that were last asked for, after the version of the counts that they are of."""
 
@@ -35,7 +39,7 @@ class State:
     def _with(self, counts: Any, **options: Any) -> Self:
         state = object.__new__(type(self))
         state._counts, state._options = counts, self._options | options
-        state._styles = self._styles
+        state._styles, state._class_axis = self._styles, self._class_axis
         return state
 
     def _blank(self) -> Self:
@@ -97,6 +101,22 @@ class State:
         count(part._counts, list(columns), keys)
         part._styles = styles if part.by else {}
         self._add(part)
+
+    def _count_flat(self, columns: dict[str, Data], by: Data, count: Callable[..., None]) -> None:
+        """`count` gets the native counts, the first column's shape, the names of the keys, and then
+        the columns and keys in one dimension."""
+
+        def flatten(counts: Any, names: list[str], keys: list[Data]) -> None:
+            named = {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
+            flat, shape = shapes.flatten(columns | named)
+            count(counts, shape, names, *flat)
+
+        self._count(by, flatten)
+
+    def _derived[S: State](self, target: S) -> S:
+        """For counts that were worked out from these, and so have their keys."""
+        target._styles = self._styles
+        return target
 
     @property
     def rows(self) -> int:
@@ -175,12 +195,14 @@ class State:
         return state
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _saved.restore, (type(self), self._save())
+        layout = None if self._class_axis == -1 else {"_class_axis": self._class_axis}
+        return _saved.restore, (type(self), self._save()), layout
 
     def report(
         self,
         format: ReportFormat = "text",
         *,
+        metrics: Iterable[str] | None = None,
         labels: Data = None,
         sort: str | None = None,
         limit: int | None = None,
@@ -190,6 +212,7 @@ class State:
 
         Args:
             format: "text", "markdown", "json", "csv" or "html".
+            metrics: The figures of the headline and of the groups, in place of the usual ones.
             labels: The classes to list and to average over, if not all.
             sort: The column to order the classes and groups by, such as "f1" or "support". A
                 metric puts the worst first, and a count the largest.
@@ -198,7 +221,8 @@ class State:
         """
         from ._reports import render
 
-        return render([self], format, labels=labels, sort=sort, limit=limit, digits=digits)
+        shown: dict[str, Any] = {"metrics": metrics, "labels": labels, "sort": sort, "limit": limit}
+        return render([self], format, **shown, digits=digits)
 
     def check(
         self, *gates: str, each: Iterable[str] = (), min_rows: int = 0, labels: Data = None

@@ -108,14 +108,21 @@ def check_answerable(states: Sequence[Gated], requirements: Sequence[Requirement
 def _states_for(requirement: Requirement, states: Sequence[Gated]) -> Sequence[Gated]:
     if requirement.metric == DROPPED_RATE:
         return states
-    metric = _core.Metric(requirement.metric)
+    return states_for(requirement.metric, states, f"The requirement {requirement}")
+
+
+def states_for(name: str, states: Sequence[Gated], purpose: str) -> Sequence[Gated]:
+    """The first that can give a metric."""
+    metric = _core.Metric(name)
     if not (able := [state for state in states if state._answers(metric)]):
         scores, labels = (
             Phrase("scores", command="--score"),
             Phrase("predicted labels", command="--pred"),
         )
         needed = scores if metric.is_of_scores else labels
-        raise ValueError(Message.of(t"The requirement {requirement} needs {needed}."))
+        if metric.is_of_class_scores:
+            needed = Phrase("a score for each class", command="--scores")
+        raise ValueError(Message.of(t"{purpose} needs {needed}."))
     return able[:1]
 
 

@@ -41,9 +41,7 @@ def around(
     )
 
 
-def _check_rows(
-    counts: _core.ConfusionCounts | _core.CurveCounts, metric: str, value: float
-) -> None:
+def _check_rows(counts: _core._Counts, metric: str, value: float) -> None:
     if counts.extent()[2]:
         raise NoIntervalError(
             "Weighted rows have no interval: the counts do not say how many independent rows "
@@ -51,6 +49,19 @@ def _check_rows(
         )
     if math.isnan(value):
         raise NoIntervalError(f"{metric} is undefined on these rows, so it has no interval.")
+
+
+def _wilson(metric: str, value: float, rows: float, confidence: float) -> Interval:
+    facts, z = _core.Metric(metric), statistics.normal_quantile(confidence)
+    low, high = (facts.sign * end for end in statistics.wilson(abs(value), rows, z))
+    return around(value, (low, high), facts.range, "wilson")
+
+
+def share_interval(counts: _core._Counts, metric: str, confidence: float) -> Interval:
+    statistics.check_settings(confidence, RESAMPLES)
+    value, rows, _ = counts.score(metric, (None, None, None))
+    _check_rows(counts, metric, value)
+    return _wilson(metric, value, rows, confidence)
 
 
 def check_averaged(labels: Data, *metrics: str) -> None:
@@ -137,10 +148,8 @@ class LabelIntervals:
                 "independent, and the counts do not keep which came together."
             )
         if statistic == "Share" or statistic in OF_ALL_ROWS:
-            z = statistics.normal_quantile(self._confidence)
             rows = denominator if statistic == "Share" else self._counts.extent()[0]
-            low, high = (facts.sign * end for end in statistics.wilson(abs(value), rows, z))
-            self._found[metric] = around(value, (low, high), facts.range, "wilson")
+            self._found[metric] = _wilson(metric, value, rows, self._confidence)
             return
         if not facts.is_of_one_class:
             cells, counts = self._cells

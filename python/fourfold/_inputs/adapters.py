@@ -14,6 +14,7 @@ import numpy as np
 from .._errors import ArgumentError
 from .._messages import Argument, Message
 from .._types import Array, Data
+from .list_columns import matrices
 from .scalars import to_numbers
 
 type Form = tuple[Any, ...]
@@ -86,6 +87,8 @@ def adapt(data: Data, name: str, numeric: bool) -> Form:
         return data
     if is_instance(data, "torch", "Tensor"):
         return _from_numpy(_from_torch(data), name, numeric)
+    if numeric and (parts := matrices(data, name)) is not None and parts[0].shape[1]:
+        return _from_numpy(parts[0] if len(parts) == 1 else np.concatenate(parts), name, numeric)
     if is_instance(data, "pandas", "Series", "Index"):
         return _from_pandas(data.array, name, numeric)
     if is_instance(data, "pandas", "DataFrame"):

@@ -1,11 +1,10 @@
-"""The ROC, precision-recall and calibration curves."""
+"""Curves such as the ROC curve."""
 
 from matplotlib.axes import Axes
 
 from .._core import Metric
 from .._errors import ArgumentError
 from .._reports import traces
-from .._reports.model import defined
 from .canvas import new_axes
 
 COLUMNS = 4_000
@@ -13,18 +12,12 @@ COLUMNS = 4_000
 LIMITS = (-0.02, 1.02)
 
 
-def plot_curve(curve: traces.Traced, kind: str, ax: Axes | None) -> Axes:
-    if kind not in tuple(traces.METRIC_OF):
-        raise ArgumentError(f"kind has to be one of {', '.join(traces.METRIC_OF)}, not {kind!r}.")
-    metric = traces.METRIC_OF[kind]
-    value = defined(curve._lines((metric,), None, None, by_group=False).figures[0][0])
-    if value is None:
-        raise ValueError(
-            f"There is no curve to draw: these rows lack a class, so {metric} is undefined."
-        )
+def plot_curve(curve: traces.Traced, kind: str, kinds: tuple[str, ...], ax: Axes | None) -> Axes:
+    if kind not in kinds:
+        raise ArgumentError(f"kind has to be one of {', '.join(kinds)}, not {kind!r}.")
     trace = traces.trace(curve, kind, COLUMNS)
     ax = new_axes(4.8, 4.8) if ax is None else ax
-    label = f"{Metric(metric).title} {value:.4f}"
+    label = f"{Metric(trace.metric).title} {trace.value:.4f}"
     [line] = ax.plot(trace.x, trace.y, label=label, zorder=3)
     if trace.dots is not None:
         line.set(linewidth=1, alpha=0.5)

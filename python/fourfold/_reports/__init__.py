@@ -1,11 +1,11 @@
 """Reports: one model, gathered once from the counts, and a renderer for each format."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .._core import Metric, plain_labels
 from .._errors import ArgumentError
-from .._inference.gates import Gate
+from .._inference.gates import Gate, states_for
 from .._types import Data, ReportFormat
 from .as_csv import as_csv
 from .as_html import as_html
@@ -16,7 +16,15 @@ from .gather import Reported, gather
 from .glance import notebook_table, summary_line
 from .listing import SORTS
 
-__all__ = ["FORMATS", "SORTS", "Gate", "notebook_table", "render", "summary_line"]
+__all__ = [
+    "FORMATS",
+    "SORTS",
+    "Gate",
+    "checked_metrics",
+    "notebook_table",
+    "render",
+    "summary_line",
+]
 
 _FOR_PEOPLE = {"text": as_text, "markdown": as_markdown, "html": as_html}
 _FOR_PROGRAMS = {"json": as_json, "csv": as_csv}
@@ -29,6 +37,7 @@ def render(
     states: Sequence[Reported],
     format: ReportFormat,
     *,
+    metrics: Iterable[str] | None = None,
     labels: Data = None,
     sort: str | None = None,
     limit: int | None = None,
@@ -36,11 +45,13 @@ def render(
     gates: Sequence[Gate] = (),
 ) -> str:
     """One report on several counts of the same rows, such as of labels and of scores."""
-    _check(format, sort, limit, digits)
+    chosen = None if metrics is None else checked_metrics(metrics, states)
+    _check(format, None if sort in (chosen or ()) else sort, limit, digits)
     if labels is not None and not any(state._answers(Metric("f1_macro")) for state in states):
         raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
     options = {
         "labels": None if labels is None else plain_labels(labels),
+        "metrics": chosen,
         "sort": sort,
         "gates": gates,
     }
@@ -49,6 +60,14 @@ def render(
     limit = READABLE_LIMIT if limit is None else int(limit)
     report = gather(states, **options, limit=limit, with_traces=format == "html")
     return _FOR_PEOPLE[format](report, int(digits))
+
+
+def checked_metrics(metrics: Iterable[str], states: Sequence[Reported]) -> list[str]:
+    """Refuses metrics that such counts cannot give. Blank ones will do, ahead of a scan."""
+    chosen = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
+    for metric in chosen:
+        states_for(metric, states, f"The metric {metric}")
+    return chosen
 
 
 def _check(format: str, sort: str | None, limit: int | None, digits: int) -> None:

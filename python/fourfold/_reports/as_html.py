@@ -39,7 +39,7 @@ def as_html(report: Report, digits: int) -> str:
             *(_section(section, "classes") for section in layout.classes(report.classes, digits)),
             class_="beside",
         ),
-        tag("div", *(_curve(trace, report, digits) for trace in report.traces), class_="curves"),
+        tag("div", *(_curve(trace, digits) for trace in report.traces), class_="curves"),
         *(_section(section, "groups") for section in layout.groups(report, digits)),
         tag("footer", f"fourfold {VERSION}"),
     )
@@ -99,8 +99,8 @@ def _matrix(section: Section, counts: list[list[float]]) -> Element:
     return element
 
 
-def _curve(trace: Trace, report: Report, digits: int) -> Element:
-    value = wording.figure(report.figures[trace.metric].value, digits)
+def _curve(trace: Trace, digits: int) -> Element:
+    value = wording.figure(trace.value, digits)
     caption = f"{Metric(trace.metric).title} {value}. Dashed: {trace.baseline_name.lower()}."
     if trace.dots is not None:
         caption += " Larger dots hold more rows."

@@ -4,7 +4,16 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from .model import CONFIDENCE, GROUP_COLUMNS, METRICS, Figure, Report, Scores, defined
+from .model import (
+    CLASS_COLUMNS,
+    CONFIDENCE,
+    GROUP_COLUMNS,
+    METRICS,
+    Figure,
+    Report,
+    Scores,
+    defined,
+)
 
 VERSION = 1
 
@@ -29,9 +38,10 @@ def as_json(report: Report) -> str:
         "confidence": CONFIDENCE,
     }
     figures = {
-        metric: _encode(report.figures.get(metric, Figure())._asdict()) for metric in METRICS
+        metric: _encode(report.figures.get(metric, Figure())._asdict())
+        for metric in (*METRICS, *report.figures)
     }
-    blank_group = dict.fromkeys(GROUP_COLUMNS)
+    blank_class, blank_group = dict.fromkeys(CLASS_COLUMNS), dict.fromkeys(GROUP_COLUMNS)
     tables = {
         "metrics": _object(figures, depth=1),
         "matrix": _encode({"labels": report.matrix.labels, "counts": report.matrix.counts}),
@@ -39,7 +49,7 @@ def as_json(report: Report) -> str:
             {"true": true, "predicted": predicted, "count": count}
             for true, predicted, count in report.mistakes
         ),
-        "classes": _array(report.classes.records()),
+        "classes": _array(blank_class | own for own in report.classes.records()),
         "groups": _array(blank_group | group for group in report.groups.records()),
         "gates": _array(
             {"requirement": text, "group": key, "value": defined(value), "status": status}

@@ -16,7 +16,7 @@ from .._inference.intervals import OF_ALL_ROWS, Interval
 from .._types import Array, Table
 from . import traces
 from .listing import listing
-from .model import Figure, Matrix, Mistake, Report, defined
+from .model import CLASS_COUNTS, Figure, Matrix, Mistake, Report, defined
 
 MOST_MATRIX_CLASSES = 20
 MOST_MISTAKES = 10
@@ -52,6 +52,10 @@ def gather(states: Sequence[Reported], **options: Any) -> Report:
         report.figures |= later[0]
         report.group_table |= {k: v for k, v in later[1].items() if k not in report.group_table}
         report.slow_intervals = (*report.slow_intervals, *later[2])
+    if report.metrics is not None:
+        report.figures = {metric: report.figures[metric] for metric in report.metrics}
+        for metric in report.metrics if report.group_table else ():
+            report.group_table[metric] = report.group_table.pop(metric)
     if report.group_table:
         report.groups = listing(report.group_table, report.sort, report.limit, "rows", report.keys)
     return report
@@ -61,12 +65,21 @@ def gather(states: Sequence[Reported], **options: Any) -> Report:
 class Gathering(Report):
     """A report in the making, with the steps that counts of any kind can take."""
 
+    metrics: Sequence[str] | None = None
+    """Those that were chosen in place of the usual ones."""
     sort: str | None = None
     with_traces: bool = False
     is_glance: bool = False
     """Leaves out the intervals and the groups."""
     keys: list[list[Any]] | None = None
     group_table: Table = field(default_factory=dict)
+    class_figures: Table = field(default_factory=dict)
+    """More metrics for each listed class."""
+
+    def wanted(self, state: Gated, usual: Sequence[str]) -> Sequence[str]:
+        if self.metrics is None:
+            return usual
+        return [metric for metric in self.metrics if state._answers(Metric(metric))]
 
     def add_figures(
         self, state: Gated, metrics: Sequence[str], ask: Callable[[str], None], cells: int
@@ -88,14 +101,14 @@ class Gathering(Report):
     def add_intervals(self, intervals: Mapping[str, Interval]) -> None:
         self.figures.update((metric, Figure(*found)) for metric, found in intervals.items())
 
-    def add_groups(self, state: Gated, metrics: tuple[str, ...]) -> None:
+    def add_groups(self, state: Gated, metrics: Sequence[str]) -> None:
         if self.is_glance or not self.by:
             return
-        lines = state._lines(metrics, self.labels, None, by_group=True)
+        lines = state._lines(tuple(metrics), self.labels, None, by_group=True)
         if self.keys not in (None, lines.keys):
             raise ValueError("The labels and the scores of one report need the same groups.")
         self.keys = lines.keys
-        self.group_table = {"rows": lines.rows, "dropped": lines.dropped, "classes": lines.classes}
+        self.group_table |= {"rows": lines.rows, "dropped": lines.dropped, "classes": lines.classes}
         self.group_table |= zip(metrics, lines.figures, strict=True)
 
     def add_classes(self, table: Table, classes: list[Any], unanswered: Array) -> None:
@@ -103,6 +116,8 @@ class Gathering(Report):
         if self.labels is not None:
             places = {label: place for place, label in enumerate(classes)}
             unanswered = np.append(unanswered, 0)[[places.get(own, -1) for own in self.labels]]
+        figures = {name: table[name] for name in table if name not in CLASS_COUNTS}
+        table = figures | self.class_figures | table
         self.classes = listing(table | {"unanswered": unanswered}, self.sort, self.limit, "f1")
 
     def add_matrix(
@@ -122,7 +137,8 @@ class Gathering(Report):
         # A class has one cell on the diagonal, and an interval adds at most two as its prior.
         return groups if groups > MOST_REDRAWN_GROUPS else len(mistakes) + 3 * len(classes)
 
-    def add_traces(self, curve: traces.Traced) -> None:
-        drawn = {kind: self.figures.get(metric) for kind, metric in traces.METRIC_OF.items()}
-        if self.with_traces and (drawn["roc"] or Figure()).value is not None:
-            self.traces = [traces.trace(curve, kind, 400) for kind in drawn if drawn[kind]]
+    def add_traces(self, curve: traces.Traced, kinds: Sequence[str]) -> None:
+        """Stops at the first that cannot be drawn."""
+        with contextlib.suppress(ValueError):
+            for kind in kinds if self.with_traces else ():
+                self.traces = [*self.traces, traces.trace(curve, kind, 400)]

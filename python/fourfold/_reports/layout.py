@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._inference.gates import Gate
 from . import wording
-from .model import CONFIDENCE, METRICS, Figure, Listing, Matrix, Report, defined
+from .model import CONFIDENCE, Figure, Listing, Matrix, Report, defined, is_metric, worst_is_lowest
 from .wording import figure, name, quantity
 
 TITLE = "Classifier report"
@@ -91,8 +91,7 @@ def metric_notes(report: Report) -> list[str]:
     if report.slow_intervals:
         notes.append(f"Intervals left out to save time: {', '.join(report.slow_intervals)}.")
     scores = report.scores
-    if scores and "calibration_error" not in report.figures:
-        notes.append("Calibration is left out: some scores lie outside 0 to 1.")
+    notes += report.notes
     if scores and scores.score_digits and scores.auc_error_bound is not None:
         notes.append(
             f"Scores are rounded to {wording.counted(scores.score_digits, 'significant digit')}, "
@@ -154,7 +153,7 @@ def _listed(
     digits: int,
 ) -> Section:
     def cell(column: str, value: Any) -> str:
-        return figure(value, digits) if column in METRICS else quantity(value)
+        return figure(value, digits) if is_metric(column) else quantity(value)
 
     shown = [column for column in listed.columns if column not in hidden or column == listed.order]
     rows = [
@@ -162,7 +161,9 @@ def _listed(
         for own, record in zip(names, listed.records(), strict=True)
     ]
     if listed.order is not None:
-        title += f", {'lowest' if listed.order in METRICS else 'largest'} {listed.order} first"
+        title += (
+            f", {'lowest' if worst_is_lowest(listed.order) else 'largest'} {listed.order} first"
+        )
     notes = []
     if len(rows) < listed.total:
         notes = [f"Showing {len(rows):,} of {listed.total:,}. Raise the limit for more."]

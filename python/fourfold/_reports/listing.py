@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._types import Array, Table
-from .model import CLASS_COLUMNS, GROUP_COLUMNS, METRICS, Listing
+from .model import CLASS_COLUMNS, GROUP_COLUMNS, Listing, worst_is_lowest
 
 SORTS = tuple(dict.fromkeys(CLASS_COLUMNS + GROUP_COLUMNS))
 
@@ -29,8 +29,8 @@ def _arrange(
         order = most_telling if limit is not None and limit < total else None
     if order is None:
         return np.arange(total)[:limit], None
-    # Each of these metrics is worst when lowest. Undefined ones sort last.
-    ranks = table[order] if order in METRICS else -table[order]
+    # Undefined figures sort last.
+    ranks = table[order] if worst_is_lowest(order) else -table[order]
     return np.argsort(ranks, kind="stable")[:limit], order
 
 

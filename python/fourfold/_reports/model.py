@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .._core import Metric
 from .._inference.gates import Gate
 from .traces import Trace
 
@@ -17,22 +18,39 @@ RANKING_METRICS = ("roc_auc", "average_precision", "ks")
 CALIBRATION_ERROR = "calibration_error"
 SCORE_METRICS = (*RANKING_METRICS, CALIBRATION_ERROR)
 ANSWER_RATE = "answer_rate"
+CLASS_SCORE_METRICS = (
+    *("top_5_accuracy", "mrr", "log_loss", "brier_score"),
+    *("roc_auc_ovr", "average_precision_macro"),
+)
 METRICS = tuple(
     dict.fromkeys(
-        (*POSITIVE_METRICS, *LABEL_METRICS, *MULTILABEL_METRICS, *SCORE_METRICS, ANSWER_RATE)
+        (
+            *(POSITIVE_METRICS + LABEL_METRICS + MULTILABEL_METRICS + SCORE_METRICS),
+            *(ANSWER_RATE, *CLASS_SCORE_METRICS),
+        )
     )
 )
 
 CLASS_COUNTS = ("support", "tp", "fp", "fn", "tn", "unanswered")
-CLASS_COLUMNS = ("label", *POSITIVE_METRICS, *CLASS_COUNTS)
+CLASS_COLUMNS = ("label", *POSITIVE_METRICS, "roc_auc", "average_precision", *CLASS_COUNTS)
 
 GROUP_LABEL_METRICS = ("accuracy", "f1_macro")
 GROUP_SCORE_METRICS = ("roc_auc", "average_precision")
 GROUP_COLUMNS = (
     *("key", "rows", "dropped", "classes"),
     *(GROUP_LABEL_METRICS + POSITIVE_METRICS + GROUP_SCORE_METRICS),
-    ANSWER_RATE,
+    *(ANSWER_RATE, "top_5_accuracy", "mrr", "log_loss", "roc_auc_ovr"),
 )
+
+
+def is_metric(column: str) -> bool:
+    """Of a column of the classes or the groups."""
+    return column not in ("label", *CLASS_COUNTS, "key", "rows", "dropped", "classes")
+
+
+def worst_is_lowest(column: str) -> bool:
+    """Whether a table that is sorted by the column starts with its lowest values."""
+    return is_metric(column) and Metric(column).higher_is_better
 
 
 def label_metrics(multilabel: bool, extras: Sequence[str], has_labels: bool) -> list[str]:
@@ -107,6 +125,8 @@ class Report:
     figures: dict[str, Figure] = field(default_factory=dict)
     slow_intervals: Sequence[str] = ()
     """The metrics whose intervals were not tried, because redrawing would take too long."""
+    notes: list[str] = field(default_factory=list)
+    """On the figures."""
     matrix: Matrix = field(default=Matrix([], [], []))
     mistakes: Sequence[Mistake] = ()
     classes: Listing = field(default=Listing({}))

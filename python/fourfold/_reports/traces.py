@@ -1,4 +1,4 @@
-"""The lines of the ROC, precision-recall and calibration curves, for SVG and matplotlib alike."""
+"""The lines of curves such as the ROC curve, for SVG and matplotlib alike."""
 
 from typing import NamedTuple, Protocol
 
@@ -7,11 +7,37 @@ import numpy as np
 from .._inference.gates import Gated
 from .._types import Floats, Table
 
-METRIC_OF = {"roc": "roc_auc", "pr": "average_precision", "calibration": "calibration_error"}
 _WORDS = {
-    "roc": ("ROC curve", "False positive rate", "True positive rate", "Chance"),
-    "pr": ("Precision-recall curve", "Recall", "Precision", "Chance"),
-    "calibration": ("Calibration", "Mean score", "Share of positives", "Perfect"),
+    "roc": ("ROC curve", "False positive rate", "True positive rate", "Chance", "roc_auc"),
+    "pr": ("Precision-recall curve", "Recall", "Precision", "Chance", "average_precision"),
+    "gains": ("Gains", "Share of rows flagged", "Share of positives found", "Chance", "roc_auc"),
+    "calibration": (
+        "Calibration",
+        "Mean score",
+        "Share of positives",
+        "Perfect",
+        "calibration_error",
+    ),
+    "reliability": (
+        "Reliability",
+        "Probability of the top class",
+        "Accuracy",
+        "Perfect",
+        "calibration_error",
+    ),
+    "coverage": (
+        "Accuracy of the surest rows",
+        "Share of rows kept",
+        "Accuracy",
+        "All rows",
+        "accuracy",
+    ),
+}
+_AXES = {
+    "roc": ("fpr", "recall"),
+    "pr": ("recall", "precision"),
+    "gains": ("flag_rate", "recall"),
+    "coverage": ("flag_rate", "precision"),
 }
 
 
@@ -28,6 +54,7 @@ class Trace(NamedTuple):
     y_name: str
     baseline_name: str
     metric: str
+    value: float
     x: Floats
     y: Floats
     baseline: tuple[float, float] = (0.0, 1.0)
@@ -38,16 +65,22 @@ class Trace(NamedTuple):
 
 def trace(curve: Traced, kind: str, columns: int) -> Trace:
     """The curve, with no more detail than a picture of `columns` pixels across can show."""
-    names = (*_WORDS[kind], METRIC_OF[kind])
-    if kind == "calibration":
+    metric = _WORDS[kind][-1]
+    [[value]] = curve._lines((metric,), None, None, by_group=False).figures
+    if np.isnan(value):
+        raise ValueError(
+            f"There is no curve to draw: these rows lack a class, so {metric} is undefined."
+        )
+    names = (*_WORDS[kind], float(value))
+    if kind not in _AXES:
         bins = curve.calibration()
         dots = 0.3 + 0.7 * np.sqrt(bins["weight"] / bins["weight"].max())
         return Trace(*names, bins["score"], bins["positive_rate"], dots=dots)
-    x, y = curve._at_thresholds(*("fpr", "recall") if kind == "roc" else ("recall", "precision"))
+    x, y = curve._at_thresholds(*_AXES[kind])
     # Precision is undefined while only rows of no weight are flagged.
     first = int(np.isfinite(y).argmax())
     x, y = thinned(x[first:], y[first:], columns)
-    if kind == "roc":
+    if kind in ("roc", "gains"):
         return Trace(*names, np.append(0.0, x), np.append(0.0, y))
     # Each precision holds back to the recall before it, so the area is the average precision.
     steps = np.append(0.0, x).repeat(2)[1:-1], y.repeat(2)

@@ -40,17 +40,19 @@ def _aligned_blocks(
     arrays = paired_arrays(collections)
     row_axes = 1 if is_multilabel else arrays[0].ndim
     shape, chunks = arrays[0].shape[:row_axes], arrays[0].chunks[:row_axes]
+    if any(array.ndim < row_axes for array in arrays):
+        chunks = (chunks[0], *shape[1:])  # A key or weight for each image keeps images whole.
     blocks = []
     for place, array in enumerate(arrays):
         axes = list(range(array.ndim))
         if place == scores_at and -array.ndim <= class_axis < array.ndim:
             del axes[class_axis]
         axes = axes[:row_axes]
-        if tuple(array.shape[axis] for axis in axes) != shape:
+        if tuple(array.shape[axis] for axis in axes) not in (shape, shape[:1]):
             raise ValueError(
                 f"y_true has the shape {arrays[0].shape}, but another argument has {array.shape}."
             )
         whole = dict.fromkeys(range(array.ndim), -1)
-        aligned = array.rechunk(whole | dict(zip(axes, chunks, strict=True)))
+        aligned = array.rechunk(whole | dict(zip(axes, chunks, strict=False)))
         blocks.append(aligned.to_delayed().ravel())
     return blocks

@@ -44,7 +44,8 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ConfusionCounts, CurveCounts, count_together, label_draws, score_cells, score_draws,
+        ClassScoreCounts, ConfusionCounts, CurveCounts, count_together, label_draws, score_cells,
+        score_draws,
     };
 
     #[pymodule_export]

@@ -1,6 +1,6 @@
 //! What the metric table says about a name.
 
-use fourfold_core::metrics::{self, Formula, Setting, Statistic};
+use fourfold_core::metrics::{self, Setting, Statistic};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;
@@ -37,7 +37,12 @@ impl Metric {
 
     #[getter]
     fn is_of_scores(&self) -> bool {
-        matches!(self.0.formula, Formula::Scores(_))
+        self.0.needs_scores()
+    }
+
+    #[getter]
+    fn is_of_class_scores(&self) -> bool {
+        self.0.needs_class_scores()
     }
 
     #[getter]

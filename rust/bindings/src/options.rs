@@ -2,9 +2,11 @@
 
 use std::ops::RangeInclusive;
 
+use fourfold_core::column::Value;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{Average, ZeroDivision};
 use fourfold_core::scan::{Missing, Rules};
+use fourfold_core::state::Threshold;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
@@ -105,6 +107,30 @@ pub fn zero_division_or_none(given: Given) -> Outcome<ZeroDivision> {
     if given.is_none() { Ok(ZeroDivision::Undefined) } else { zero_division(given) }
 }
 
+pub fn ignore(given: Option<Given>) -> Outcome<Option<Label>> {
+    let ignore = given.map(|given| label("ignore", given)).transpose()?;
+    if ignore == Some(Label::Null) {
+        refuse!(IgnoreIsMissing);
+    }
+    Ok(ignore)
+}
+
+pub fn digits(given: Option<Given>) -> Outcome<Option<usize>> {
+    given.map(|given| whole("score_digits", given, 1..=15)).transpose()
+}
+
+pub fn threshold(given: Given, is_exact: bool) -> Outcome<Threshold> {
+    let value = with_scalar(given, |value| match value {
+        Value::Int(whole) => Some(Value::Int(whole)),
+        Value::Large(whole) => Some(Value::Large(whole)),
+        Value::Float(float) => Some(Value::Float(float)),
+        Value::Bool(flag) => Some(Value::Int(flag.into())),
+        _ => None,
+    });
+    let value = value.ok_or_else(|| bad_option("threshold", given, "a number"))?;
+    Ok(Threshold { value, nearest_float: given.extract()?, is_exact })
+}
+
 /// The rules, and `classes=` in the caller's order.
 pub fn rules(
     classes: Option<Given>,
@@ -113,10 +139,7 @@ pub fn rules(
     missing: Given,
 ) -> Outcome<(Rules, Option<Labels>)> {
     let classes = labels("classes", classes)?;
-    let ignore = ignore.map(|given| label("ignore", given)).transpose()?;
-    if ignore == Some(Label::Null) {
-        refuse!(IgnoreIsMissing);
-    }
+    let ignore = self::ignore(ignore)?;
     let unknown_is_wrong = choice("unknown", unknown, &[("raise", false), ("wrong", true)])?;
     if unknown_is_wrong && classes.is_none() {
         refuse!(UnknownNeedsClasses);

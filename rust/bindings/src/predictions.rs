@@ -134,15 +134,23 @@ impl<'py> Predictions<'py> {
         choose: impl FnOnce(&Labels) -> Result<Option<usize>> + Send,
         work: impl FnOnce(&Scored<'_>, Threads) -> Result<T> + Send,
     ) -> Outcome<T> {
+        self.scored_ignoring(|labels| Ok([choose(labels)?, None]), work)
+    }
+
+    /// `choose` also picks the label whose rows are left out.
+    #[inline]
+    pub fn scored_ignoring<T: Send>(
+        &self,
+        choose: impl FnOnce(&Labels) -> Result<[Option<usize>; 2]> + Send,
+        work: impl FnOnce(&Scored<'_>, Threads) -> Result<T> + Send,
+    ) -> Outcome<T> {
         let (column, scores) = (self.truth.column()?, self.scores.column()?);
         let missing = self.missing;
         self.run(|weights, threads| {
             let classes = scan::find_labels(&column, missing, threads)?;
             let truth = Truth { column: &column, classes: &classes };
-            work(
-                &Scored { truth, positive: choose(&classes)?, scores: &scores, weights, missing },
-                threads,
-            )
+            let [positive, ignored] = choose(&classes)?;
+            work(&Scored { truth, positive, ignored, scores: &scores, weights, missing }, threads)
         })
     }
 

@@ -38,6 +38,8 @@ pub enum FaultKind {
     NegativeWeight,
     NotAProbability,
     UnevenProbabilities,
+    NotProbabilities,
+    NoFiniteLogit,
     ChangeOfDirection,
     // An option.
     BadOption,
@@ -54,6 +56,8 @@ pub enum FaultKind {
     LabelsInRowAverage,
     TooManyClassesForCurve,
     TooManyScores,
+    TooManyClassScores,
+    CurvesLeftOut,
     ThresholdOffGrid,
 }
 

@@ -99,7 +99,11 @@ impl<'py> Input<'py> {
 
     /// Roughly how many values it holds.
     pub fn size(&self) -> usize {
-        self.rows.saturating_mul(self.width.unwrap_or(1))
+        let width = match &self.form {
+            Form::Argmax { scores, .. } => scores.axis(2).len,
+            _ => self.width.unwrap_or(1),
+        };
+        self.rows.saturating_mul(width)
     }
 
     pub fn holds_objects(&self) -> bool {

@@ -3,17 +3,17 @@
 use fourfold_core::Result;
 use fourfold_core::column::Value;
 use fourfold_core::counts::{DistinctScores, ScoreCounts};
-use fourfold_core::metrics::{self, ClassMetric, Constraint, Goal, Metric, TableScorer};
+use fourfold_core::metrics::{self, Bounded, ClassMetric, Constraint, Goal, Metric, TableScorer};
 use fourfold_core::runtime::Threads;
 use fourfold_core::scan;
 use fourfold_core::state::{Curve, State};
 use pyo3::prelude::*;
 
 use super::ConfusionCounts;
-use super::shared::{include, read};
+use super::shared::{derive, include, read};
 use crate::error::Outcome;
-use crate::input::{Input, with_scalar};
-use crate::options::{self, Given, bad_option};
+use crate::input::Input;
+use crate::options::{self, Given};
 use crate::output::{self, Object, object};
 use crate::predictions::Predictions;
 
@@ -35,14 +35,15 @@ impl CurveCounts {
     #[new]
     fn new(
         pos_label: Given,
+        ignore: Option<Given>,
         score_digits: Option<Given>,
         missing: Given,
         most_scores: usize,
     ) -> Outcome<Self> {
-        let digits = score_digits.map(|given| options::whole("score_digits", given, 1..=15));
-        let (pos_label, missing) =
-            (options::label("pos_label", pos_label)?, options::missing(missing)?);
-        Ok(Self(State::new(Curve { pos_label, digits: digits.transpose()?, missing, most_scores })))
+        let (pos_label, ignore) =
+            (options::label("pos_label", pos_label)?, options::ignore(ignore)?);
+        let (digits, missing) = (options::digits(score_digits)?, options::missing(missing)?);
+        Ok(Self(State::new(Curve { pos_label, ignore, digits, missing, most_scores })))
     }
 
     fn update<'py>(
@@ -58,8 +59,8 @@ impl CurveCounts {
         let kind = &self.0.kind;
         (predictions.keys, predictions.missing) = (Input::keys(&names, &keys)?, kind.missing);
         let keys = Input::columns(&predictions.keys)?;
-        let part = predictions.scored(
-            |labels| kind.positive(labels),
+        let part = predictions.scored_ignoring(
+            |labels| kind.positive_and_ignored(labels),
             |scored, threads| scan::count_score_batch(scored, &keys, kind.digits, threads),
         )?;
         if predictions.truth.rows() == 0 {
@@ -74,19 +75,8 @@ impl CurveCounts {
 
     /// Adds to `target` what flagging the scores from `threshold` up predicts.
     fn at(&self, threshold: Given, is_exact: bool, target: &ConfusionCounts) -> Outcome<()> {
-        let number = with_scalar(threshold, |value| match value {
-            Value::Int(whole) => Some(Value::Int(whole)),
-            Value::Large(whole) => Some(Value::Large(whole)),
-            Value::Float(float) => Some(Value::Float(float)),
-            Value::Bool(flag) => Some(Value::Int(flag.into())),
-            _ => None,
-        });
-        let number = number.ok_or_else(|| bad_option("threshold", threshold, "a number"))?;
-        let (py, nearest) = (threshold.py(), threshold.extract()?);
-        let (names, part) = read(py, &self.0, |view, _| {
-            Ok((view.key_names.clone(), view.at(number, nearest, is_exact)?))
-        })?;
-        names.map_or(Ok(()), |names| include(py, &target.0, &names, part))
+        let (py, threshold) = (threshold.py(), options::threshold(threshold, is_exact)?);
+        derive(py, &self.0, &target.0, |view| view.at(threshold))
     }
 
     /// The threshold and the value there. `costs` replaces the metric.
@@ -95,7 +85,7 @@ impl CurveCounts {
         py: Python<'py>,
         name: &str,
         costs: Option<[Object<'py>; 2]>,
-        bounds: [Option<Object<'py>>; 3],
+        bounds: [Option<Object<'py>>; 6],
     ) -> Outcome<Object<'py>> {
         let cost = |name, given| {
             options::number(name, given, "a finite number from 0 up", |cost| {
@@ -107,14 +97,18 @@ impl CurveCounts {
             None => Goal::Metric(Metric::named(name)?),
         };
         let kinds = [
-            ("min_precision", ClassMetric::Precision, true),
-            ("min_recall", ClassMetric::Recall, true),
-            ("max_fpr", ClassMetric::Fpr, false),
+            ("min_precision", Bounded::Class(ClassMetric::Precision), true),
+            ("min_recall", Bounded::Class(ClassMetric::Recall), true),
+            ("max_fpr", Bounded::Class(ClassMetric::Fpr), false),
+            ("min_flag_rate", Bounded::FlagRate, true),
+            ("max_flag_rate", Bounded::FlagRate, false),
+            ("max_flagged", Bounded::Flagged, false),
         ];
         let mut constraints = Vec::new();
         for ((name, metric, is_minimum), given) in kinds.into_iter().zip(bounds) {
-            let bound = given.map(|given| {
-                options::number(name, &given, "from 0 to 1", |bound| (0.0..=1.0).contains(&bound))
+            let bound = given.map(|given| match metric {
+                Bounded::Flagged => options::number(name, &given, "from 0 up", |rows| rows >= 0.0),
+                _ => options::number(name, &given, "from 0 to 1", |own| (0.0..=1.0).contains(&own)),
             });
             constraints.extend(bound.transpose()?.map(|bound| Constraint {
                 name,
@@ -155,11 +149,23 @@ impl CurveCounts {
         Ok(columns.into_iter().map(|values| output::array(py, values)).collect())
     }
 
-    /// For each bin: its weight, its positives, and the positives that its scores promise.
-    fn calibration(&self, py: Python<'_>, bins: Given) -> Outcome<Vec<[f64; 3]>> {
+    /// The thresholds that flag equal shares of the rows, and their `[tp, fp]`.
+    fn quantile_cuts<'py>(&self, bins: Given<'_, 'py>) -> Outcome<Object<'py>> {
+        let (py, count) = (bins.py(), options::whole("bins", bins, 1..=10_000)?);
+        let (scale, cuts) = self.with_whole(py, |ranking, _| {
+            Ok((ranking.scale(), metrics::quantile_cuts(ranking, count)))
+        })?;
+        let (keys, counts): (_, Vec<_>) = cuts.into_iter().unzip();
+        object(py, (output::scores(py, scale, keys), counts))
+    }
+
+    /// For each bin: its weight, its positives, and the positives that its scores promise. The
+    /// bins are equally wide, unless their lower `edges` are given.
+    fn calibration(&self, bins: Given, edges: Option<Vec<f64>>) -> Outcome<Vec<[f64; 3]>> {
         let count = options::whole("bins", bins, 1..=10_000)?;
-        let bins = read(py, &self.0, |view, threads| {
-            metrics::calibration(&*view.whole(threads)?, view.resolution(), count)
+        let bins = read(bins.py(), &self.0, |view, threads| {
+            let edges = edges.unwrap_or_else(|| view.resolution().even_edges(count));
+            metrics::calibration(&*view.whole(threads)?, &edges)
         })?;
         Ok(bins.iter().map(|bin| [bin.weight, bin.positives, bin.expected]).collect())
     }

@@ -2,11 +2,13 @@
 
 #[macro_use]
 mod shared;
+mod class_scores;
 mod confusion;
 mod curve;
 mod draws;
 mod saved;
 
+pub use class_scores::ClassScoreCounts;
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
 pub use draws::{count_together, label_draws, score_cells, score_draws};

@@ -54,6 +54,17 @@ pub fn include<K: Kind>(
     merging(py, state, false, || state.include(key_names, part))
 }
 
+/// Adds to `target` the counts that `make` derives from those of `state`.
+pub fn derive<K: Kind, T: Kind>(
+    py: Python<'_>,
+    state: &State<K>,
+    target: &State<T>,
+    make: impl FnOnce(&View<K>) -> Result<Snapshot<T::Counts>> + Send,
+) -> Outcome<()> {
+    let (names, part) = read(py, state, |view, _| Ok((view.key_names.clone(), make(view)?)))?;
+    names.map_or(Ok(()), |names| include(py, target, &names, part))
+}
+
 pub fn labels<'py, K: Kind>(
     py: Python<'py>,
     state: &State<K>,

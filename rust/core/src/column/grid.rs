@@ -1,7 +1,11 @@
 //! Input with several values a row: a matrix of scores, or multilabel indicators.
 
+use std::any::TypeId;
 use std::ops::Range;
 
+use bytemuck::{Pod, cast_slice};
+
+use super::reading::convert;
 use super::{Chunk, Column, Dtype, Nulls, Numbers, Reading, Scratch, Slice, Values, read_numbers};
 use crate::Result;
 
@@ -84,6 +88,28 @@ impl<'a> Grid<'a> {
         }
         self.gather::<f64>(rows, scratch.take(len));
         Slice::F64(scratch.take(len))
+    }
+
+    /// As [`Self::read`], in a type that holds the values.
+    pub fn read_as<'s, T: Reading + Pod>(
+        &'s self,
+        rows: Range<usize>,
+        [scratch, converted]: &'s mut [Scratch; 2],
+    ) -> &'s [T] {
+        let len = rows.len() * self.width();
+        let Self::Array { numbers, mask: None, .. } = self else {
+            self.gather::<T>(rows, converted.take(len));
+            return converted.take(len);
+        };
+        match numbers.read(rows, scratch) {
+            Slice::F32(floats) if TypeId::of::<T>() == TypeId::of::<f32>() => cast_slice(floats),
+            Slice::F64(floats) if TypeId::of::<T>() == TypeId::of::<f64>() => cast_slice(floats),
+            other => {
+                let out = converted.take(len);
+                each_slice!(other, numbers => convert(numbers, out));
+                out
+            }
+        }
     }
 
     /// Returns false if an entry is marked as null.

@@ -189,6 +189,103 @@ impl<T: Entry> MatrixRows<'_, T> {
         count
     }
 
+    /// How many columns rank above `class`. Of equal scores, the later column does.
+    #[inline(always)]
+    fn count_ahead<S: Simd>(self, simd: S, row: usize, class: usize) -> usize {
+        let (own, mut ahead) = (self.scores[row * self.width + class], 0);
+        let below =
+            |column: usize, first: usize| (1u64 << column.saturating_sub(first).min(16)) - 1;
+        self.each_vector(
+            simd,
+            row,
+            T::LOWEST,
+            #[inline(always)]
+            |first, entries| {
+                let mut wins = entries.simd_gt(own).to_bitmask();
+                let ties = entries.simd_eq(own).to_bitmask();
+                if self.width <= 16 || ties != 0 {
+                    wins |= ties & !below(class + 1, first);
+                }
+                ahead += (wins & below(self.width, first)).count_ones() as usize;
+            },
+        );
+        ahead
+    }
+
+    /// The column of a row's first entry that equals `best`, and whether the row has a NaN.
+    #[inline(always)]
+    fn find<S: Simd>(self, simd: S, row: usize, best: T) -> (usize, bool) {
+        let (mut winner, mut nans) = (usize::MAX, false);
+        self.each_vector(
+            simd,
+            row,
+            best,
+            #[inline(always)]
+            |first, entries| {
+                let found = entries.simd_eq(best).to_bitmask();
+                winner = winner.min(std::hint::select_unpredictable(
+                    found == 0,
+                    usize::MAX,
+                    first + found.trailing_zeros() as usize,
+                ));
+                nans |= entries.simd_ne(entries).any_true();
+            },
+        );
+        (winner, nans)
+    }
+
+    /// For each row, the column of its first maximum, and how many columns rank above its class.
+    /// No score is NaN.
+    pub fn tops_and_ranks(self, classes: &[u32], out: &mut [[u32; 2]]) {
+        vectorized!(simd => for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
+            let own = self.scores[row * self.width + class as usize];
+            *out = if self.width > 64 && self.count_reaching(simd, row, own) == 1 {
+                [class, 0]
+            } else {
+                let top = self.find(simd, row, self.maximum(simd, row)).0;
+                [top as u32, self.count_ahead(simd, row, class as usize) as u32]
+            };
+        });
+    }
+
+    /// Each row's sum, and its sum of squares. An entry is squared as at least `least`, which
+    /// keeps the slow arithmetic of subnormal numbers away.
+    pub fn sums_and_squares(self, least: T, out: &mut [[f64; 2]]) {
+        #[inline(always)]
+        fn run<S: Simd, T: Entry>(
+            simd: S,
+            rows: MatrixRows<'_, T>,
+            least: T,
+            out: &mut [[f64; 2]],
+        ) {
+            let zero = T::Vector::<S>::splat(simd, T::default());
+            for (row, out) in out.iter_mut().enumerate() {
+                let ([mut sums, mut squares], mut totals) = ([zero; 2], [0.0; 2]);
+                rows.each_vector(
+                    simd,
+                    row,
+                    T::default(),
+                    #[inline(always)]
+                    |first, entries| {
+                        // Small terms would be lost in a long sum of float32.
+                        if first % 1024 == 0 && first > 0 {
+                            totals[0] += std::mem::replace(&mut sums, zero).reduce_sum().to_f64();
+                            totals[1] +=
+                                std::mem::replace(&mut squares, zero).reduce_sum().to_f64();
+                        }
+                        sums += entries;
+                        squares += entries.max(least) * entries.max(least);
+                    },
+                );
+                *out = [
+                    totals[0] + sums.reduce_sum().to_f64(),
+                    totals[1] + squares.reduce_sum().to_f64(),
+                ];
+            }
+        }
+        vectorized!(simd => run(simd, self, least, out));
+    }
+
     /// One for each row in which fewer than `k` columns rank above its class. The scores are
     /// finite.
     pub fn are_in_top(self, k: usize, classes: &[u32], out: &mut [f64]) {
@@ -201,31 +298,10 @@ impl<T: Entry> MatrixRows<'_, T> {
             out: &mut [f64],
         ) {
             for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
-                let (own, mut ahead) = (rows.scores[row * rows.width + class as usize], 0);
+                let own = rows.scores[row * rows.width + class as usize];
                 // Most long rows are in the top even if they lose every tie, which is quick to see.
-                if rows.width > 64 && rows.count_reaching(simd, row, own) <= k {
-                    *out = 1.0;
-                    continue;
-                }
-                let below = |column: usize, first: usize| {
-                    (1u64 << column.saturating_sub(first).min(16)) - 1
-                };
-                rows.each_vector(
-                    simd,
-                    row,
-                    own,
-                    #[inline(always)]
-                    |first, entries| {
-                        let mut wins = entries.simd_gt(own).to_bitmask();
-                        let ties = entries.simd_eq(own).to_bitmask();
-                        if ties != 0 {
-                            wins |=
-                                ties & below(rows.width, first) & !below(class as usize + 1, first);
-                        }
-                        ahead += wins.count_ones() as usize;
-                    },
-                );
-                *out = f64::from(ahead < k);
+                let is_surely_in = rows.width > 64 && rows.count_reaching(simd, row, own) <= k;
+                *out = f64::from(is_surely_in || rows.count_ahead(simd, row, class as usize) < k);
             }
         }
         vectorized!(simd => run(simd, self, k, classes, out));
@@ -236,22 +312,7 @@ impl<T: Entry> MatrixRows<'_, T> {
         #[inline(always)]
         fn run<S: Simd, T: Entry>(simd: S, rows: MatrixRows<'_, T>, has_nan: i32, out: &mut [i32]) {
             for (row, out) in out.iter_mut().enumerate() {
-                let (best, mut winner, mut nans) = (rows.maximum(simd, row), usize::MAX, false);
-                rows.each_vector(
-                    simd,
-                    row,
-                    best,
-                    #[inline(always)]
-                    |first, entries| {
-                        let found = entries.simd_eq(best).to_bitmask();
-                        winner = winner.min(std::hint::select_unpredictable(
-                            found == 0,
-                            usize::MAX,
-                            first + found.trailing_zeros() as usize,
-                        ));
-                        nans |= entries.simd_ne(entries).any_true();
-                    },
-                );
+                let (winner, nans) = rows.find(simd, row, rows.maximum(simd, row));
                 *out = if nans { has_nan } else { winner as i32 };
             }
         }

@@ -94,7 +94,7 @@ pub fn read_numbers<T: Reading>(
 }
 
 #[inline(always)]
-fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
+pub(super) fn convert<T: Reading>(numbers: &[impl Number], out: &mut [T]) {
     for (item, &number) in out.iter_mut().zip(numbers) {
         *item = T::of(number);
     }

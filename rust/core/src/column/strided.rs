@@ -51,6 +51,18 @@ impl<'a> Strided<'a> {
         unsafe { Self::new(bytes.as_ptr(), size, rows, Axis::SINGLE) }
     }
 
+    /// Rows of `width` items of `size` bytes each, which fill `bytes`.
+    pub fn table(bytes: &'a [u8], size: usize, width: usize) -> Self {
+        let rows = Axis { len: bytes.len() / (size * width), stride: (size * width) as isize };
+        // SAFETY: the last item of the last row ends at or before the end of `bytes`.
+        unsafe { Self::new(bytes.as_ptr(), size, rows, Axis { len: width, stride: size as isize }) }
+    }
+
+    /// The first item of each row, `width` times over.
+    pub fn repeated(self, width: usize) -> Self {
+        Self { columns: Axis { len: width, stride: 0 }, ..self.column(0) }
+    }
+
     pub fn rows(&self) -> usize {
         self.rows.len
     }

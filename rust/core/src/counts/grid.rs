@@ -87,6 +87,11 @@ impl Resolution {
         Some(-round_down(-score, digits)).filter(|&above| stands_for(above)).unwrap_or(below)
     }
 
+    /// The lower edges of `bins` equal stretches of 0 to 1, as scores are kept.
+    pub fn even_edges(self, bins: usize) -> Vec<f64> {
+        (0..bins).map(|at| self.cutoff(at as f64 / bins as f64)).collect()
+    }
+
     /// The least that a score is kept as, if numpy finds it to be at least `threshold`.
     pub fn cutoff(self, threshold: f64) -> f64 {
         let is_on_grid = |digits| round_down(threshold, digits) == threshold;

@@ -40,6 +40,22 @@ impl Groups {
         Self::single(self.rows[group], self.dropped[group])
     }
 
+    /// Leaves out the groups that have no row, dropped or not, and the `parts` that go with them.
+    pub fn keep_occupied<C>(&mut self, parts: &mut Vec<C>) {
+        fn keep<T>(items: &mut Vec<T>, is_kept: &[bool], width: usize) {
+            let mut places = 0..;
+            items.retain(|_| places.next().is_some_and(|at: usize| is_kept[at / width]));
+        }
+        let sizes = self.rows.iter().zip(&self.dropped);
+        let is_kept: Vec<_> = sizes.map(|(rows, dropped)| rows + dropped > 0).collect();
+        let width = self.keys.columns();
+        keep(&mut self.keys.parts, &is_kept, width);
+        keep(&mut self.rows, &is_kept, 1);
+        keep(&mut self.dropped, &is_kept, 1);
+        keep(parts, &is_kept, 1);
+        self.keys.len = parts.len();
+    }
+
     pub fn plus(&self, other: &Self) -> Result<(Self, Union)> {
         let (keys, union) = self.keys.union(&other.keys)?;
         let add = |a: &[u64], b: &[u64]| {
@@ -79,6 +95,11 @@ impl<C: Counts> Grouped<C> {
     pub fn new(labels: Labels, groups: Groups, parts: Vec<C>) -> Self {
         let size = parts.iter().map(|part| 1 + part.size()).sum();
         Self { labels, groups, parts, size, whole: OnceLock::new() }
+    }
+
+    /// One group, or all together.
+    pub fn of(&self, group: Option<usize>) -> Result<&C> {
+        group.map_or_else(|| self.whole(), |group| Ok(&self.parts[group]))
     }
 
     /// All groups together.

@@ -65,15 +65,20 @@ impl Forms {
     }
 
     /// Long parts are shared. Short ones are joined, so that their number follows the rows.
-    fn add_rows<K: Kept>(&mut self, more: Parts<K>, threads: Threads) -> Result<()> {
+    /// Rows that `are_fresh` have never been searched for repeats.
+    fn add_rows<K: Kept>(&mut self, more: Parts<K>, are_fresh: bool, threads: Threads) -> Result<()> {
         const SHORT: usize = 1 << 12;
         let parts = K::parts(self);
+        // Looking for repeats each time that the rows have quadrupled costs next to nothing.
+        let level = |rows: usize| (rows / SHORT).checked_ilog(4);
+        let [own, theirs] = [rows(parts), rows(&more)];
+        let is_due = level(own + theirs) > level(if are_fresh { own } else { own.max(theirs) });
         parts.extend(more.into_iter().filter(|part| !part.words.is_empty()));
         if parts.iter().filter(|part| part.words.len() < SHORT).nth(1).is_some() {
             let short: Vec<_> = parts.extract_if(.., |part| part.words.len() < SHORT).collect();
             parts.push(RowWords::joined(&short, Threads::ONE)?.into());
         }
-        if would_shrink(parts) { self.count::<K>(threads) } else { Ok(()) }
+        if is_due && would_shrink(parts) { self.count::<K>(threads) } else { Ok(()) }
     }
 
     /// Turns the rows of one width into counts.
@@ -146,7 +151,7 @@ impl KeptScores {
     /// Their keys are those of floats.
     pub fn of_rows<K: Kept>(parts: Parts<K>, threads: Threads) -> Result<Self> {
         let mut forms = Forms::default();
-        forms.add_rows(parts, threads)?;
+        forms.add_rows(parts, true, threads)?;
         Ok(forms.into())
     }
 
@@ -209,8 +214,8 @@ impl Counts for KeptScores {
     fn plus(&self, other: &Self) -> Result<Self> {
         let (mut sum, theirs) = (Forms { ranking: None, ..self.forms() }, other.forms());
         theirs.counts.into_iter().try_for_each(|counts| sum.add_counts(counts))?;
-        sum.add_rows(theirs.narrow, Threads::ONE)?;
-        sum.add_rows(theirs.wide, Threads::ONE)?;
+        sum.add_rows(theirs.narrow, false, Threads::ONE)?;
+        sum.add_rows(theirs.wide, false, Threads::ONE)?;
         if sum.counts.as_ref().is_some_and(|counts| counts.scale != Scale::Float) {
             sum.count::<u32>(Threads::ONE)?;
             sum.count::<u64>(Threads::ONE)?;

@@ -42,7 +42,7 @@ impl LabelCounts {
             (Self::Single(pairs), None) => (pairs.totals(), None),
             (Self::Single(pairs), Some(group)) => (pairs.part(group).totals(), None),
             (Self::Multilabel(counts), _) => {
-                let own = group.map_or_else(|| counts.whole(), |group| Ok(&counts.parts[group]))?;
+                let own = counts.of(group)?;
                 (own.totals_over(&counts.labels), Some(&own.shapes))
             }
         })

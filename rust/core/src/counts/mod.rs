@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod amounts;
+mod class_counts;
 mod even_steps;
 mod grid;
 mod groups;
@@ -20,6 +21,7 @@ mod thresholds;
 mod totals;
 
 pub use amounts::{Amount, Amounts, Magnitude};
+pub use class_counts::{Bin, CALIBRATION_BINS, ClassCounts, ClassSums};
 pub use grid::{Precision, Resolution, round_down};
 pub use groups::{Grouped, GroupedCounts, Groups};
 pub(crate) use kept_scores::Kept;

@@ -13,6 +13,13 @@ pub struct Shapes {
 }
 
 impl Shapes {
+    /// Stands for rows whose labels were counted apart from each other.
+    pub const UNKNOWN: [u32; 3] = [u32::MAX; 3];
+
+    pub fn are_known(&self) -> bool {
+        self.shapes.last() != Some(&Self::UNKNOWN)
+    }
+
     /// The table of each kind of row among `labels` labels, and its weight.
     pub fn iter(&self, labels: usize) -> impl Iterator<Item = (Cells, f64)> + Clone {
         self.shapes.iter().enumerate().map(move |(index, shape)| {
@@ -85,7 +92,7 @@ impl Counts for Multilabel {
 }
 
 /// Amounts that one side lacks count as zero.
-fn add_each(first: &Amounts, second: &Amounts) -> Amounts {
+pub(super) fn add_each(first: &Amounts, second: &Amounts) -> Amounts {
     both_amounts!(first, second, |a, b| {
         let sum_at =
             |index| Amount::total([a.get(index), b.get(index)].into_iter().flatten().copied());

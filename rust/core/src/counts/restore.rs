@@ -1,8 +1,8 @@
 //! Checks counts that come from outside, so that the rest of the core can rely on their shape.
 
 use super::{
-    Amounts, Grouped, Groups, Magnitude, Multilabel, NO_ANSWER, Pairs, Profile, ScoreCounts,
-    Snapshot,
+    Amounts, ClassSums, Grouped, Groups, Magnitude, Multilabel, NO_ANSWER, Pairs, Profile,
+    ScoreCounts, Shapes, Snapshot,
 };
 use crate::Result;
 use crate::labels::Labels;
@@ -114,7 +114,9 @@ impl Grouped<Multilabel> {
                 "a group has an unknown label",
             )?;
             let fits = |shape: &[u32; 3]| {
-                shape.iter().map(|&labels| labels as usize).sum::<usize>() <= totals.labels.len()
+                *shape == Shapes::UNKNOWN
+                    || shape.iter().map(|&labels| labels as usize).sum::<usize>()
+                        <= totals.labels.len()
             };
             require(shapes.shapes.iter().all(fits), "a row has more labels than there are")?;
             let tables_add_up = || {
@@ -165,5 +167,24 @@ impl ScoreCounts {
             )?;
         }
         Ok(profile)
+    }
+}
+
+impl ClassSums {
+    /// `rows` is `None` for rows with weights.
+    pub fn check_restored(&self, rows: Option<u64>, depth: usize) -> Result<()> {
+        magnitude([&self.ranks])?;
+        require(self.ranks.len() <= depth + 1, "a rank lies beyond the last")?;
+        require(
+            rows.is_none_or(|rows| adds_up(&self.ranks, 0..self.ranks.len(), rows)),
+            "the ranks do not add up to the rows",
+        )?;
+        let bins = self.bins.iter().flat_map(|bin| [bin.weight, bin.positives, bin.expected]);
+        let ranks = self.ranks.to_reals();
+        let mut sums = bins.chain([self.brier]).chain(ranks.iter().copied());
+        require(
+            self.log_loss >= 0.0 && sums.all(|sum| sum >= 0.0 && sum.is_finite()),
+            "a sum is negative or not finite",
+        )
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Counts, Magnitude, PartialSums, Precision};
+use super::{Counts, Grouped, Magnitude, PartialSums, Precision};
 use crate::Result;
 use crate::labels::Kinds;
 
@@ -78,5 +78,13 @@ impl<C> Snapshot<C> {
     pub fn of_plain_rows(counts: C, kinds: Kinds, rows: u64) -> Self {
         let magnitude = Magnitude::whole(rows.into());
         Self { counts: counts.into(), profile: Profile { kinds, magnitude, ..Profile::default() } }
+    }
+}
+
+impl<C> Snapshot<Grouped<C>> {
+    pub fn of_groups(counts: Grouped<C>, magnitude: Magnitude, weighted: bool) -> Self {
+        let (kinds, key_kinds) = (counts.labels.kinds, counts.groups.keys.kinds.clone());
+        let profile = Profile { kinds, key_kinds, magnitude, weighted, precision: None };
+        Self { counts: counts.into(), profile }
     }
 }

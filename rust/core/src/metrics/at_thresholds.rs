@@ -111,3 +111,22 @@ fn two_classes() -> Totals {
     let labels = Labels { values: vec![Label::Int(0), Label::Int(1)], ..Labels::default() };
     Totals { labels, tables: Tables::new(Amounts::Real(vec![0.0; 8])) }
 }
+
+/// For each of `bins` equal shares of the rows, the first threshold that flags them all: its key,
+/// and `[tp, fp]` there. Ties can make one threshold serve several shares, and it then comes once.
+pub fn quantile_cuts(ranking: &dyn Ranking, bins: usize) -> Vec<(u64, [f64; 2])> {
+    let total: f64 = ranking.totals().iter().sum();
+    let (mut cuts, mut filled) = (Vec::new(), 0);
+    let fills = |flagged: f64, shares: usize| flagged * bins as f64 >= total * shares as f64;
+    ranking.sweep(true, &mut |Steps { keys, tp, fp }| {
+        if !fills(tp[keys.len()] + fp[keys.len()], filled + 1) {
+            return;
+        }
+        for ((&key, &tp), &fp) in keys.iter().zip(&tp[1..]).zip(&fp[1..]) {
+            let more = (filled + 1..=bins).take_while(|&shares| fills(tp + fp, shares)).count();
+            cuts.extend((more > 0).then_some((key, [tp, fp])));
+            filled += more;
+        }
+    });
+    cuts
+}

@@ -1,8 +1,8 @@
 //! Chooses a threshold.
 
-use super::{ClassMetric, Cuts, Metric, TableScorer};
+use super::{ClassMetric, Cuts, Formula, Metric, ScoreMetric, TableScorer, flag_rate};
 use crate::Result;
-use crate::counts::{MOST_STEPS, Ranking};
+use crate::counts::{Cells, MOST_STEPS, Ranking};
 use crate::runtime::{Threads, in_vectors};
 
 #[derive(Debug, Clone, Copy)]
@@ -15,12 +15,31 @@ pub enum Goal {
     },
 }
 
+#[derive(Debug, Clone, Copy)]
+pub enum Bounded {
+    Class(ClassMetric),
+    FlagRate,
+    /// The weight of the rows that are predicted positive.
+    Flagged,
+}
+
+impl Bounded {
+    /// Writes NaN where it is undefined.
+    fn score(self, cuts: Cuts<'_>, out: &mut [f64]) {
+        match self {
+            Self::Class(metric) => cuts.score(metric, f64::NAN, out),
+            Self::FlagRate => cuts.fill(out, |cells| flag_rate(cells).value().unwrap_or(f64::NAN)),
+            Self::Flagged => cuts.fill(out, Cells::predicted),
+        }
+    }
+}
+
 /// A bound that a threshold has to meet.
 #[derive(Debug, Clone, Copy)]
 pub struct Constraint {
     /// The argument that set it.
     pub name: &'static str,
-    pub metric: ClassMetric,
+    pub metric: Bounded,
     pub bound: f64,
     pub is_minimum: bool,
 }
@@ -29,7 +48,7 @@ impl Constraint {
     /// Turns the values of the tables that miss the bound into NaN. An undefined one misses it.
     fn strike_out(&self, cuts: Cuts<'_>, values: &mut [f64]) {
         let own = &mut [0.0; MOST_STEPS][..values.len()];
-        cuts.score(self.metric, f64::NAN, own);
+        self.metric.score(cuts, own);
         for (value, own) in values.iter_mut().zip(own) {
             let holds = if self.is_minimum { *own >= self.bound } else { *own <= self.bound };
             *value = if holds { *value } else { f64::NAN };
@@ -53,6 +72,12 @@ pub fn best_threshold(
         Goal::Cost { fp, fn_ } => optimum(ranking, constraints, false, threads, &|cuts, out| {
             cuts.fill(out, |cells| fp * cells.fp + fn_ * cells.fn_)
         }),
+        Goal::Metric(Metric { formula: Formula::Scores(ScoreMetric::Ks), .. }) => {
+            let [positives, negatives] = ranking.totals();
+            optimum(ranking, constraints, true, threads, &|cuts, out| {
+                cuts.fill(out, |cells| (cells.tp / positives - cells.fp / negatives).abs())
+            })
+        }
         Goal::Metric(metric) => {
             let scorer = TableScorer::new(metric, 0.0)?;
             optimum(ranking, constraints, metric.higher_is_better, threads, &|cuts, out| {
@@ -70,7 +95,7 @@ pub fn best_threshold(
             .filter(|other| other.0 != index)
             .map(|other| *other.1)
             .collect();
-        let value: Value<'_> = &|cuts, out| cuts.score(constraint.metric, f64::NAN, out);
+        let value: Value<'_> = &|cuts, out| constraint.metric.score(cuts, out);
         let (_, closest) = optimum(ranking, &others, constraint.is_minimum, threads, value)
             .or_else(|| optimum(ranking, &[], constraint.is_minimum, threads, value))?;
         Some(format!("{}={:?} (it reaches {closest:?})", constraint.name, constraint.bound))

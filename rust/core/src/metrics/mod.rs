@@ -6,6 +6,7 @@ mod at_thresholds;
 mod average;
 mod baselines;
 mod best;
+mod class_scores;
 mod curves;
 mod logarithm;
 mod matrix;

@@ -5,7 +5,8 @@ use super::{
     clipped_neg_log, kolmogorov_smirnov, roc_auc,
 };
 use crate::counts::{
-    Amounts, DistinctScores, NO_ANSWER, Resolution, ScoreCounts, Shapes, Tables, Totals,
+    Amounts, Bin, CALIBRATION_BINS, DistinctScores, NO_ANSWER, Resolution, ScoreCounts, Shapes,
+    Tables, Totals,
 };
 use crate::labels::{Label, Labels};
 use crate::runtime::Threads;
@@ -33,12 +34,26 @@ pub struct Answer {
     pub warnings: Vec<Warning>,
 }
 
+impl Answer {
+    pub fn of(ratio: Ratio) -> Self {
+        let (value, denominator) = (ratio.value(), ratio.denominator);
+        Self { value, denominator, is_partly_undefined: value.is_none(), warnings: Vec::new() }
+    }
+}
+
 impl Question {
     pub fn answer(&self, totals: &Totals, shapes: Option<&Shapes>) -> Result<Answer> {
         let listed = self.labels.as_ref().filter(|_| self.metric.is_average());
         if listed.is_some() && matches!(self.metric.formula, Formula::PerClass(_, Average::Samples))
         {
             refuse!(LabelsInRowAverage);
+        }
+        if self.metric.needs_whole_rows() && shapes.is_some_and(|shapes| !shapes.are_known()) {
+            let reason = "Metrics of whole rows need the labels of a row counted together, as \
+                          ClassScores does only at the threshold 0.5.";
+            let warns = self.zero_division == ZeroDivision::Warn;
+            let warnings = warns.then(|| Warning::Undefined(reason.into())).into_iter().collect();
+            return Ok(Answer { is_partly_undefined: true, warnings, ..Answer::default() });
         }
         let picked = listed.map(|listed| totals.pick(listed)).transpose()?;
         let mut scorer = Scorer::new(picked.as_ref().unwrap_or(totals), shapes, self.zero_division);
@@ -60,6 +75,7 @@ impl Question {
                 Formula::PerClass(metric, _) => {
                     metric.of(scorer.totals.tables.pooled()).denominator
                 }
+                Formula::Binary(formula) => formula(scorer.positive_cells()).denominator,
                 _ => f64::NAN,
             },
             is_partly_undefined: value.is_none() || scorer.met_undefined,
@@ -104,6 +120,7 @@ impl Metric {
         resolution: Resolution,
         threads: Threads,
     ) -> Result<Ratio> {
+        self.check_needs_no_class_scores()?;
         let Formula::Scores(metric) = self.formula else {
             refuse!("This metric judges predicted labels. Choose a threshold with at() or best().");
         };
@@ -123,10 +140,8 @@ impl Metric {
             ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
             ScoreMetric::LogLoss => mean(clipped_neg_log)?,
             ScoreMetric::CalibrationError => {
-                let gaps = calibration(ranking, resolution, CALIBRATION_BINS)?
-                    .into_iter()
-                    .map(|bin| (bin.positives - bin.expected).abs());
-                Ratio::new(gaps.sum(), weight)
+                let edges = resolution.even_edges(CALIBRATION_BINS);
+                calibration_error(&calibration(ranking, &edges)?, weight)
             }
         };
         Ok(Ratio::new(self.sign * ratio.numerator, ratio.denominator))
@@ -169,34 +184,21 @@ fn each_probability(
     })
 }
 
-pub const CALIBRATION_BINS: usize = 10;
-
-/// The rows whose scores lie in one stretch of 0 to 1.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Bin {
-    pub weight: f64,
-    pub positives: f64,
-    /// The positives that the scores promise.
-    pub expected: f64,
+/// A bin for each of the rising `edges`, which holds the scores from there up to the next.
+pub fn calibration(scores: &dyn DistinctScores, edges: &[f64]) -> Result<Vec<Bin>> {
+    let (mut bins, mut at) = (vec![Bin::default(); edges.len()], edges.len().saturating_sub(1));
+    each_probability(scores, |score, [positives, negatives]| {
+        while at > 0 && score < edges[at] {
+            at -= 1;
+        }
+        let weight = positives + negatives;
+        bins[at].add(Bin { weight, positives, expected: weight * score });
+    })?;
+    Ok(bins)
 }
 
-/// Bins of equal width. Each holds its lower edge, and the last its upper edge too.
-pub fn calibration(
-    scores: &dyn DistinctScores,
-    resolution: Resolution,
-    bins: usize,
-) -> Result<Vec<Bin>> {
-    let edge_of = |at: usize| resolution.cutoff(at as f64 / bins as f64);
-    let (mut all, mut at, mut edge) = (vec![Bin::default(); bins], bins - 1, edge_of(bins - 1));
-    each_probability(scores, |score, [positives, negatives]| {
-        while score < edge && at > 0 {
-            (at, edge) = (at - 1, edge_of(at - 1));
-        }
-        all[at].weight += positives + negatives;
-        all[at].positives += positives;
-        all[at].expected += (positives + negatives) * score;
-    })?;
-    Ok(all)
+pub fn calibration_error(bins: &[Bin], weight: f64) -> Ratio {
+    Ratio::new(bins.iter().map(|bin| (bin.positives - bin.expected).abs()).sum(), weight)
 }
 
 /// The most that AUC can change if the ties are broken: half the share of pairs that are tied.

@@ -19,6 +19,11 @@ pub enum Formula {
     /// Of any tables. Those of multilabel rows come with their shapes.
     Rows(fn(&Tables, Option<&Shapes>) -> Ratio),
     Scores(ScoreMetric),
+    /// A mean of each class's figure against the rest.
+    OverClasses(ScoreMetric, Average),
+    /// The share of rows whose true class is among the first so many.
+    Top(usize),
+    ReciprocalRank,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,7 +53,7 @@ pub enum Statistic {
     Macro,
     Weighted,
     Recalls,
-    /// Of several labels a row, which are not independent.
+    /// Of several labels or scores a row, which are not independent.
     Dependent,
     /// The share of pairs that are in the right order.
     Pairs,
@@ -79,7 +84,7 @@ pub struct Metric {
     pub sign: f64,
     /// What its function gives where it is undefined, if there is a custom.
     pub convention: Option<f64>,
-    statistic: Statistic,
+    pub(super) statistic: Statistic,
 }
 
 const UNIT: [f64; 2] = [0.0, 1.0];
@@ -119,8 +124,8 @@ const fn row(
 }
 
 #[rustfmt::skip]
-const OTHERS: [(&str, Metric, &str); 15] = {
-    use {Formula::*, ScoreMetric::*, Statistic as S};
+const OTHERS: [(&str, Metric, &str); 23] = {
+    use {Average::{Macro, Micro, Weighted}, Formula::*, ScoreMetric::*, Statistic as S};
     [
         ("accuracy",                  row(Rows(|tables, shapes| Verdicts::new(tables, shapes).accuracy()),   UNIT,      HIGH, S::Right), "accuracy"),
         ("zero_one_loss",             row(Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW,  S::Wrong), "error rate"),
@@ -131,14 +136,32 @@ const OTHERS: [(&str, Metric, &str); 15] = {
         ("cohen_kappa",               row(Classes(cohen_kappa),                                              SIGNED,    HIGH, S::Cells), "Cohen's kappa"),
         ("positive_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH, S::OneClass), "positive likelihood ratio"),
         ("negative_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW,  S::OneClass), "negative likelihood ratio"),
+        ("flag_rate",                 row(Binary(flag_rate),                                              UNIT,      LOW,  S::Share), "flag rate"),
         ("roc_auc",                   row(Scores(RocAuc),                                                    UNIT,      HIGH, S::Pairs), "ROC AUC"),
         ("average_precision",         row(Scores(AveragePrecision),                                          UNIT,      HIGH, S::Scores), "average precision"),
         ("ks",                        row(Scores(Ks),                                                        UNIT,      HIGH, S::Maximum), "KS statistic"),
         ("calibration_error",         row(Scores(CalibrationError),                                          UNIT,      LOW,  S::Gaps), "calibration error"),
-        ("brier_score",               row(Scores(BrierScore),                                                UNIT,      LOW,  S::Scores), "Brier score"),
+        ("brier_score",               row(Scores(BrierScore),                                                [0., 2.],  LOW,  S::Scores), "Brier score"),
         ("log_loss",                  row(Scores(LogLoss),                                                   UNBOUNDED, LOW,  S::Scores), "log loss"),
+        ("mrr",                       row(ReciprocalRank,                                                 UNIT,      HIGH, S::Scores), "mean reciprocal rank"),
+        ("roc_auc_ovr",               row(OverClasses(RocAuc, Macro),                                     UNIT,      HIGH, S::Dependent), "one-vs-rest AUC"),
+        ("roc_auc_ovr_weighted",      row(OverClasses(RocAuc, Weighted),                                  UNIT,      HIGH, S::Dependent), "weighted one-vs-rest AUC"),
+        ("roc_auc_ovr_micro",         row(OverClasses(RocAuc, Micro),                                     UNIT,      HIGH, S::Dependent), "micro one-vs-rest AUC"),
+        ("average_precision_macro",   row(OverClasses(AveragePrecision, Macro),                           UNIT,      HIGH, S::Dependent), "macro average precision"),
+        ("average_precision_weighted", row(OverClasses(AveragePrecision, Weighted),                        UNIT,      HIGH, S::Dependent), "weighted average precision"),
+        ("average_precision_micro",   row(OverClasses(AveragePrecision, Micro),                           UNIT,      HIGH, S::Dependent), "micro average precision"),
     ]
 };
+
+pub fn flag_rate(cells: Cells) -> Ratio {
+    Ratio::new(cells.predicted(), cells.total())
+}
+
+/// The k of a name such as `top_5_accuracy`.
+fn top_k(name: &str) -> Option<usize> {
+    let digits = name.strip_prefix("top_")?.strip_suffix("_accuracy")?;
+    digits.parse().ok().filter(|_| !digits.starts_with(['0', '+']))
+}
 
 impl ClassMetric {
     pub fn named(name: &str) -> Option<Self> {
@@ -147,7 +170,7 @@ impl ClassMetric {
 }
 
 impl Metric {
-    /// Every name, apart from the `neg_` forms.
+    /// Every name, apart from the `neg_` forms and those of top-k accuracy.
     pub fn names() -> Vec<String> {
         let per_class = PER_CLASS
             .iter()
@@ -170,7 +193,7 @@ impl Metric {
             Some(metric) => Ok(metric),
             None => refuse!(
                 "There is no metric called {name:?}. The names are {}, each also with _micro, \
-                 _macro, _weighted or _samples; and {}.",
+                 _macro, _weighted or _samples; {}; and top_5_accuracy, for any number.",
                 PER_CLASS.map(|row| row.0).join(", "),
                 OTHERS.map(|row| row.0).join(", ")
             ),
@@ -196,7 +219,9 @@ impl Metric {
                 statistic,
             ))
         });
-        per_class.or_else(|| OTHERS.iter().find(|row| row.0 == name).map(|row| row.1))
+        per_class
+            .or_else(|| OTHERS.iter().find(|row| row.0 == name).map(|row| row.1))
+            .or_else(|| Some(row(Formula::Top(top_k(name)?), UNIT, HIGH, Statistic::Share)))
     }
 
     /// As a heading has it. `name` is one of [`Self::names`].
@@ -206,7 +231,8 @@ impl Metric {
             AVERAGES.iter().find(own).map(|(.., [before, after])| format!("{before}{title}{after}"))
         });
         let other = || OTHERS.iter().find(|row| row.0 == name).map(|row| row.2.into());
-        let title = per_class.or_else(other)?;
+        let top = || Some(format!("top-{} accuracy", top_k(name)?));
+        let title = per_class.or_else(other).or_else(top)?;
         Some(title[..1].to_uppercase() + &title[1..])
     }
 
@@ -216,7 +242,30 @@ impl Metric {
 
     /// Whether it averages over classes, and so can be taken over some of them.
     pub fn is_average(&self) -> bool {
-        matches!(self.formula, Formula::PerClass(..)) && !self.needs_positive_class()
+        matches!(self.formula, Formula::PerClass(..) | Formula::OverClasses(..))
+            && !self.needs_positive_class()
+    }
+
+    pub fn needs_scores(&self) -> bool {
+        matches!(self.formula, Formula::Scores(_)) || self.needs_class_scores()
+    }
+
+    /// Whether one score a row is not enough.
+    pub fn needs_class_scores(&self) -> bool {
+        matches!(self.formula, Formula::OverClasses(..) | Formula::Top(_) | Formula::ReciprocalRank)
+    }
+
+    pub(super) fn check_needs_no_class_scores(&self) -> Result<()> {
+        if self.needs_class_scores() {
+            refuse!("This metric judges a score for each class. Count the rows with ClassScores.");
+        }
+        Ok(())
+    }
+
+    /// Whether, of multilabel rows, it has to know which labels came together.
+    pub fn needs_whole_rows(&self) -> bool {
+        matches!(self.formula, Formula::PerClass(_, Average::Samples))
+            || matches!(self.statistic, Statistic::Right | Statistic::Wrong)
     }
 
     /// Whether it sets classes against each other, which says nothing if the truth has only one.
@@ -229,7 +278,7 @@ impl Metric {
         use {Average::*, ClassMetric::*, Statistic::*};
         let Setting { multilabel, classes, over_all_classes, all_answered } = setting;
         let (metric, average) = match (self.formula, self.statistic) {
-            (_, Dependent) if !multilabel => return Wrong,
+            (Formula::Rows(_), Dependent) if !multilabel => return Wrong,
             (Formula::PerClass(metric, average), _) if average != Binary => (metric, average),
             (_, own) => return own,
         };
@@ -257,9 +306,12 @@ impl Metric {
             }
             Formula::Classes(formula) | Formula::Answers(formula) => formula(tables),
             Formula::Rows(formula) => formula(tables, shapes),
-            Formula::Scores(_) => refuse!(
-                "This metric judges scores, not predicted labels. Count the rows with Curve."
-            ),
+            _ => {
+                self.check_needs_no_class_scores()?;
+                refuse!(
+                    "This metric judges scores, not predicted labels. Count the rows with Curve."
+                )
+            }
         };
         Ok(Ratio::new(self.sign * ratio.numerator, ratio.denominator))
     }

@@ -55,7 +55,7 @@ impl Confusion {
     }
 
     /// Refuses a `labels=` that names something other than classes.
-    fn check_listed(&self, counts: &LabelCounts, listed: &Labels) -> Result<()> {
+    pub(super) fn check_listed(&self, counts: &LabelCounts, listed: &Labels) -> Result<()> {
         let known = self.shown(&self.rules.classes, counts);
         let found = known.positions(listed, "labels")?;
         let absent: Vec<_> = (0..listed.len()).filter(|&at| found[at].is_none()).collect();
@@ -134,7 +134,7 @@ impl Kind for Confusion {
             let classes = self.shown(&self.rules.classes, counts);
             if positive == Label::Null {
                 if classes.len() > 2 || self.multilabel {
-                    refuse!(MetricNeedsPositive, value: name);
+                    refuse!(MetricNeedsPositive, value: name, listed: "f1_macro");
                 }
                 positive = default_positive(&classes)?;
             }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Fields, Kind, Line, Saved, Stored, View};
+use super::{Asked, Fields, Kind, Line, Stored, Threshold, View, scores};
 use crate::Result;
-use crate::column::Value;
 use crate::counts::{
-    Counts, DistinctScores, Grouped, Groups, KeptScores, LabelCounts, Pairs, PartialSums,
-    Precision, Profile, Ranking, Resolution, Scale, ScoreCounts, Snapshot, round_down,
+    Counts, DistinctScores, Grouped, Groups, KeptScores, LabelCounts, Pairs, Profile, Ranking,
+    Resolution, Scale, Snapshot,
 };
-use crate::labels::{Label, Labels};
+use crate::labels::{Kinds, Label, Labels};
 use crate::metrics::{Answer, Metric, Question, default_positive, named_or_default};
 use crate::runtime::{Threads, memory};
 use crate::scan::Missing;
@@ -20,6 +19,7 @@ type Scores = Grouped<KeptScores>;
 pub struct Curve {
     /// [`Label::Null`] for the default.
     pub pos_label: Label,
+    pub ignore: Option<Label>,
     pub digits: Option<usize>,
     pub missing: Missing,
     /// The distinct scores that a state may hold, over all its groups.
@@ -50,14 +50,21 @@ impl Curve {
         named_or_default(&counts.labels, &self.pos_label).map(drop)
     }
 
+    /// Where the positive class and the ignored label are, among those of a batch.
+    pub fn positive_and_ignored(&self, found: &Labels) -> Result<[Option<usize>; 2]> {
+        let Some(ignore) = &self.ignore else { return Ok([self.positive(found)?, None]) };
+        if (found.kinds | Kinds::of(ignore.value())).mixes_numbers_and_text() {
+            refuse!(IgnoreOfOtherType, value: ignore.value());
+        }
+        let mut classes = found.clone();
+        classes.values.retain(|label| label != ignore);
+        let positive = self.positive(&classes)?.and_then(|at| found.position(&classes.values[at]));
+        Ok([positive, found.position(ignore)])
+    }
+
     fn resolution(&self, profile: &Profile) -> Resolution {
         Resolution { precision: profile.precision.unwrap_or_default(), digits: self.digits }
     }
-}
-
-/// Sorts each group, since only that shows how many of its scores differ.
-fn distinct_scores(counts: &Scores, threads: Threads) -> Result<usize> {
-    counts.parts.iter().map(|part| Ok(part.ranking(threads)?.most_thresholds())).sum()
 }
 
 /// Whether one scale is sure to hold all these scores.
@@ -75,22 +82,21 @@ impl Kind for Curve {
 
     fn admit(&self, earlier: &[Arc<Scores>], new: &[Arc<Scores>]) -> Result<()> {
         let all = earlier.iter().chain(new);
+        if new
+            .iter()
+            .any(|part| self.ignore.as_ref().is_some_and(|own| part.labels.position(own).is_some()))
+        {
+            refuse!("rows with the ignored label were counted");
+        }
         self.positive(&all.clone().try_fold(Labels::default(), |labels, part| {
             Result::Ok(labels.union(&part.labels)?.0)
         })?)?;
-        let mut most = all.clone().map(|part| part.size() - part.parts.len()).sum::<usize>();
-        if most > self.most_scores {
-            most =
-                all.clone().map(|part| distinct_scores(part, Threads::ONE)).sum::<Result<_>>()?;
+        if !share_a_scale(all.clone()) {
+            // Only adding them up shows whether they can be.
+            scores::sum(all.clone())?;
         }
-        if most <= self.most_scores && share_a_scale(all.clone()) {
-            return Ok(());
-        }
-        // Only adding them up shows whether they can be.
-        let mut trial = PartialSums::default();
-        all.cloned().try_for_each(|part| trial.push(part))?;
-        let total = trial.total()?;
-        if most > self.most_scores && distinct_scores(&total, Threads::ONE)? > self.most_scores {
+        let distinct = |counts: &Scores| scores::distinct_scores(&counts.parts, Threads::ONE);
+        if scores::exceed(all, self.most_scores, distinct)? {
             refuse!(TooManyScores, value: self.most_scores);
         }
         Ok(())
@@ -131,12 +137,9 @@ impl Kind for Curve {
         questions: &[Question],
         threads: Threads,
     ) -> Result<Line> {
-        let own = group.map_or_else(|| counts.whole(), |group| Ok(&counts.parts[group]))?;
-        let ranking = own.ranking(threads)?;
+        let ranking = counts.of(group)?.ranking(threads)?;
         let answer = |question: &Question| {
-            let value =
-                question.metric.of_scores(&*ranking, self.resolution(profile), threads)?.value();
-            Ok(Answer { value, is_partly_undefined: value.is_none(), ..Answer::default() })
+            question.metric.of_scores(&*ranking, self.resolution(profile), threads).map(Answer::of)
         };
         let classes = ranking.totals().iter().filter(|&&weight| weight > 0.0).count();
         Ok(Line {
@@ -148,20 +151,8 @@ impl Kind for Curve {
 
     fn save(&self, snapshot: &Snapshot<Scores>, threads: Threads) -> Result<Fields> {
         let Snapshot { counts, profile } = snapshot;
-        memory::check_room(
-            ScoreCounts::BYTES_A_SCORE * distinct_scores(counts, threads)?,
-            "saving so many scores",
-        )?;
-        let of_group = |part: &KeptScores| {
-            let ScoreCounts { scale, keys, amounts } = part.ranking(threads)?.to_counts(threads)?;
-            let scores = Saved::Scores(scale, keys);
-            Ok(Saved::Record(vec![("scores", scores), ("amounts", Saved::Amounts(amounts))]))
-        };
-        let precision = profile.precision.map_or(Saved::Null, |own| Saved::Text(own.name().into()));
-        Ok(vec![
-            ("counts", Saved::List(counts.parts.iter().map(of_group).collect::<Result<_>>()?)),
-            ("precision", precision),
-        ])
+        let curves = scores::save_curves(counts.parts.iter(), threads)?;
+        Ok(vec![("counts", curves), scores::save_precision(profile)])
     }
 
     fn restore<S: Stored>(
@@ -171,26 +162,19 @@ impl Kind for Curve {
         groups: Groups,
         weighted: bool,
     ) -> std::result::Result<Snapshot<Scores>, S::Error> {
-        let mut parts = Vec::new();
-        for part in saved.field("counts")?.items()? {
-            let (scale, keys) = part.field("scores")?.scores()?;
-            parts.push(ScoreCounts { scale, keys, amounts: part.amounts("amounts")? });
-        }
-        let mut profile = ScoreCounts::restored(&labels, &groups, &parts, weighted)?;
-        let precision = saved.field("precision")?;
-        if !precision.is_null() {
-            profile.precision = Some(Precision::named(&precision.text()?)?);
-        }
+        let (parts, mut profile) = scores::restore_curves(
+            &saved.field("counts")?,
+            (&labels, &groups),
+            self.digits,
+            weighted,
+        )?;
+        profile.precision = scores::restore_precision(saved)?;
         let has_positive = self.positive(&labels)?.is_some();
         let has_label = [has_positive, labels.len() > has_positive.into()];
-        let grid = Resolution { digits: self.digits, ..Resolution::default() };
         for part in &parts {
             let totals = part.ranking().totals();
             if (0..2).any(|class| totals[class] > 0.0 && !has_label[class]) {
                 refuse!("a class has rows but no label");
-            }
-            if grid.digits.is_some() && part.on_grid(grid).keys != part.keys {
-                refuse!("a score is not on the grid of score_digits");
             }
         }
         let parts = parts.into_iter().map(KeptScores::from).collect();
@@ -209,24 +193,9 @@ impl View<Curve> {
         self.kind.resolution(&self.snapshot.profile)
     }
 
-    /// What flagging the scores from `threshold` up predicts. `nearest` is that as a float. Unless
-    /// it `is_exact`, it is first rounded to the scores' type, as numpy does.
-    pub fn at(
-        &self,
-        threshold: Value<'_>,
-        nearest: f64,
-        is_exact: bool,
-    ) -> Result<Snapshot<LabelCounts>> {
-        let (resolution, counts) = (self.resolution(), self.counts());
-        let on_grid = resolution
-            .digits
-            .filter(|_| nearest.is_finite())
-            .map(|digits| round_down(nearest, digits));
-        if let Some(below) = on_grid.filter(|&below| below != nearest) {
-            refuse!(ThresholdOffGrid, value: Value::Float(nearest), listed: Value::Float(below));
-        }
-        let is_exact = is_exact || resolution.precision == Precision::Float64;
-        let cutoff = if is_exact { threshold } else { Value::Float(resolution.cutoff(nearest)) };
+    /// What flagging the scores from `threshold` up predicts.
+    pub fn at(&self, threshold: Threshold) -> Result<Snapshot<LabelCounts>> {
+        let (cutoff, counts) = (threshold.cutoff(self.resolution())?, self.counts());
         let bytes = counts.groups.footprint() + 256 * counts.parts.len();
         memory::check_room(bytes, "the counts of so many groups")?;
         let pairs = Pairs::at_threshold(counts, &self.classes()?, cutoff);

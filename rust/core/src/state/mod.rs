@@ -4,16 +4,20 @@
 //! to swap it, so counting, merging and answering need no lock, and can stop at any point without
 //! leaving a trace.
 
+mod class_scores;
 mod confusion;
 mod curve;
 mod kind;
 mod life_cycle;
 mod saved;
+mod scores;
 mod view;
 
+pub use class_scores::ClassScores;
 pub use confusion::Confusion;
 pub use curve::Curve;
 pub use kind::{Asked, Kind, Line};
 pub use life_cycle::{Extent, State};
 pub use saved::{Fields, Saved, Stored};
+pub use scores::Threshold;
 pub use view::View;

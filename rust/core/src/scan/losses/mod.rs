@@ -18,7 +18,8 @@ use crate::scan::encode::Missing;
 use crate::scan::encode::classes::{ClassReader, Truth};
 use crate::scan::encode::weights::WeightReader;
 use crate::scan::order::not_finite;
-use row_kernels::{row_losses, rows_add_up};
+pub(super) use row_kernels::row_losses;
+use row_kernels::rows_add_up;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LossSums {

@@ -1,9 +1,12 @@
 //! Counts rows that each have any number of labels.
 
+mod batch;
 mod flag_sums;
 mod readers;
 mod shapes;
 mod worker;
+
+pub use batch::{TagLists, count_indicator_batch, count_tag_batch};
 
 use crate::Result;
 use crate::column::{Column, Indicators, check_not_empty, check_same_rows};

@@ -101,7 +101,7 @@ pub struct KeyReader<'c, T: Score> {
     scratch: Scratch,
     scores: Vec<T>,
     pub keys: Vec<T::Key>,
-    /// The places in the block of the rows that lack a label or a score.
+    /// The places in the block of the rows that are ignored, or lack a label or a score.
     pub incomplete: Vec<usize>,
 }
 
@@ -134,7 +134,7 @@ impl<'c, T: Score> KeyReader<'c, T> {
     }
 
     pub fn read(&mut self, rows: Range<usize>) -> Result<()> {
-        let Scored { scores: column, missing, truth, .. } = *self.scored;
+        let Scored { scores: column, missing, truth, ignored, .. } = *self.scored;
         self.scores.resize(rows.len(), T::default());
         self.keys.resize(rows.len(), T::Key::default());
         self.incomplete.clear();
@@ -145,10 +145,15 @@ impl<'c, T: Score> KeyReader<'c, T> {
             *key = score.key();
             finite & score.is_finite()
         }));
-        if labelled && complete && finite {
+        let ignored = ignored.map(|at| at as u32).filter(|at| self.classes.positions.contains(at));
+        if labelled && complete && finite && ignored.is_none() {
             return Ok(());
         }
         for (place, row) in rows.enumerate() {
+            if Some(self.classes.positions[place]) == ignored {
+                self.incomplete.push(place);
+                continue;
+            }
             let score = self.scores[place];
             let is_usable = score.is_finite()
                 && (complete || T::SCALE == Scale::Float || !is_missing(column, row));

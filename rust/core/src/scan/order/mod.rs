@@ -5,6 +5,7 @@
 //! says which row it is ([`weighted`]). Scores with few distinct values are counted instead
 //! ([`few_scores`]). Each way, the result is a [`Ranking`].
 
+mod batch;
 mod few_scores;
 mod keys;
 mod packed;
@@ -13,21 +14,19 @@ mod rows;
 mod score_matrix;
 mod weighted;
 
-pub(super) use keys::not_finite;
+pub(super) use batch::count_by_group;
+pub use batch::count_score_batch;
+pub(super) use keys::{Score, not_finite};
 pub use points::trapezoids;
 pub use rows::Rows;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
 
-use std::sync::Arc;
-
-use self::keys::{Score, with_score_type};
 use crate::Result;
 use crate::column::Column;
-use crate::counts::{Kept, KeptScores, Ranking, RowWords};
-use crate::runtime::{Threads, memory};
+use crate::counts::Ranking;
+use crate::runtime::Threads;
 use crate::scan::encode::Missing;
 use crate::scan::encode::classes::Truth;
-use crate::scan::encode::groups::RowGroups;
 
 /// One class against the rest.
 #[derive(Clone, Copy)]
@@ -35,6 +34,8 @@ pub struct Scored<'c> {
     pub truth: Truth<'c>,
     /// Where the positive class is among the classes, if any row has it.
     pub positive: Option<usize>,
+    /// Where the label is whose rows are left out, whatever their scores.
+    pub ignored: Option<usize>,
     pub scores: &'c Column<'c>,
     pub weights: Option<&'c Column<'c>>,
     pub missing: Missing,
@@ -77,40 +78,4 @@ pub fn rank<T>(
     let rows = Rows::read(scored, threads)?;
     rows.magnitude.check_not_zero()?;
     rows.rank(threads, apply)
-}
-
-/// Float scores without weights: for each group its scores, not yet in order, and its rows.
-pub(super) fn keep(
-    scored: &Scored<'_>,
-    groups: Option<&RowGroups>,
-    threads: Threads,
-) -> Result<Vec<(KeptScores, usize)>> {
-    fn keep_as<T: Score<Key: Kept>>(
-        scored: &Scored<'_>,
-        groups: Option<&RowGroups>,
-        threads: Threads,
-    ) -> Result<Vec<(KeptScores, usize)>> {
-        let with_rows = |parts: &Vec<Arc<RowWords<T::Key>>>, threads| {
-            let rows = parts.iter().map(|part| part.words.len()).sum();
-            Ok((KeptScores::of_rows(parts.clone(), threads)?, rows))
-        };
-        let Some(RowGroups { keys, of_row }) = groups else {
-            return Ok(vec![with_rows(
-                &vec![packed::read::<T>(scored, threads)?.into()],
-                threads,
-            )?]);
-        };
-        memory::check_room(16 * scored.rows() + 512 * keys.len, "the scores of so many groups")?;
-        let all = packed::read_by_group::<T>(scored, of_row, keys.len, threads)?;
-        let threads = threads.for_work(4 * scored.rows());
-        threads.map_in_batches(all.len(), |group| with_rows(&all[group], Threads::ONE))
-    }
-    scored.check_lengths()?;
-    if groups.is_none()
-        && let Some(counts) = few_scores::count(scored, threads)?
-    {
-        let rows = counts.ranking().totals().iter().sum::<f64>() as usize;
-        return Ok(vec![(counts.into(), rows)]);
-    }
-    with_score_type!(scored.scores.numeric_dtype()?, keep_as(scored, groups, threads))
 }

@@ -84,6 +84,7 @@ impl ScoreMatrix<'_> {
         apply(&Scored {
             truth,
             positive: Some(positive),
+            ignored: None,
             scores: &self.scores.column(index),
             weights,
             missing: Missing::Raise,
