@@ -33,10 +33,12 @@ def label_metric(name, y_true, y_pred, *, pos_label=1, zero_division=0.0, by=ref
         return function(y_true, y_pred, zero_division=zero_division, **options, **weights)
     if name == "answer_rate":
         return answer_rate(y_pred, {*y_true, *y_pred}, **weights)
-    if name in RATIOS:
+    if name in (*RATIOS, "flag_rate"):
         [[[tn, fp], [fn, tp]]] = by.multilabel_confusion_matrix(
             y_true, y_pred, labels=[pos_label], **weights
         )
+        if name == "flag_rate":
+            return float(tp + fp) / float(tn + fp + fn + tp)
         cells = {"labels": [0, 1], "sample_weight": [tn, fp, fn, tp]}
         ratios = reference.class_likelihood_ratios([0, 0, 1, 1], [0, 1, 0, 1], **cells)
         return ratios[RATIOS.index(name)]

@@ -158,7 +158,7 @@ def test_masked_entries_are_missing():
     [
         ({"y_pred": np.zeros((3, 2))}, ["y_pred", "shape"]),
         ({"y_pred": np.zeros(6)}, ["y_pred", "shape"]),
-        ({"y_pred": np.zeros((2, 3)), "sample_weight": np.ones(2)}, ["sample_weight"]),
+        ({"y_pred": np.zeros((2, 3)), "sample_weight": np.ones(3)}, ["sample_weight"]),
         ({"y_pred": [[0, 0, 0], [0]]}, ["y_pred"]),
         ({"y_pred": [[0, [0], 0], [0, 0, 0]]}, ["y_pred"]),
         ({"y_pred": pd.DataFrame(np.zeros((2, 3)))}, ["multilabel"]),

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::fourfold.UndefinedMetricWarning
 
 Z = scipy.stats.norm.ppf(0.975)
 ANSWERED = [
-    name for name in _core.metric_names() if not name.endswith(("_samples", "_error", "_rate"))
+    name
+    for name in _core.metric_names()
+    if not (name.endswith(("_samples", "_error", "_rate")) or _core.Metric(name).is_of_class_scores)
 ]
 
 

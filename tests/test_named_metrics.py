@@ -16,8 +16,9 @@ from strategies import LABEL_SETS, MAX_ROWS, column, covering, indicators, some_
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-SCORE_METRICS = [name for name in _core.metric_names() if _core.Metric(name).is_of_scores]
-LABEL_METRICS = [name for name in _core.metric_names() if name not in SCORE_METRICS]
+NAMES = [name for name in _core.metric_names() if not _core.Metric(name).is_of_class_scores]
+SCORE_METRICS = [name for name in NAMES if _core.Metric(name).is_of_scores]
+LABEL_METRICS = [name for name in NAMES if name not in SCORE_METRICS]
 SINGLE_LABEL_ONLY = ["balanced_accuracy", "matthews_corrcoef", "cohen_kappa", "answer_rate"]
 ZERO_DIVISIONS = st.sampled_from([0.0, 1.0, math.nan])
 PROBABILITIES = st.integers(0, 20).map(lambda n: n / 20) | st.floats(0, 1)

@@ -57,6 +57,11 @@ def ordered(library, y_true, y_score, sample_weight=None):
     )
 
 
+def by_sklearn(y_true, y_score, sample_weight=None):
+    """It counts in the scores' own type, which loses digits below float64."""
+    return ordered(sklearn.metrics, y_true, y_score.astype(np.float64), sample_weight)
+
+
 def assert_same_order(actual, expected):
     assert_close(actual[:2], expected[:2])
     # Exact, since no tolerance would tell denormal thresholds apart.
@@ -79,7 +84,7 @@ def large_case(request):
     rows = THREADED // 2 if weighted else THREADED
     y_score = scores_of(distribution, rows, dtype)
     columns = labels_for(y_score), y_score, np.arange(rows) % 5 / 4 if weighted else None
-    return columns, ordered(sklearn.metrics, *columns)
+    return columns, by_sklearn(*columns)
 
 
 def test_large_inputs_of_each_distribution_match_sklearn(large_case, cpu_level, monkeypatch):
@@ -101,7 +106,7 @@ def test_scores_that_are_in_order_or_all_but_one(step, decimals, dtype, cpu_leve
             y_score[stray] = 0.1
         for weights in (None, np.arange(20_011) % 5 / 4):
             columns = labels_for(y_score), y_score, weights
-            assert_same_order(ordered(ff, *columns), ordered(sklearn.metrics, *columns))
+            assert_same_order(ordered(ff, *columns), by_sklearn(*columns))
 
 
 @pytest.mark.parametrize("name", ["roc_curve", "precision_recall_curve", "det_curve"])
@@ -111,7 +116,9 @@ def test_long_curves_match_sklearn(name, drop, on_every_machine):
     columns = labels_for(y_score), y_score
     results = on_every_machine(lambda: call(name, *columns, drop_intermediate=drop))
     assert_identical(results)
-    expected = getattr(sklearn.metrics, name)(*columns, drop_intermediate=drop)
+    expected = getattr(sklearn.metrics, name)(
+        columns[0], y_score.astype(np.float64), drop_intermediate=drop
+    )
     assert_close(results.popitem()[1], expected)
 
 
