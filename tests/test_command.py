@@ -92,7 +92,7 @@ def test_no_rows_or_one_class_fail(rows, gate, option, run):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--true", "label"], "--pred, --score or both"),
+        (["--true", "label"], "Name the predictions"),
         (["--true", "[bold]\x1b[2J", "--pred", "prediction"], r"'[bold]\x1b[2J'. Its columns are"),
         ([*LABELS, "--require", "f1"], "no requirement"),
         ([*LABELS, "--require", "f2>=0.5"], "no metric called"),

@@ -238,7 +238,6 @@ def test_a_day_without_rows_adds_to_any(run):
         (f"{REPORT} --unknown wrong", "needs --classes"),
         (f"{REPORT} --classes 0,,1", "commas between"),
         (f"{REPORT} --score s --missing wrong", "column 's' has a missing score"),
-        (f"{REPORT} --score s --ignore 9", "--ignore is for predicted labels"),
         ("report . --true t --score p --classes 0,1", "only scores"),
         ("report . --true t --score p --labels 1", "only scores"),
         (f"{COMPARE} --metric roc_auc --classes 0,1", "only scores"),

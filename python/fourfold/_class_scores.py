@@ -1,6 +1,7 @@
 """True labels against a score for each class, counted once and then asked about."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from ._errors import ArgumentError, NoIntervalError
 from ._inference.intervals import RESAMPLES, Interval, check_averaged, share_interval
 from ._inputs import class_scores
 from ._messages import Message, Option
+from ._scanning.reading import Reading
 from ._state import State
-from ._types import Data, Floats, Label, Missing, Table, Unknown, ZeroDivision
+from ._types import Column, Data, Floats, Label, Missing, Table, Unknown, ZeroDivision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,7 +115,8 @@ class ClassScores(State):
                     truth, "ranked", class_scores.ranked_places(ranked, shape), beside
                 )
                 return
-            parts, columns = class_scores.matrices(scores, axis, shape, classes, truth)
+            ignore = self._options["ignore"]
+            parts, columns = class_scores.matrices(scores, axis, shape, classes, truth, ignore)
             if columns is None:
                 counts.update_ranked(
                     truth, "scores", [np.full(sum(map(len, parts)), np.nan)], beside
@@ -127,6 +130,50 @@ class ClassScores(State):
             self._count(by, count_multilabel)
         else:
             raise ArgumentError("Multilabel scores have a row for each row, so class_axis is 1.")
+
+    @classmethod
+    def scan(
+        cls,
+        source: Any,
+        *,
+        true: Column,
+        scores: Column | Iterable[Column] | None = None,
+        ranked: Column | Iterable[Column] | None = None,
+        truth: Any = None,
+        on: Column | Iterable[Column] | None = None,
+        weight: Column | None = None,
+        by: Column | Iterable[Column] | None = None,
+        classes: Data = None,
+        logits: bool = False,
+        multilabel: bool = False,
+        curves: bool = True,
+        score_digits: int | None = None,
+        ignore: Label | None = None,
+        pos_label: Label | None = None,
+        unknown: Unknown = "raise",
+        missing: Missing = "raise",
+        **reading: Unpack[Reading],
+    ) -> Self:
+        """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
+
+        The options from `classes` to `missing` are the constructor's. See `Confusion.scan` too.
+
+        Args:
+            scores: A column for each class, as a list or a glob such as "p_*", or one column of
+                lists. "*" is all of a two-dimensional `.npy` file.
+            ranked: Instead, a column for each place from the best down, or one column of lists.
+        """
+        from ._scanning.scan import scan
+
+        if (scores is None) == (ranked is None):
+            raise ArgumentError("Pass either scores or ranked.")
+        given = classes, ignore, pos_label, multilabel, unknown, missing
+        top = dict[str, Any](zip(_TOP_OPTIONS, given, strict=True))
+        blank = cls(logits=logits, curves=curves, score_digits=score_digits, **top)
+        blank._check_options_suit(is_ranked=scores is None)
+        labels = {"y_true": true} | ({} if ranked is None else {"ranked": ranked})
+        numbers = {} if scores is None else {"scores": scores}
+        return scan(blank, source, labels, numbers, weight, by, truth, on, reading)
 
     def _check_options_suit(self, *, is_ranked: bool) -> None:
         options = self._options

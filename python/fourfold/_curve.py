@@ -103,17 +103,18 @@ class Curve(State):
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
         pos_label: Label | None = None,
+        ignore: Label | None = None,
         score_digits: int | None = None,
         missing: Literal["raise", "drop"] = "raise",
         **reading: Unpack[Reading],
     ) -> Self:
         """Count the columns `true` and `score` of files, a table or a cluster's dataframe.
 
-        `pos_label`, `score_digits` and `missing` are the constructor's. See `Confusion.scan` too.
+        The options from `pos_label` to `missing` are the constructor's. See `Confusion.scan` too.
         """
         from ._scanning.scan import scan
 
-        blank = cls(pos_label=pos_label, score_digits=score_digits, missing=missing)
+        blank = cls(pos_label=pos_label, ignore=ignore, score_digits=score_digits, missing=missing)
         return scan(
             blank, source, {"y_true": true}, {"y_score": score}, weight, by, truth, on, reading
         )

@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option, Typer
 
 from .. import _core
 from .._confusion import Confusion
-from .._curve import Curve
 from .._inference.comparisons import Comparison, Settings
 from .._inference.intervals import check_averaged
 from .._inference.statistics import check_settings
@@ -30,6 +29,7 @@ from .options import (
     label_list,
 )
 from .output import format_of, write_result
+from .predictions import Predictions
 from .reporting import Reporting
 from .saved_file import locked
 from .scan_records import ScanRecord
@@ -71,69 +71,52 @@ def fourfold(
     """
 
 
-def _given(**columns: str | None) -> dict[str, str]:
-    return {argument: name for argument, name in columns.items() if name is not None}
-
-
 @app.command(cls=StrictCommand)
 @with_option_groups
 def report(
     files: Files,
     true: TrueColumn,
-    pred: Annotated[
-        str | None, Option(metavar="COL", help="The column of predicted labels.")
-    ] = None,
-    score: Annotated[
-        str | None, Option(metavar="COL", help="The column of scores for the positive class.")
-    ] = None,
+    predictions: Predictions,
     truth: Truth = None,
     on: On = None,
     weight: Annotated[str | None, Option(metavar="COL", help="The column of weights.")] = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to group by. Can repeat.")
     ] = None,
-    score_digits: Annotated[
-        int | None,
-        Option(metavar="N", min=1, max=15, help="Round scores to N digits, to bound memory."),
-    ] = None,
     *,
     class_options: ClassOptions,
     reporting: Reporting,
     reading: ReadingOptions,
 ) -> None:
-    """Score predicted labels, scores or both, overall and by group.
+    """Score predicted labels, scores, or a score for each class, overall and by group.
 
     \b
     Examples:
       fourfold report preds.csv --true label --pred prediction
       fourfold report preds/ --true label --score p --pos-label fraud --output report.html
+      fourfold report preds/ --true label --score p --threshold 0.8 --metric recall --metric fpr
+      fourfold report preds.parquet --true label --scores 'p_*' --by country
       fourfold report preds.jsonl --pred answer --truth gold.csv --true label --on id
       fourfold report 'runs/*.parquet' --true label --pred prediction --by country \\
           --require 'f1_macro>=0.9' --require-each 'accuracy>=0.8' --min-rows 100
     """
-    if pred is None and score is None:
-        raise ValueError("Name the predictions to score, with --pred, --score or both.")
-    labels, numbers = _given(y_true=true, y_pred=pred), _given(y_score=score)
+    labels, numbers = {"y_true": true} | predictions.labels, predictions.numbers
     scan = FileScan(files, truth, on, Request.of(labels, numbers, weight, by, **reading.keywords()))
     save, keeps_totals = reporting.save, not reporting.overwrite
     check_targets(reporting.output, save, [file.path for file in scan.files])
     if save and keeps_totals:
         check_is_no_total(save)
-    columns = {"true": true, "pred": pred, "score": score, "weight": weight}
+    columns = {"true": true, **predictions.columns, "weight": weight}
     record = save and ScanRecord.begun(files, scan.files_by_side[0], **columns)
     if record and truth is not None:
         is_shared = class_options.missing == "drop"
         record = record.against(truth, scan.files_by_side[1], may_be_shared=is_shared)
-    blanks: list[Any] = []
-    if pred is not None:
-        blanks.append(Confusion(**scan.as_stored(class_options.for_labels())))
-    if score is not None:
-        options = class_options.for_scores(beside_labels=pred is not None)
-        blanks.append(Curve(**scan.as_stored(options), score_digits=score_digits))
-    reporting.check(Counts(blanks), has_groups=bool(by))
+    blanks, threshold = predictions.blanks(scan, class_options), predictions.threshold
+    reporting.check(Counts(blanks if threshold is None else [Confusion(), *blanks]), bool(by))
+    predictions.check_can_give(reporting.asked_metrics)
     with progress_bar(scan.files) as advance:
-        counts = Counts(scan.count(blanks, advance))
-    if pred is not None and class_options.pos_label is not None:
+        counts = Counts.of(scan.count(blanks, advance), threshold)
+    if predictions.columns.keys() != {"score"} and class_options.pos_label is not None:
         counts.of_labels.score("recall", zero_division=0)  # Refuses a class that does not exist.
     with locked(save):
         if save and keeps_totals:
@@ -207,7 +190,14 @@ def compare(
     check_averaged(labels, metric)
     settings = Settings(metric, confidence, resamples, seed, label_list(labels, "--labels"))
     labelled, models = {"y_true": true}, {"a": a, "b": b}
+    if _core.Metric(metric).is_of_class_scores:
+        raise ValueError(
+            f"{metric} needs a score for each class, and compare takes one column a model. "
+            "Run report with --scores for each model instead."
+        )
     if _core.Metric(metric).is_of_scores:
+        if class_options.ignore is not None:
+            raise ValueError(f"--ignore is for comparing predicted labels, not {metric}.")
         options, columns = class_options.for_scores(beside_labels=False), (labelled, models)
     else:
         options, columns = class_options.for_labels(), (labelled | models, {})

@@ -13,6 +13,19 @@ class Counts(NamedTuple):
     """At most one of each kind, all of the same rows."""
     scans: Sequence[ScanRecord] = ()
     """Those that the rows came from, if the counts were saved or will be."""
+    threshold: float | None = None
+    """If there is one, the states are a curve's predictions from there up, and that curve."""
+
+    @classmethod
+    def of(cls, counted: Sequence[Any], threshold: float | None) -> Counts:
+        if threshold is None:
+            return cls(counted)
+        return cls([counted[0].at(threshold), *counted], threshold=threshold)
+
+    @property
+    def counted(self) -> Sequence[Any]:
+        """The states that add. A threshold's classes are named after all the rows of its curve."""
+        return self.states if self.threshold is None else self.states[1:]
 
     @property
     def of_labels(self) -> Any:

@@ -51,10 +51,19 @@ class Merging:
         if not total.states:
             return part
         if set(map(type, total.states)) != set(map(type, part.states)):
-            raise ValueError("It was not saved with the same of --pred and --score as the others.")
+            raise ValueError(
+                "It was not saved with the same of --pred, --score, --threshold and --scores as "
+                "the others."
+            )
+        if total.threshold != part.threshold:
+            theirs, ours = (
+                "--pred" if each.threshold is None else f"--threshold {each.threshold}"
+                for each in (part, total)
+            )
+            raise ValueError(f"It was saved with {theirs}, and others with {ours}.")
         if total.is_empty or part.is_empty:  # Without rows, options such as --ignore have no type.
             return total if part.is_empty else part
-        pairs = list(zip(total.states, part.states, strict=True))
+        pairs = list(zip(total.counted, part.counted, strict=True))
         for own, other in pairs:
             if not self.mix_columns and own.rows and other.rows and own.weighted != other.weighted:
                 raise ValueError(
@@ -63,7 +72,7 @@ class Merging:
                 )
             if self.case != "keep":
                 _check_case(own, other)
-        return Counts([own + other for own, other in pairs])
+        return Counts.of([own + other for own, other in pairs], total.threshold)
 
 
 class _Held:

@@ -116,15 +116,11 @@ class ClassOptions:
         """No score can stand for a wrong answer."""
         if self.classes is not None and not beside_labels:
             raise without_labels("--classes")
-        if self.ignore is not None:
-            raise ValueError(
-                "--ignore is for predicted labels, and would leave the scores' rows in."
-            )
         missing = "drop" if self.missing == "drop" else "raise"
-        return {"pos_label": self.pos_label, "missing": missing}
+        return {"pos_label": self.pos_label, "ignore": self.ignore, "missing": missing}
 
 
-def label_list(text: str | None, option: str) -> list[str] | None:
+def label_list(text: str | None, option: str, what: str = "labels") -> list[str] | None:
     if text is None:
         return None
     try:
@@ -132,7 +128,7 @@ def label_list(text: str | None, option: str) -> list[str] | None:
     except csv.Error:
         labels = []
     if not labels or not all(labels):
-        raise ValueError(f"{option} takes labels with commas between them, not {text!r}.")
+        raise ValueError(f"{option} takes {what} with commas between them, not {text!r}.")
     return labels
 
 

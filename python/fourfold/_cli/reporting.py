@@ -7,13 +7,14 @@ from typing import Annotated
 from typer import Option
 
 from .._inference.gates import (
+    DROPPED_RATE,
     Verdict,
     check_answerable,
     check_are_classes,
     judge,
     parse_requirement,
 )
-from .._reports import SORTS, render
+from .._reports import SORTS, checked_metrics, render
 from .._scanning.label_types import spelled_like
 from .._types import Case
 from .counts import Counts
@@ -25,6 +26,10 @@ from .terminal import GATE_FAILED, SUCCESS, say
 
 @dataclass
 class Reporting:
+    metric: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Show this in place of the usual figures. Can repeat."),
+    ] = None
     labels: Labels = None
     require: Annotated[
         list[str] | None,
@@ -51,14 +56,22 @@ class Reporting:
     digits: Annotated[int, Option(metavar="N", min=0, max=17, help="The decimals to show.")] = 4
 
     def __post_init__(self) -> None:
-        if self.sort is not None and self.sort not in SORTS:
-            raise ValueError(f"--sort has to be one of {', '.join(SORTS)}, not {self.sort!r}.")
+        if self.sort is not None and self.sort not in (*SORTS, *(self.metric or ())):
+            raise ValueError(
+                f"--sort has to be one of {', '.join(SORTS)}, or a --metric, not {self.sort!r}."
+            )
         self._overall = list(map(parse_requirement, self.require or ()))
         self._each = list(map(parse_requirement, self.require_each or ()))
         self._listed = label_list(self.labels, "--labels")
 
+    @property
+    def asked_metrics(self) -> list[str]:
+        gated = (own.metric for own in (*self._overall, *self._each))
+        return [*(self.metric or ()), *(metric for metric in gated if metric != DROPPED_RATE)]
+
     def check(self, counts: Counts, has_groups: bool) -> None:
-        """Refuses gates that such counts cannot answer. Blank ones will do, ahead of a scan."""
+        """Refuses what such counts cannot answer. Blank ones will do, ahead of a scan."""
+        checked_metrics(self.metric or (), counts.states)
         check_answerable(counts.states, [*self._overall, *self._each])
         if self._listed and counts.of_labels is None:
             raise without_labels("--labels")
@@ -74,6 +87,7 @@ class Reporting:
         report = render(
             counts.states,
             format,
+            metrics=self.metric or None,
             labels=labels,
             sort=self.sort,
             limit=self.limit,

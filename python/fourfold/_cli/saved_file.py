@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import _saved
+from .._class_scores import ClassScores
 from .._confusion import Confusion
 from .._curve import Curve
 from .._messages import prefixed
@@ -15,14 +16,16 @@ from .counts import Counts
 from .output import is_device, write_file
 from .scan_records import ScanRecord
 
-_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve)}
+_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve, ClassScores)}
 _SIGNATURE = re.compile(rb'\A\s*\{.*"format":\s*"fourfold"|\A\x80.*fourfold\._saved', re.DOTALL)
 """Of JSON and of a pickle."""
 
 
 def write_counts(path: Path, counts: Counts) -> None:
     kinds = [state.KIND for state in counts.states]
-    origin = {"kinds": kinds, "scans": [scan._asdict() for scan in counts.scans]}
+    origin: dict[str, Any] = {"kinds": kinds, "scans": [scan._asdict() for scan in counts.scans]}
+    if counts.threshold is not None:
+        origin["threshold"] = counts.threshold
     lines = (_saved.to_json(state._save() | {"origin": origin}) for state in counts.states)
     write_file(path, "".join(line + "\n" for line in lines))
 
@@ -31,9 +34,11 @@ def read_counts(path: Path) -> Counts:
     documents, scans = read_documents(path)
     with prefixed(f"{path}: "):
         saved = {document["kind"]: document for document in documents}
-        counts = Counts(
-            [_saved.restore(_KINDS[kind], saved[kind]) for kind in _KINDS if kind in saved]
-        )
+        states = [_saved.restore(_KINDS[kind], saved[kind]) for kind in _KINDS if kind in saved]
+        threshold = (documents[0].get("origin") or {}).get("threshold")
+        if threshold is not None and (type(threshold) not in (int, float) or len(states) != 2):
+            raise ValueError("The saved counts are damaged: their threshold cannot be read.")
+    counts = Counts(states, threshold=threshold)
     return counts if counts.is_empty else counts._replace(scans=scans)
 
 
@@ -44,9 +49,12 @@ def read_documents(path: Path) -> tuple[list[Any], list[ScanRecord]]:
         # One document may have been indented over many lines.
         documents = list(map(_saved.from_json, lines if b"}" in lines[0] else [data]))
         kinds = [str(_saved.kind_of(document)) for document in documents]
-        if len(_KINDS.keys() & kinds) < len(kinds):
-            each = ", ".join(f"a {kind}" for kind in _KINDS)
-            raise ValueError(f"It should hold {each} or one of each, not {kinds!r:.100}.")
+        is_one = len(kinds) == 1 and kinds[0] in _KINDS
+        if not is_one and sorted(kinds) != [Confusion.KIND, Curve.KIND]:
+            raise ValueError(
+                "It should hold a Confusion, a Curve or one of each, or a ClassScores, "
+                f"not {kinds!r:.100}."
+            )
         origin = documents[0].get("origin")
         if documents[-1].get("origin") != origin:
             raise ValueError("The saved counts are damaged: their lines were not saved together.")

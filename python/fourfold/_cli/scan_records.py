@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from .._sources.names import loose
 from .._sources.paths import File
-from .._sources.request import listed, loose
+from .._sources.request import listed
 from .._sources.urls import Url, shown
 
 _TEXT_SAMPLE = 1 << 16

@@ -49,7 +49,7 @@ def argmax(
 
 
 def matrices(
-    scores: Data, axis: int, shape: Shape, classes: list[Any] | None, y_true: Data
+    scores: Data, axis: int, shape: Shape, classes: list[Any] | None, y_true: Data, ignore: Any
 ) -> tuple[list[Data], Data]:
     """The scores as matrices that lie one under another, and the class of each of their columns.
 
@@ -57,7 +57,7 @@ def matrices(
     """
     scores = _unnested(scores)
     parts, width = _parts(scores, axis, shape, classes)
-    columns = _column_classes(scores, width, axis, classes, lambda: _labels_in(y_true))
+    columns = _column_classes(scores, width, axis, classes, lambda: _labels_in(y_true, ignore))
     return parts, Adapted(_as_column(columns)) if columns else None
 
 
@@ -224,6 +224,6 @@ def _column_names(frame: Data) -> list[Any]:
     return list(frame.column_names if is_arrow else getattr(frame, "columns", ()))
 
 
-def _labels_in(y_true: Data) -> list[Any]:
+def _labels_in(y_true: Data, ignore: Any = None) -> list[Any]:
     column = Adapted(adapt(y_true, "y_true", False))
-    return _core.count_together(column, column, column, "drop", None, None, "raise")[0]
+    return _core.count_together(column, column, column, "drop", None, ignore, "raise")[0]

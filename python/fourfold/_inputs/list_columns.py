@@ -11,6 +11,11 @@ from .._types import Array, Data
 _VECTOR_FIELDS = ["type", "size", "indices", "values"]
 
 
+def is_vector(kind: Any) -> bool:
+    """Whether an Arrow type is the struct that Spark stores its vectors as."""
+    return bool(sys.modules["pyarrow"].types.is_struct(kind) and kind.names == _VECTOR_FIELDS)
+
+
 def _arrow_chunks(data: Data) -> list[Any] | None:
     """The chunks of an Arrow column of lists or vectors, without any extension type."""
     if (arrow := sys.modules.get("pyarrow")) is None:
@@ -20,8 +25,7 @@ def _arrow_chunks(data: Data) -> list[Any] | None:
     if not isinstance(data, arrow.Array | arrow.ChunkedArray):
         return None
     kind = getattr(data.type, "storage_type", data.type)
-    is_vector = arrow.types.is_struct(kind) and kind.names == _VECTOR_FIELDS
-    if not (is_vector or hasattr(kind, "value_field")):
+    if not (is_vector(kind) or hasattr(kind, "value_field")):
         return None
     return [getattr(chunk, "storage", chunk) for chunk in getattr(data, "chunks", [data])]
 

@@ -15,8 +15,8 @@ from .._sources.request import Request
 from .._sources.sources import Sources
 from .._types import Missing
 from .comparisons import LabelComparison, ScoreComparison
-from .kinds import accumulator_for
 from .label_types import changed_labels, options_in_case, typing_of
+from .scan import accumulator_for
 from .states import StateAccumulator
 
 type Advance = Callable[[float], None]
@@ -26,7 +26,8 @@ class FileScan:
     def __init__(
         self, paths: list[str], truth: str | None, on: list[str] | None, request: Request
     ) -> None:
-        self._sources, self.request = Sources(paths, truth, on, request), request
+        self._sources = Sources(paths, truth, on, request)
+        self.request = self._sources.request
         self._sides = cast("list[tuple[Files, Request]]", self._sources.sides)
         self.files_by_side = [side.files for side, _ in self._sides]
         self.files = [file for files in self.files_by_side for file in files]

@@ -1,6 +1,7 @@
 """What differs between the kinds of state in a scan: how they count labels that are still text."""
 
-from typing import Any, Self
+from itertools import compress
+from typing import Any, ClassVar, Self
 
 from .._sources.batch import Batch
 from .._sources.labels import value_of
@@ -10,20 +11,31 @@ from .slips import Answers, Sides, check_labels, check_no_scores, check_no_twin_
 from .states import StateAccumulator
 
 _MANY_LABELS = 1000
+_IGNORED = 2
+"""Beside 1 for a positive row, and 0 for a negative one."""
 
 
 class ConfusionAccumulator(StateAccumulator):
-    ARGUMENTS = ("y_true", "y_pred")
+    ARGUMENTS: ClassVar[tuple[str, ...]] = ("y_true", "y_pred")
 
     def _text_options(self) -> dict[str, Any]:
         return {"ignore": one_spelling(self.options["ignore"]), "missing": self.options["missing"]}
 
+    def _pairs(self, state: Any) -> Any:
+        """The native counts of true against predicted labels."""
+        return state._counts
+
+    @property
+    def _side_names(self) -> list[str]:
+        return list(self.request.labels)[:2]
+
     def _sides(self, state: Any) -> Sides:
-        return dict(zip(self.ARGUMENTS, map(set, state._counts.sides()), strict=True))
+        return dict(zip(self._side_names, map(set, self._pairs(state).sides()), strict=True))
 
     def _answers(self, argument: str) -> Answers:
-        labels, (cells, amounts) = self.written._counts.found_labels(), self.written._counts.cells()
-        places = cells[:, self.ARGUMENTS.index(argument)].tolist()
+        pairs = self._pairs(self.written)
+        labels, (cells, amounts) = pairs.found_labels(), pairs.cells()
+        places = cells[:, self._side_names.index(argument)].tolist()
         for place, amount in zip(places, amounts.tolist(), strict=True):
             yield labels[place] if place in range(len(labels)) else None, amount
 
@@ -31,8 +43,6 @@ class ConfusionAccumulator(StateAccumulator):
         return typed_labels(self._sides(self.written), self.options, self.request, self._answers)
 
     def _count_text(self, batch: Batch) -> None:
-        if self.options["multilabel"]:
-            raise ValueError(f"{batch.source} is a text file, which holds one label a row.")
         self._update(self.written, batch, with_one_spelling(batch.labels, self.options["ignore"]))
         entries = (len(getattr(own, "dictionary", ())) for own in batch.labels.values())
         if self.options["classes"] is None and max(entries) > _MANY_LABELS:
@@ -49,23 +59,27 @@ class CurveAccumulator(StateAccumulator):
         self.spellings = set[str]()
 
     def _text_options(self) -> dict[str, Any]:
-        return self.options | {"pos_label": None}
+        ignore = None if self.options["ignore"] is None else _IGNORED
+        return self.options | {"pos_label": None, "ignore": ignore}
 
     def _sides(self, state: Any) -> Sides:
         return {"y_true": {*state._counts.found_labels(), self.options["pos_label"]} - {None}}
 
-    def _is_positive(self, spelling: str) -> bool:
-        named = self.options["pos_label"]
-        return bool(value_of(spelling) == (1 if named is None else meaning_of(named)))
+    def _sign(self, spelling: str) -> int:
+        value, named = value_of(spelling), self.options["pos_label"]
+        if value == meaning_of(self.options["ignore"]):
+            return _IGNORED
+        return int(value == (1 if named is None else meaning_of(named)))
 
     def _count_text(self, batch: Batch) -> None:
         import pyarrow as pa
 
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()
-        signs = pa.array(map(self._is_positive, spellings), pa.bool_())
-        self._update(self.written, batch, {"y_true": signs.take(truth.indices)})
-        self.spellings.update(spellings)
+        signs = list(map(self._sign, spellings))
+        column = pa.array(signs, pa.int8()).take(truth.indices)
+        self._update(self.written, batch, {"y_true": column})
+        self.spellings.update(compress(spellings, (sign != _IGNORED for sign in signs)))
 
     def add(self, other: Self) -> None:
         super().add(other)
@@ -78,7 +92,7 @@ class CurveAccumulator(StateAccumulator):
         classes = sorted(set(typed.values()))
         check_labels({"y_true": set(classes)}, self.request)  # Or a twin is called a third class.
         # A row of each class makes the curve refuse a third one, unless the positive one is named.
-        self.kind(**options).update(classes, [0.0] * len(classes))
+        self.kind(**options | {"ignore": None}).update(classes, [0.0] * len(classes))
         return options, typed
 
     def _new_names(self, labels: dict[Any, Any]) -> list[Any]:
@@ -89,8 +103,3 @@ class CurveAccumulator(StateAccumulator):
         total._check_positive()
         check_no_twin_of_positive(set(total._counts.found_labels()), total.pos_label)
         return total
-
-
-def accumulator_for(blank: Any, request: Request) -> StateAccumulator:
-    kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
-    return kinds[blank.KIND](blank, request)

@@ -1,20 +1,30 @@
 """The `scan` of every kind of state."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from .._sources.request import Request
 from .._sources.sources import Sources
 from .._types import Column
-from .kinds import accumulator_for
+from .class_scores import ScoresAccumulator
+from .kinds import ConfusionAccumulator, CurveAccumulator
+from .ranked import RankedAccumulator
 from .reading import Reading
+from .states import StateAccumulator
+
+
+def accumulator_for(blank: Any, request: Request) -> StateAccumulator:
+    of_classes = RankedAccumulator if request.columns_of("ranked") else ScoresAccumulator
+    kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
+    return kinds.get(blank.KIND, of_classes)(blank, request)
 
 
 def scan[S](
     blank: S,
     source: Any,
-    labels: dict[str, Column],
-    numbers: dict[str, Column],
+    labels: dict[str, Any],
+    numbers: dict[str, Any],
     weight: Column | None,
     by: Column | Iterable[Column] | None,
     truth: Any,
@@ -25,7 +35,9 @@ def scan[S](
     if unknown := reading.keys() - Reading.__optional_keys__:
         raise TypeError(f"scan() got an unexpected keyword argument {min(unknown)!r}")
     request = Request.of(labels, numbers, weight, by, **reading)
-    accumulator = accumulator_for(blank, request)
+    if getattr(blank, "multilabel", False):
+        request = replace(request, lists=(*request.lists, *labels))
     sources = Sources(source, truth, on, request)
+    accumulator = accumulator_for(blank, sources.request)
     result: S = sources.count(accumulator, accumulator.options["missing"]).result()
     return result

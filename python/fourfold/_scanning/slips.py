@@ -75,7 +75,7 @@ def check_no_twin_of_positive(labels: set[Any], positive: Any) -> None:
 
 def check_no_scores(sides: Sides, request: Request) -> None:
     """In a text file, probabilities would pass for so many labels."""
-    truth = sides["y_true"]
+    truth = sides.get("y_true", set())
     for argument, side in sides.items():
         if (scores := _fractions(side - truth)) and not _fractions(truth):
             raise _scores_as_labels(request.labels[argument], scores)

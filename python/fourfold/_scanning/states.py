@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from .._messages import prefixed
 from .._sources.batch import Batch
 from .._sources.request import Request
+from .._types import Data
 from .label_types import TypedLabels, options_in_case, typed_labels
 from .slips import Sides, check_labels, check_weights
 from .stored_labels import check_tidy, with_plain_labels
@@ -45,11 +46,13 @@ class StateAccumulator(ABC):
         """Those that `written` takes, given what each label stands for."""
         return [labels[label] for label in self.written._counts.found_labels()]
 
+    def _arguments(self, columns: dict[str, Data]) -> dict[str, Data]:
+        return {name: columns.get(name) for name in self.ARGUMENTS}
+
     def _update(self, state: Any, batch: Batch, labels: dict[str, Any]) -> None:
-        columns = labels | batch.numbers
-        arguments = {name: columns.get(name) for name in (*self.ARGUMENTS, "sample_weight")}
+        weights, keys = batch.numbers.get("sample_weight"), batch.keys or None
         with batch.explaining(self.request):
-            state.update(**arguments, by=batch.keys or None)
+            state.update(**self._arguments(labels | batch.numbers), sample_weight=weights, by=keys)
 
     def blank(self) -> Self:
         return type(self)(self.typed, self.request)
@@ -57,6 +60,8 @@ class StateAccumulator(ABC):
     def count(self, batch: Batch) -> None:
         check_weights(batch, self.request)
         if batch.is_from_text:
+            if self.options.get("multilabel"):
+                raise ValueError(f"{batch.source} is a text file, which holds one label a row.")
             self.has_text = True
             self._count_text(batch)
         else:
@@ -68,12 +73,17 @@ class StateAccumulator(ABC):
         self.written._add(other.written)
         self.has_text |= other.has_text
 
+    def _typed_text(self) -> Any:
+        """The counts of the text files, under the labels' own types."""
+        options, labels = self._typed_labels()
+        total = self.kind(**options)
+        total._add_renamed(self.written, self._new_names(labels))
+        return total
+
     def result(self) -> Any:
         total = self.typed
         if self.has_text:
-            options, labels = self._typed_labels()
-            total = self.kind(**options)
-            total._add_renamed(self.written, self._new_names(labels))
+            total = self._typed_text()
             with prefixed("The text files do not fit the Parquet or Arrow files. "):
                 total._add(self.typed)
         if self.options.get("classes") is None and not self.options.get("multilabel"):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from .._types import Data
@@ -30,6 +31,14 @@ def recoded(column: Data, change: Callable[[Any], Any], data_type: Any = None) -
     changed = [None if value is None else change(value) for value in coded.dictionary.to_pylist()]
     entries = pa.array(changed, data_type or pa.string()).dictionary_encode()
     return pa.DictionaryArray.from_arrays(entries.indices.take(coded.indices), entries.dictionary)
+
+
+def with_items(lists: Data, change: Callable[[Any], Any]) -> Any:
+    """A column of lists of any kind, with the column of all their items changed."""
+    lists = in_one_piece(lists)
+    lists = getattr(lists, "storage", lists)
+    offsets = np.append(0, np.cumsum(lists.value_lengths().fill_null(0), dtype=np.int64))
+    return pa.LargeListArray.from_arrays(offsets, change(lists.flatten()), mask=lists.is_null())
 
 
 def repeated(value: object, rows: int) -> Any:

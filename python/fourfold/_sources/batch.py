@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from .._messages import Argument, Message, Part, Phrase, Row
 from .._types import Array, Data
-from .request import Request
+from .request import Request, listed
+
+BATCH_VALUES = 1 << 22
+
+
+def rows_within(rows: int, width: float) -> int:
+    """So many rows, or fewer if each has many values, as rows with a score for each class do."""
+    return max(min(rows, int(BATCH_VALUES / max(width, 1))), 1)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,8 @@ def in_a_scan(part: Part, request: Request) -> Part:
     match part:
         case Argument(name, is_key) if is_key or name in columns:
             return f"column {name if is_key else columns[name]!r}"
+        case Argument(name) if several := list(request.columns_of(name).values()):
+            return f"the set of columns {listed(several, 4)}"
         case Phrase(scan=str(words)):
             return replace(part, call=words)
     return part

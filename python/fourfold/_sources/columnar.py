@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from .._inputs.list_columns import is_vector
 from .arrow_columns import is_list, is_text, repeated
-from .batch import Batch
+from .batch import Batch, rows_within
 from .extras import require
-from .fields import one_of, places_of, with_fields
+from .fields import one_of, with_fields
 from .labels import value_of
+from .names import places_by_name
 from .paths import File
 from .request import Request, listed
 from .tables import typed_batch
@@ -23,9 +25,9 @@ BATCH_ROWS = 1 << 18
 """Few enough for the decoded labels to be counted while they are still in the cache."""
 
 
-def batch_rows(request: Request) -> int:
+def batch_rows(request: Request, width: float) -> int:
     """With keys, each batch also costs a sort and a merge of the cells of all groups."""
-    return BATCH_ROWS * (4 if request.keys else 1)
+    return rows_within(BATCH_ROWS * (4 if request.keys else 1), width)
 
 
 @contextmanager
@@ -69,16 +71,18 @@ class Layout:
 
         top: Iterable[tuple[str, int | Stored]] = zip(schema.names, count())
         columns = list(with_fields(top, lambda column: _fields(resolved(column)), request))
-        names = [name for name, _ in columns]
-        distinct = list(dict.fromkeys(names))
+        twins = places_by_name(name for name, _ in columns)
+        distinct = list(twins)
         places, constants = file.find_columns(distinct, request)
         self.stored = {
-            name: [resolved(columns[own][1]) for own in places_of(distinct[at], names)]
+            name: [resolved(columns[own][1]) for own in twins[distinct[at]]]
             for name, at in places.items()
         }
         for name, (stored, *_) in self.stored.items():
             # A bin of pandas is a struct until its type is known.
-            within = [] if _is_of_pandas(stored) else _fields(stored)
+            within = (
+                [] if _is_of_pandas(stored) or is_vector(stored.field.type) else _fields(stored)
+            )
             if fields := [".".join(own.path) for _, own in within]:
                 raise ValueError(
                     f"{file.path}: column {name!r} has fields. Name one: {listed(fields)}."

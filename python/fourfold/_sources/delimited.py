@@ -5,11 +5,13 @@ from functools import partial
 from string.templatelib import Template
 
 from .._core import TextFormat
-from .._messages import Option
+from .._messages import Message, Option
 from .batch import Piece
 from .blocks import TextFile
 from .header import Layout, find_layout
-from .request import Request, matches
+from .list_columns import name_several
+from .names import matcher
+from .request import SEVERAL, Request
 from .text_batch import Reader, wanted_columns
 from .text_faults import Wording
 
@@ -23,12 +25,16 @@ def delimited_pieces(text: TextFile, request: Request) -> Iterator[Piece]:
 
 
 def reader_for(text: TextFile, layout: Layout, request: Request) -> Reader:
-    places = {name: matches(name, layout.names) for name in request.names}
+    places = dict(zip(request.names, map(matcher(layout.names), request.names), strict=True))
     repeats = {at for found in places.values() for at in found[1:]} - {
         found[0] for found in places.values() if found
     }
     names = [name for at, name in enumerate(layout.names) if at not in repeats]
     constants = text.file.find_columns(names, request)[1]
+    for argument in SEVERAL:
+        if argument in request.labels | request.numbers:
+            cause = t"{text.file.path} has one value in each field, and no lists. "
+            raise ValueError(Message.of(cause + t"{name_several(argument)}"))
     fields = [
         (layout.unnamed + at, own) for own in wanted_columns(request) for at in places[own.name]
     ]

@@ -7,40 +7,45 @@ import numpy as np
 
 from .._inputs.adapters import is_instance
 from .._types import Data
-from .request import Request, listed, loose, matches
+from .names import loose, matcher, places_by_name
+from .request import Request, listed
 
 type Fields[C] = Callable[[C], Iterable[tuple[str, C]]]
 
 
 def _paths_through(name: object, paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if loose(path).startswith(f"{loose(str(name))}.")]
+    start = f"{loose(str(name))}."
+    return [path for path in paths if loose(path).startswith(start)]
 
 
 def _dotted(request: Request) -> list[str]:
     return [name for name in request.names if "." in name]
 
 
+def _dotted_beyond(request: Request, names: Iterable[Any]) -> list[str]:
+    """Those that name none of these columns."""
+    find = matcher(names)
+    return [path for path in _dotted(request) if not find(path)]
+
+
 def with_fields[C](
     columns: Iterable[tuple[str, C]], fields: Fields[C], request: Request
 ) -> Iterator[tuple[str, C]]:
     """A struct that a name leads into gives way to its fields, as `output` to `output.label`."""
-    paths = _dotted(request)
+    steps = (loose(path).split(".") for path in _dotted(request))
+    holders = {".".join(own[:end]) for own in steps for end in range(1, len(own))}
     for name, column in columns:
-        if paths and _paths_through(name, paths) and (own := list(fields(column))):
+        if holders and loose(str(name)) in holders and (own := list(fields(column))):
             yield from with_fields(((f"{name}.{key}", it) for key, it in own), fields, request)
         else:
             yield name, column
-
-
-def places_of(name: Any, names: Sequence[Any]) -> list[int]:
-    return [place for place, other in enumerate(names) if other == name]
 
 
 def needed_places(
     names: Sequence[Any], request: Request, source: str, are_flat: bool = False
 ) -> list[int]:
     """Of the columns to fetch. Unless they `are_flat`, a dotted name is settled with their rows."""
-    paths = [] if are_flat else [own for own in _dotted(request) if not matches(own, names)]
+    paths = [] if are_flat else _dotted_beyond(request, names)
     holders = [name for name in names if _paths_through(name, paths)]
     within = [path for name in holders for path in _paths_through(name, paths)]
     available = list(dict.fromkeys([*names, *within]))
@@ -62,16 +67,14 @@ def named_columns(table: Any, request: Request, source: str, start: int = 0) -> 
 
     columns = list(with_fields(zip(names, range(len(names)), strict=True), fields, request))
     # Rows of Python objects that are all null show no fields.
-    paths = [own for own in _dotted(request) if not matches(own, (name for name, _ in columns))]
+    paths = _dotted_beyond(request, (name for name, _ in columns))
     for name, column in list(columns) if paths else ():
         if (within := _paths_through(name, paths)) and _is_all_null(data(column)):
             columns += [(own, column) for own in within]
-    names = [name for name, _ in columns]
-    distinct = list(dict.fromkeys(names))
+    twins = places_by_name(name for name, _ in columns)
+    distinct = list(twins)
     return {
-        name: one_of(
-            [data(columns[own][1]) for own in places_of(distinct[at], names)], name, source, start
-        )
+        name: one_of([data(columns[own][1]) for own in twins[distinct[at]]], name, source, start)
         for name, at in request.find(distinct, source).items()
     }
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from .._core import TextDialect, count_lines
 from .._messages import Message, Option
+from .names import matcher
 from .paths import File
-from .request import NO_HEADER, Request, listed, matches
+from .request import NO_HEADER, Request, listed
 from .text_faults import ENCODING_HINT
 
 SEPARATORS = ",\t;|"
@@ -47,12 +48,12 @@ def find_layout(file: File, text: memoryview, request: Request) -> Layout:
         SEPARATORS[1:] + "," if request.decimal == "," else SEPARATORS
     )
     dialects = {separator: TextDialect(separator, request.escape) for separator in separators}
-    wanted = [name for name in request.names if not matches(name, file.partition)] or request.names
+    wanted = file.own_names(request) or request.names
     if not request.header:
         return _without_header(file, text, dialects, wanted, request)
     best, best_fit = None, (-1, 0)
     for start, layout in _headers(text, dialects):
-        found = sum(bool(matches(name, layout.names)) for name in wanted)
+        found = sum(map(bool, map(matcher(layout.names), wanted)))
         if found == len(wanted):
             if start:
                 _check_titles(file, text[:start], layout, wanted)
@@ -91,7 +92,7 @@ def _headers(text: memoryview, dialects: dict[str, TextDialect]) -> Iterator[tup
 
 def _check_titles(file: File, titles: memoryview, header: Layout, wanted: list[str]) -> None:
     """Sorting or shuffling a file's lines moves its header down among the rows."""
-    places = [matches(name, header.names)[0] for name in wanted]
+    places = [found[0] for found in map(matcher(header.names), wanted)]
     starts = [
         start
         for start, above in _headers(titles, {header.separator: header.dialect})

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 
 from .._core import TextFormat, json_paths
 from .batch import Piece
-from .blocks import TextFile
+from .blocks import Block, TextFile
+from .names import matcher
 from .paths import File
-from .request import NoSuchColumn, Request, listed, matches
+from .request import SEVERAL, Glob, NoSuchColumn, Request, listed
 from .text_batch import Reader, wanted_columns
 from .text_faults import TextFault, Wording
 
@@ -29,15 +31,18 @@ class JsonRecords:
         if array_start := _ARRAY_START.match(text.ahead):
             text.skip(array_start.end())
         file, is_array = text.file, bool(array_start)
-        absent = [name for name in self._request.names if not matches(name, file.partition)]
+        absent = file.own_names(self._request)
         paths: list[str] = []
         reader, wording = None, Wording(file.path)
         for block in text.blocks(TextFormat.json(is_array, [], ((), ".", False)), wording):
+            if self._request.glob:
+                with wording.of_faults(block.first_line):
+                    self._check_glob(self._request.glob, file, is_array, block)
             if absent or reader is None:
                 with wording.of_faults(block.first_line):
                     found = json_paths(is_array, block.text, block.is_last, absent)
                 paths = self._named([*paths, *found])
-                absent = [name for name in absent if not matches(name, paths)]
+                absent = list(filterfalse(matcher(paths), absent))
                 reader = self._reader(file, is_array, paths, absent)
                 self._unseen = [name for name in self._unseen if name in absent]
                 if self._unseen and len(self._paths) < _MOST_PATHS:
@@ -45,13 +50,25 @@ class JsonRecords:
             note = f" {self._lack('No record so far has a')}" if self._unseen else ""
             yield Piece(partial(reader.batches, block, note), block.size)
 
+    def _check_glob(self, glob: Glob, file: File, is_array: bool, block: Block) -> None:
+        """Any record may bring another field that it matches."""
+        found = json_paths(is_array, block.text, block.is_last, [glob.text])
+        if len(found) >= _MOST_PATHS:
+            raise ValueError(
+                f"{file.path} has {_MOST_PATHS:,} fields or more, too many to match {glob.text!r} "
+                "to. List the fields, or store the scores as one list."
+            )
+        known = [own for own in self._request.columns_of("scores").values() if own != glob.text]
+        if found:
+            self._request.check_glob([*known, *found], file.path)
+
     @property
     def has_seen_all(self) -> bool:
         return not self._unseen
 
     def shared_reader(self, text: TextFile) -> tuple[Reader, Callable[[memoryview], bool]] | None:
         """A reader of this file's lines, and a test of whether another's are read the same way."""
-        names = [name for name in self._request.names if not matches(name, text.file.partition)]
+        names = text.file.own_names(self._request)
 
         def paths_in(lines: memoryview) -> list[str] | None:
             with suppress(TextFault):
@@ -59,7 +76,7 @@ class JsonRecords:
             return None
 
         paths = paths_in(text.ahead)
-        if not paths or not set(paths).issuperset(names):
+        if not paths or not set(paths).issuperset(names) or self._request.glob:
             return None
         return self._reader(
             text.file, False, self._named(paths), []
@@ -75,7 +92,7 @@ class JsonRecords:
 
     def _named(self, paths: list[str]) -> list[str]:
         distinct = list(dict.fromkeys(paths))
-        places = {at for name in self._request.names for at in matches(name, distinct)}
+        places = {at for found in map(matcher(distinct), self._request.names) for at in found}
         return [distinct[at] for at in sorted(places)]
 
     def _reader(self, file: File, is_array: bool, paths: list[str], absent: list[str]) -> Reader:
@@ -88,4 +105,6 @@ class JsonRecords:
             (request.null, request.decimal or ".", request.keeps_blank_rows),
         )
         wording = Wording(file.path, [own.name for own in wanted], request.decimal)
-        return Reader(format, wanted, constants, request, wording)
+        named = request.labels | request.numbers
+        lists = {own: paths[places[named[own]]] for own in SEVERAL if own in named}
+        return Reader(format, wanted, constants, request, wording, lists)

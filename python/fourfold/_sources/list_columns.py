@@ -1,10 +1,11 @@
-"""Reads a typed column of lists that each hold one answer."""
+"""Reads typed columns of lists: those that hold one answer each, and those asked for as lists."""
 
 from dataclasses import replace
 from typing import Any
 
 from .._inputs.adapters import is_instance
-from .._messages import Argument, Message, Phrase, Row
+from .._inputs.list_columns import is_vector
+from .._messages import Argument, Message, Option, Phrase, Row
 from .._types import Data
 from .batch import Batch
 from .extras import require
@@ -14,10 +15,35 @@ _MULTILABEL = Phrase("", scan="For tags, pass multilabel=True.", command="Keep o
 
 
 def with_one_value_a_row(batch: Batch, request: Request) -> Batch:
+    def plain(columns: dict[str, Data]) -> dict[str, Data]:
+        single = {name: column for name, column in columns.items() if name not in request.lists}
+        return columns | {name: _one_a_row(column, name) for name, column in single.items()}
+
     with batch.explaining(request):
-        labels = {name: _one_a_row(column, name) for name, column in batch.labels.items()}
-        numbers = {name: _one_a_row(column, name) for name, column in batch.numbers.items()}
-    return replace(batch, labels=labels, numbers=numbers)
+        return replace(batch, labels=plain(batch.labels), numbers=plain(batch.numbers))
+
+
+def as_lists(column: Data, argument: str) -> Data:
+    """For a column that has to hold a list in each row."""
+    if is_instance(column, "polars", "Series") and hasattr(column.dtype, "inner"):
+        return column
+    column = as_arrow(column, "A column of lists")
+    import pyarrow as pa
+
+    from .arrow_columns import is_list
+
+    kind = getattr(column.type, "storage_type", column.type)
+    if column.null_count == len(column):
+        return pa.nulls(len(column), pa.list_(pa.float32()))
+    if not (is_list(kind) or is_vector(kind)):
+        cause = t"{Argument(argument)} has the type {kind!s:.80}, and no lists. "
+        raise ValueError(Message.of(cause + t"{name_several(argument)}"))
+    return column
+
+
+def name_several(argument: str) -> Message:
+    each = "class" if argument == "scores" else "place"
+    return Message.of(t"Give {Option(argument)} a column for each {each}, or one column of lists.")
 
 
 def as_arrow(column: Data, purpose: str) -> Any:

@@ -10,7 +10,8 @@ import re
 from typing import Any, Literal
 
 from .formats import SNIFFED_BYTES, first_text, split_name
-from .request import Request, loose
+from .names import loose
+from .request import Request
 from .stores import Origin
 
 _NEVER_ROWS = {

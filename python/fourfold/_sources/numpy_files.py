@@ -1,6 +1,8 @@
 """Reads `.npy` and `.npz` files a batch at a time, so no header decides what is allocated."""
 
 import math
+import shutil
+import tempfile
 import tokenize
 import zipfile
 import zlib
@@ -13,18 +15,19 @@ import numpy as np
 import pyarrow as pa
 from numpy.lib import format as npy
 
-from .._messages import Message, Phrase
+from .._messages import Message
 from .._types import Array
 from . import columnar
 from .batch import Piece
 from .columnar import Layout
 from .paths import File
-from .request import Request
+from .request import NO_HEADER, Request
 
 _BATCH_BYTES = 4 << 20
 _LONGEST_ROW = 64 << 20
 _MOST_COLUMNS = 100_000
-_NO_HEADER = Phrase("header=False", command="--no-header")
+_WHOLE = "*"
+"""What an array without a name is called, if all its columns are the scores."""
 
 type _Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -38,6 +41,8 @@ class _Column(NamedTuple):
     row: np.dtype[Any]
     part: str | int | None = None
     """Its field or its place, if a row holds more than this value."""
+    is_by_column: bool = False
+    """Then a row has a list, whose first values lie together for all rows, and then the others."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -78,6 +83,7 @@ def _columns_of(file: File, opener: _Opener, size: int, name: str | None) -> dic
         if name is not None or not inner or dtype.names or dtype.hasobject:
             whole = _Column(opener, offset, rows, np.dtype((dtype, inner if shape else (1,))))
             if not dtype.names or whole.row.shape:
+                whole = whole._replace(is_by_column=is_by_column and bool(inner))
                 return {name or "1": whole}
             prefix = f"{name}." if name else ""
             return {prefix + own: whole._replace(part=own) for own in dtype.names}
@@ -95,7 +101,8 @@ def _columns_of(file: File, opener: _Opener, size: int, name: str | None) -> dic
 def _named(file: File, request: Request) -> Iterator[tuple[Layout, dict[str, _Column]]]:
     with ExitStack() as opened:
         if file.format == "npy":
-            columns = _columns_of(file, file.open, file.size, None)
+            is_whole = _WHOLE in request.list_names and not any(map(str.isdecimal, request.names))
+            columns = _columns_of(file, file.open, file.size, _WHOLE if is_whole else None)
         else:
             columns, stream = {}, opened.enter_context(file.open())
             with _reading(file):
@@ -106,23 +113,28 @@ def _named(file: File, request: Request) -> Iterator[tuple[Layout, dict[str, _Co
                     columns |= _columns_of(file, opener, member.file_size, name)
         if request.header and "1" in columns and not any(map(str.isdecimal, request.names)):
             cause = t"{file.path} has no names for its columns. Number them from 1, with "
-            raise ValueError(Message.of(cause + t"{_NO_HEADER}."))
+            raise ValueError(Message.of(cause + t"{NO_HEADER}."))
         names = list(columns)
         places, _ = file.find_columns(names, request)
         named = {name: columns[names[at]] for name, at in places.items()}
-        types = {names[at]: _arrow_type(file, name, named[name]) for name, at in places.items()}
+        lists = request.list_names
+        types = {
+            names[at]: _arrow_type(file, name, named[name], name in lists)
+            for name, at in places.items()
+        }
         if len({column.rows for column in named.values()}) > 1:
             lengths = " and ".join(f"{own.rows:,} in {name!r}" for name, own in named.items())
             raise ValueError(f"{file.path} has arrays of different lengths: {lengths}.")
         yield Layout(file, pa.schema(types), request), named
 
 
-def _arrow_type(file: File, name: str, column: _Column) -> Any:
+def _arrow_type(file: File, name: str, column: _Column, has_lists: bool) -> Any:
     dtype = column.dtype
     if column.row.hasobject:
         problem = "holds Python objects, and pickles are never loaded. Save text with astype(str)"
-    elif dtype.shape:
-        problem = "is not one value for each row. Load it with numpy, and pass the array itself"
+    elif len(dtype.shape) > has_lists:
+        each = "list" if has_lists else "value"
+        problem = f"is not one {each} for each row. Load it with numpy, and pass the array itself"
     elif not 0 < column.row.itemsize <= _LONGEST_ROW:
         problem = f"has rows of {column.row.itemsize:,} bytes, not of 1 to {_LONGEST_ROW:,}"
     else:
@@ -134,7 +146,8 @@ def _arrow_type(file: File, name: str, column: _Column) -> Any:
 
 
 def _as_arrow(values: Array) -> Any:
-    return pa.array(np.ascontiguousarray(values, values.dtype.newbyteorder("=")))
+    flat = pa.array(np.ascontiguousarray(values, values.dtype.newbyteorder("=")).reshape(-1))
+    return pa.FixedSizeListArray.from_arrays(flat, values.shape[1]) if values.ndim > 1 else flat
 
 
 def layout_of(file: File, request: Request) -> Layout:
@@ -149,19 +162,33 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
         with _reading(file):
             streams = {array: opened.enter_context(array.open()) for array in arrays}
             for array, stream in streams.items():
-                stream.seek(array.offset)
+                if array.is_by_column and file.format == "npz":  # Its members cannot seek back.
+                    streams[array] = opened.enter_context(tempfile.TemporaryFile())
+                    shutil.copyfileobj(stream, streams[array])
+                streams[array].seek(array.offset)
         rows, widest = next(iter(arrays)).rows, max(array.row.itemsize for array in arrays)
         step = max(min(columnar.BATCH_ROWS, _BATCH_BYTES // widest), 1)
         for start in range(0, rows, step):
             count = min(step, rows - start)
             with _reading(file, start + 1):
-                data = {own: _exactly(it, count * own.row.itemsize) for own, it in streams.items()}
+                data = {own: _rows(own, it, start, count) for own, it in streams.items()}
                 values = {
                     name: _as_arrow(column.of(data[column._replace(part=None)]))
                     for name, column in columns.items()
                 }
             batch = layout.batch(values, start)
             yield Piece(partial(iter, [batch]), file.size * count / rows)
+
+
+def _rows(array: _Column, stream: IO[bytes], start: int, count: int) -> bytes:
+    """The bytes of the next rows, one row after the other."""
+    if not array.is_by_column:
+        return _exactly(stream, count * array.row.itemsize)
+    size, columns = array.row.base.itemsize, []
+    for place in range(array.row.shape[0]):
+        stream.seek(array.offset + (place * array.rows + start) * size)
+        columns.append(np.frombuffer(_exactly(stream, count * size), f"V{size}"))
+    return np.stack(columns, axis=1).tobytes()
 
 
 def _exactly(stream: IO[bytes], size: int) -> bytes:

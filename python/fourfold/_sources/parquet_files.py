@@ -11,7 +11,7 @@ from .arrow_columns import is_text
 from .batch import Batch, Piece
 from .columnar import Layout, Stored, batch_rows, reading
 from .paths import File
-from .request import Request
+from .request import SEVERAL, Request
 
 
 def _reader(stream: Any, **options: Any) -> Any:
@@ -30,13 +30,15 @@ def _reader(stream: Any, **options: Any) -> Any:
 
 def _leaves(reader: Any, width: int, columns: list[Stored]) -> dict[tuple[str, ...], list[int]]:
     """Parquet stores a nested column as several, which it numbers through."""
+    leaves: dict[tuple[str, ...], list[int]] = {own.path: [] for own in columns}
     if reader.metadata.num_columns == width:
-        return {one.path: [own.place for own in columns if own.path == one.path] for one in columns}
-    paths = list(map(tuple, reader.column_paths))
-    return {
-        own.path: [at for at, path in enumerate(paths) if path[: len(own.path)] == own.path]
-        for own in columns
-    }
+        for own in columns:
+            leaves[own.path].append(own.place)
+        return leaves
+    for at, path in enumerate(map(tuple, reader.column_paths)):
+        for end in range(len(path)):
+            leaves.get(path[: end + 1], []).append(at)
+    return leaves
 
 
 class _Plan:
@@ -49,10 +51,10 @@ class _Plan:
         self.layout = Layout(file, schema, request)
         if self.layout.load_pandas_types():
             self.layout = Layout(file, _reader(stream).schema_arrow, request)
-        self.batch_rows = batch_rows(request)
         self.metadata, self._schema = reader.metadata, None
         leaves_of = _leaves(reader, len(schema), self.layout.columns)
         self.leaves = sorted({at for leaves in leaves_of.values() for at in leaves})
+        self.batch_rows = batch_rows(request, self._width(request))
         # Text stays in the codes that the file has it in, and is never spelled out row by row.
         # A dictionary does so unasked, and asking would make it forget that it is ordered.
         stored = (it for name, it in self.layout.stored.items() if name not in request.ids)
@@ -66,6 +68,18 @@ class _Plan:
             if pa.types.is_timestamp(own.field.type)
             and self.metadata.schema.column(leaves_of[own.path][0]).physical_type == "INT96"
         ]
+
+    def _width(self, request: Request) -> float:
+        """About how many scores, or ranked labels, a row has."""
+        if not request.list_names:
+            return sum(len(request.columns_of(argument)) for argument in SEVERAL)
+        groups = map(self.metadata.row_group, range(self.metadata.num_row_groups))
+        widths = (
+            max(group.column(at).num_values for at in self.leaves) / group.num_rows
+            for group in groups
+            if group.num_rows
+        )
+        return max(widths, default=1)
 
     def coded(self, groups: Sequence[int]) -> list[int]:
         """The leaves of text that pyarrow can read as codes."""

@@ -7,8 +7,9 @@ from typing import BinaryIO, NamedTuple
 from urllib.parse import unquote
 
 from .formats import TYPED, Format
+from .names import matcher, matches
 from .pipes import STANDARD_INPUT
-from .request import Request, listed, matches
+from .request import Request, listed
 from .stores import Disk, Origin, StoreError
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -45,6 +46,11 @@ class File(NamedTuple):
     def open(self) -> AbstractContextManager[BinaryIO]:
         """Its bytes as they are stored, from the start. A pipe can be read once, and not seek."""
         return self.origin.open(self.path)
+
+    def own_names(self, request: Request) -> list[str]:
+        """The requested columns that its folders do not give."""
+        in_folders = matcher(self.partition)
+        return [name for name in request.names if not in_folders(name)]
 
     def find_columns(
         self, names: list[str], request: Request

@@ -1,25 +1,29 @@
 """The columns that a scan reads, and how they are found among those of a source."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, combinations
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from .._errors import ArgumentError
 from .._messages import Message, Option, Phrase
 from .._types import Case, Column
+from .names import globbed, loose, matcher
 
 _MOST_LISTED = 50
 _ROLES = {
     "y_true": "the true labels",
     "y_pred": "the predictions",
     "y_score": "the scores",
+    "scores": "the scores",
+    "ranked": "the ranked labels",
     "a": "the first model",
     "b": "the second model",
 }
 _MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
+SEVERAL = ("scores", "ranked")
+"""The arguments that several columns fill, or one column of lists."""
 NO_HEADER = Phrase("header=False", command="--no-header")
 
 
@@ -27,9 +31,29 @@ class NoSuchColumn(ValueError):
     """A source lacks a named column, which another source may yet have."""
 
 
+class OtherMatches(ValueError):
+    """A glob matches other columns of a source than it has so far."""
+
+    matched: list[str]
+
+
+class Glob(NamedTuple):
+    """For the columns of the scores."""
+
+    text: str
+    taken: frozenset[str] = frozenset()
+    """The loose names of the columns that have another part in the scan."""
+
+    def among(self, available: Iterable[Any]) -> list[str]:
+        return globbed(self.text, (own for own in available if loose(str(own)) not in self.taken))
+
+
 @dataclass(frozen=True)
 class Request:
-    """`labels` and `numbers` map an argument, such as "y_true", to the column that fills it."""
+    """`labels` and `numbers` map an argument, such as "y_true", to the column that fills it.
+
+    Several columns for one argument go by "scores[0]", "scores[1]" and so on.
+    """
 
     labels: dict[str, str]
     numbers: dict[str, str]
@@ -49,12 +73,16 @@ class Request:
     keeps_blank_rows: bool = False
     """Whether a blank row below the header is read, with every value missing, and not skipped.
     Rows that are paired by line have to keep their places."""
+    lists: tuple[str, ...] = SEVERAL
+    """The arguments whose one column has a list in each row."""
+    glob: Glob | None = None
+    """Until a source has shown what it matches, it stands as the one column of the scores."""
 
     @classmethod
     def of(
         cls,
-        labels: Mapping[str, Column],
-        numbers: Mapping[str, Column],
+        labels: Mapping[str, Column | Iterable[Column]],
+        numbers: Mapping[str, Column | Iterable[Column]],
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
         *,
@@ -65,10 +93,12 @@ class Request:
         if not isinstance(header, bool):
             raise ArgumentError(f"header has to be True or False, not {header!r:.60}.")
         numbers = numbers if weight is None else {**numbers, "sample_weight": weight}
+        scores = numbers.get("scores")
         return cls(
-            {argument: column_name(column, header) for argument, column in labels.items()},
-            {argument: column_name(column, header) for argument, column in numbers.items()},
+            _by_argument(labels, header),
+            _by_argument(numbers, header),
             tuple(column_name(column, header) for column in one_or_several(by)),
+            glob=Glob(scores) if isinstance(scores, str) and "*" in scores else None,
             header=header,
             null=one_or_several(null),
             **reading,
@@ -104,9 +134,44 @@ class Request:
         columns = self.labels.values(), self.numbers.values(), self.keys, self.ids
         return list(dict.fromkeys(chain(*columns)))
 
+    @property
+    def list_names(self) -> set[str]:
+        """The columns that have a list in each row."""
+        columns = self.labels | self.numbers
+        return {columns[argument] for argument in self.lists if argument in columns}
+
+    def columns_of(self, argument: str) -> dict[str, str]:
+        """Those that fill it, in their order."""
+        columns = self.labels | self.numbers
+        return {part: name for part, name in columns.items() if argument_of(part) == argument}
+
+    def with_matches(self, names: list[str]) -> Self:
+        """With the columns that the glob stands for. A single one has lists."""
+        scores = _by_argument({"scores": names if len(names) > 1 else names[0]}, header=True)
+        others = {part: name for part, name in self.numbers.items() if part != "scores"}
+        return replace(self, numbers=scores | others)
+
+    def check_glob(self, available: Sequence[Any], source: str) -> None:
+        if self.glob is None:
+            return
+        known, matched = self.columns_of("scores").values(), self.glob.among(available)
+        if not matched:
+            cause = f"{source} has no column that {self.glob.text!r} matches."
+            raise NoSuchColumn(f"{cause} Its columns are {listed(available)}.")
+        if odd := sorted({*map(loose, matched)} ^ {*map(loose, known)}):
+            spelled = {loose(name): name for name in (*known, *matched)}
+            error = OtherMatches(
+                f"{source}: {self.glob.text!r} matches other columns than in the rows before. "
+                f"Only some have {listed([spelled[name] for name in odd], 5)}, and every row "
+                "needs scores for the same classes."
+            )
+            error.matched = matched
+            raise error
+
     def find(self, available: Sequence[Any], source: str) -> dict[str, int]:
         """The place of each named column among those that `source` has."""
-        places = {name: matches(name, available) for name in self.names}
+        self.check_glob(available, source)
+        places = dict(zip(self.names, map(matcher(available), self.names), strict=True))
         for name, found in places.items():
             if not found:
                 raise NoSuchColumn(
@@ -116,15 +181,37 @@ class Request:
                 rivals = listed([available[place] for place in found])
                 raise ValueError(f"{source} has several columns that {name!r} can mean: {rivals}.")
         place_of = {name: found[0] for name, found in places.items()}
-        columns = self.labels | self.numbers
-        for one, other in combinations([role for role in _ROLES if role in columns], 2):
-            at = place_of[columns[one]]
-            if at == place_of[columns[other]] and {one, other} != _MAY_SHARE_A_COLUMN:
+        roles: dict[int, list[str]] = {}
+        for part, name in (self.labels | self.numbers).items():
+            if (role := argument_of(part)) in _ROLES:
+                roles.setdefault(place_of[name], []).append(role)
+        shared = ((at, *two) for at, own in roles.items() for two in combinations(own, 2))
+        for at, one, other in shared:
+            column = f"{source}: column {available[at]!r} is named"
+            if one == other:
+                raise ValueError(f"{column} twice for {_ROLES[one]}.")
+            if {one, other} != _MAY_SHARE_A_COLUMN:
                 raise ValueError(
-                    f"{source}: column {available[at]!r} is named for both {_ROLES[one]} and "
-                    f"{_ROLES[other]}, so it would be compared with itself. Name two columns."
+                    f"{column} for both {_ROLES[one]} and {_ROLES[other]}, so it would be compared "
+                    "with itself. Name two columns."
                 )
         return place_of
+
+
+def argument_of(part: str) -> str:
+    return part.partition("[")[0]
+
+
+def _by_argument(columns: Mapping[str, Any], header: bool) -> dict[str, str]:
+    parts = {}
+    for argument, given in columns.items():
+        if argument not in SEVERAL or isinstance(given, str | Integral):
+            parts[argument] = given
+        elif several := one_or_several(given):
+            parts |= {f"{argument}[{place}]": own for place, own in enumerate(several)}
+        else:
+            raise ArgumentError(Message.of(t"{Option(argument)} names no column."))
+    return {part: column_name(column, header) for part, column in parts.items()}
 
 
 def one_or_several(given: Any) -> tuple[Any, ...]:
@@ -151,17 +238,6 @@ def column_name(column: Column, header: bool) -> str:
 
 def _can_separate(text: object) -> bool:
     return isinstance(text, str) and len(text) == 1 and text.isascii() and text not in '"\r\n\0'
-
-
-def matches(name: str, available: Iterable[Any]) -> list[int]:
-    """The columns of this very name or, failing that, of this name in another case or spacing."""
-    names = list(map(str, available))
-    exact = [place for place, other in enumerate(names) if other == name]
-    return exact or [place for place, other in enumerate(names) if loose(other) == loose(name)]
-
-
-def loose(name: str) -> str:
-    return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip().casefold()
 
 
 def listed(values: Sequence[Any], most: int = _MOST_LISTED, width: int = 80) -> str:

@@ -1,6 +1,7 @@
 """All that a scan reads: one source, or one of predictions and one of true labels."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from .._errors import ArgumentError
@@ -9,22 +10,27 @@ from .._types import Column, Missing
 from .accumulator import Accumulator
 from .any_source import Source, source_of
 from .extras import require
-from .request import Request
+from .names import loose
+from .request import OtherMatches, Request
 
 
 class Sources:
     sides: list[tuple[Source, Request]]
     """The source and then any truth, each with the columns that are read from it."""
+    request: Request
+    """Of all sides, with the columns that a glob stands for."""
 
     def __init__(
         self, source: Any, truth: Any, on: Column | Iterable[Column] | None, request: Request
     ) -> None:
-        self._request = request
         if truth is None:
             if on is not None:
                 cause = t"{Option('on')} pairs the rows with those of {Option('truth')}, "
                 raise ArgumentError(Message.of(cause + t"which is not given."))
-            self.sides = [(source_of(source, request), request)]
+            request = _beside_others(request, request.names)
+            only = source_of(source, request)
+            self.request = _matched(request, only, request)
+            self.sides = [(only, self.request)]
             return
         require("Pairing rows with a truth", "pyarrow")
         from .pairing.plan import first_requests, requests_for
@@ -32,8 +38,14 @@ class Sources:
         if all(map(_reads_standard_input, (source, truth))):
             raise ValueError("Standard input cannot be both the predictions and the truth.")
         first = first_requests(request, on)
+        # Without a header, a number is that of another column on each side.
+        true = request.labels["y_true"]
+        others = [own for own in request.names if own != true or not own.isdecimal()]
+        request = _beside_others(request, [*others, *first[0].ids])
         sources = source_of(source, first[0], "source"), source_of(truth, first[1], "truth")
-        self.sides = list(zip(sources, requests_for(*sources, request, *first), strict=True))
+        self.request = _matched(request, sources[0], replace(first[0], glob=request.glob))
+        own = requests_for(*sources, self.request, *first_requests(self.request, on))
+        self.sides = list(zip(sources, own, strict=True))
 
     def count[A: Accumulator](self, blank: A, missing: Missing) -> A:
         """`missing` says what a row without a partner counts as."""
@@ -45,8 +57,26 @@ class Sources:
 
         ((truth, of_truth),) = others
         has_text_labels = any(side.has_text_files for side, own in self.sides if own.labels)
-        plan = Plan(self._request, request, of_truth, missing, has_text_labels)
+        plan = Plan(self.request, request, of_truth, missing, has_text_labels)
         return count_paired(source, truth, plan, blank)
+
+
+def _beside_others(request: Request, names: list[str]) -> Request:
+    """A glob leaves out the columns that are named for something else."""
+    if request.glob is None:
+        return request
+    taken = frozenset(loose(name) for name in names if name != request.glob.text)
+    return replace(request, glob=request.glob._replace(taken=taken))
+
+
+def _matched(whole: Request, source: Source, own: Request) -> Request:
+    """With what its glob matches at the start of `source`, from which `own` is read."""
+    try:
+        if whole.glob:
+            source.look_for(whole.glob.text, own)
+    except OtherMatches as others:
+        return whole.with_matches(others.matched)
+    return whole
 
 
 def _reads_standard_input(given: Any) -> bool:

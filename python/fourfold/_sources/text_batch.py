@@ -13,13 +13,14 @@ import pyarrow as pa
 from .._core import TextFormat, tidy_key
 from .._inputs.key_values import key_of, spells_a_time, style_of_times
 from .._inputs.keys import KeyColumn
-from .._messages import Message
+from .._messages import Message, prefixed
 from .._types import Array
 from .arrow_columns import recoded, repeated
 from .batch import Batch
 from .blocks import Block
+from .json_lists import list_column
 from .labels import tidy_label
-from .request import Request
+from .request import SEVERAL, Request
 from .text_faults import Wording
 
 type Role = Literal["label", "folded label", "key", "id", "number"]
@@ -34,12 +35,16 @@ class Wanted(NamedTuple):
 
 
 def wanted_columns(request: Request) -> list[Wanted]:
-    """A column is read once for each role that it has."""
+    """A column is read once for each role that it has. Those of lists are read apart."""
+
+    def single(columns: dict[str, str]) -> list[str]:
+        return [name for argument, name in columns.items() if argument not in SEVERAL]
+
     roles: dict[Role, Any] = {
-        "folded label" if request.case == "fold" else "label": request.labels.values(),
+        "folded label" if request.case == "fold" else "label": single(request.labels),
         "key": request.keys,
         "id": request.ids,
-        "number": request.numbers.values(),
+        "number": single(request.numbers),
     }
     return [Wanted(name, role) for role, names in roles.items() for name in dict.fromkeys(names)]
 
@@ -53,6 +58,8 @@ class Reader(NamedTuple):
     constants: Mapping[str, str | None]
     request: Request
     wording: Wording
+    list_paths: Mapping[str, str] = {}
+    """The fields of JSON that hold lists, by the argument that they fill."""
 
     def batches(self, block: Block, note: str = "") -> Iterator[Batch]:
         """`note` ends the message of any error in counting them."""
@@ -70,6 +77,11 @@ class Reader(NamedTuple):
             from_folders = (own for own in wanted_columns(request) if own not in columns)
             columns |= {own: repeated(self._constant(own), rows) for own in from_folders}
         label: Role = "folded label" if request.case == "fold" else "label"
+        for argument, path in self.list_paths.items():
+            role: Role = label if argument in request.labels else "number"
+            with prefixed(f"{self.wording.path}: "):
+                lists = list_column(block.text, argument, path, blank_rows, request, row_number)
+            columns[Wanted((request.labels | request.numbers)[argument], role)] = lists
         numbers = {key: columns[Wanted(name, "number")] for key, name in request.numbers.items()}
         if request.numbers.get("sample_weight") not in (None, *self.constants):
             numbers["sample_weight"] = _whole_if_possible(numbers["sample_weight"])

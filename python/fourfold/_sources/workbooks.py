@@ -12,8 +12,9 @@ import python_calamine as calamine
 
 from .._inputs.key_values import key_of
 from .._messages import Message, Option
+from .names import matcher, matches
 from .paths import File
-from .request import Request, listed, matches
+from .request import Request, listed
 from .stores import Held
 
 _HEADER_ROWS = 101
@@ -72,17 +73,18 @@ def _top(sheet: Any) -> list[list[Any]]:
 def _fits(file: File, sheet: Any, request: Request) -> bool:
     if not request.header:
         return bool(sheet.height)
-    wanted = [name for name in request.names if not matches(name, file.partition)]
+    glob = request.glob
+    wanted = [name for name in file.own_names(request) if not glob or name != glob.text]
     rows = (list(map(_text, row)) for row in _top(sheet))
-    return any(all(matches(name, row) for name in wanted) for row in rows)
+    return any(all(map(matcher(row), wanted)) and (not glob or glob.among(row)) for row in rows)
 
 
 def _named_places(sheet: Any, request: Request) -> set[int]:
     """Those that may turn out to be of a named column."""
     if not request.header:
         return {int(name) - 1 for name in request.names if name.isdecimal()}
-    rows = [list(map(_text, row)) for row in _top(sheet)]
-    return {at for row in rows for name in request.names for at in matches(name, row)}
+    finders = (matcher(map(_text, row)) for row in _top(sheet))
+    return {at for find in finders for name in request.names for at in find(name)}
 
 
 def _lines(file: File, sheet: Any, request: Request) -> Iterator[list[str]]:

@@ -84,8 +84,12 @@ class _Lines:
     def close(self) -> None:
         self._parts.close()
 
-    def window(self) -> Rows:
-        taken, room = [], pairs.BATCH_ROWS
+    def batch_rows(self) -> int:
+        self._rest = self._rest or next(filter(len, self._stretches), None)
+        return pairs.batch_rows([self._rest] if self._rest else [])
+
+    def window(self, room: int) -> Rows:
+        taken = []
         while room and (stretch := self._rest or next(self._stretches, None)) is not None:
             taken.append(stretch.cut(0, room))
             self._rest = stretch.cut(room, len(stretch))
@@ -98,11 +102,15 @@ class _Lines:
 
 
 def _paired(predicted: _Lines, true: _Lines, plan: Plan) -> Iterator[Batch]:
-    while any(sides := (predicted.window(), true.window())):
+    def windows() -> tuple[Rows, Rows]:
+        size = predicted.batch_rows()
+        return predicted.window(size), true.window(size)
+
+    while any(sides := windows()):
         common = min(map(len, sides))
         own, theirs = (side.is_blank for side in sides)
         if not (own[common:].all() and theirs[common:].all()):
-            while any((predicted.window(), true.window())):
+            while any(windows()):
                 pass
             raise ValueError(
                 Message.of(

@@ -1,6 +1,6 @@
 """Batches of paired rows, whose errors name the side that a value came from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
@@ -13,18 +13,22 @@ import pyarrow.compute as pc
 from ..._inputs.keys import KeyColumn
 from ..._messages import Argument, Message, Part, Row
 from ..._types import Array
-from ..batch import Batch, in_a_scan
+from ..batch import Batch, in_a_scan, rows_within
 from ..request import Request
 from .columns import joined_column
 from .ids import TEXT, decoded, from_text
 from .plan import Plan, slots_of
-from .rows import Rows, Slot, name_of, shown
+from .rows import Rows, Slot, Stretch, name_of, shown
 
 BATCH_ROWS = 1 << 18
 """Fixed, so that sums of floats do not depend on where the readers cut their files."""
 
 type Indices = Array | range
 type Place = Callable[[Argument | None, int], tuple[str, str]]
+
+
+def batch_rows(predictions: Iterable[Stretch]) -> int:
+    return rows_within(BATCH_ROWS, max((own.width for own in predictions), default=1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,8 +80,9 @@ class Pairs:
         self.columns = {slot: joined_column(own, slot, plan) for slot, own in stretches.items()}
 
     def batches(self, predicted_rows: Indices, true_rows: Indices) -> Iterator[Batch]:
-        for start in range(0, len(true_rows), BATCH_ROWS):
-            part = slice(start, start + BATCH_ROWS)
+        step = batch_rows(self.predictions.stretches)
+        for start in range(0, len(true_rows), step):
+            part = slice(start, start + step)
             yield self._batch(predicted_rows[part], true_rows[part])
 
     def _batch(self, predicted_rows: Indices, true_rows: Indices) -> Batch:

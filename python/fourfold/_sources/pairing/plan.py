@@ -8,7 +8,16 @@ from ..._errors import ArgumentError
 from ..._messages import Message, Option, Phrase
 from ..._types import Column, Missing
 from ..any_source import Source
-from ..request import NoSuchColumn, Request, column_name, listed, loose, one_or_several
+from ..names import loose
+from ..request import (
+    SEVERAL,
+    NoSuchColumn,
+    Request,
+    argument_of,
+    column_name,
+    listed,
+    one_or_several,
+)
 from .rows import Slot, name_of
 
 ON = Phrase("on=", command="--on")
@@ -44,25 +53,29 @@ def first_requests(whole: Request, on: Column | Iterable[Column] | None) -> tupl
     def side(slots: list[Slot]) -> Request:
         own = _with(replace(whole, ids=ids, keeps_blank_rows=not ids), whole, slots)
         # One side may have a header where the other has none, and names then say which.
-        return replace(own, header=whole.header or not any(map(str.isdecimal, own.names)))
+        is_numbered = any(name.isdecimal() or name == "*" for name in own.names)
+        return replace(own, header=whole.header or not is_numbered)
 
     return side(models), side([_TRUE])
 
 
 def _with(side: Request, whole: Request, slots: list[Slot]) -> Request:
+    kept = set(slots)
+    has_scores = kept.issuperset(("number", own) for own in whole.columns_of("scores"))
     return replace(
         side,
-        labels={own: name for own, name in whole.labels.items() if ("label", own) in slots},
-        numbers={own: name for own, name in whole.numbers.items() if ("number", own) in slots},
-        keys=tuple(name for name in whole.keys if ("key", name) in slots),
+        labels={own: name for own, name in whole.labels.items() if ("label", own) in kept},
+        numbers={own: name for own, name in whole.numbers.items() if ("number", own) in kept},
+        keys=tuple(name for name in whole.keys if ("key", name) in kept),
+        glob=whole.glob if has_scores else None,
     )
 
 
 def requests_for(
     predictions: Source, truth: Source, whole: Request, first: Request, second: Request
 ) -> tuple[Request, Request]:
-    """A model's column is read from the truth only if the predictions lack it. A key or weight is
-    read from each side that has it, so that the two can be compared."""
+    """A model's one column is read from the truth only if the predictions lack it. A key or weight
+    is read from each side that has it, so that the two can be compared."""
     models, true_name = slots_of(first), loose(whole.labels["y_true"])
     own: list[Slot] = []
     theirs = [_TRUE]
@@ -86,7 +99,8 @@ def requests_for(
                 f"The truth is among the predictions, so column {name_of(slot, whole)!r} would be "
                 "compared with itself. Name two sources, or two columns."
             )
-        if is_true_too or predictions.is_pipe or not (here := lack(predictions, first, [], slot)):
+        is_own = is_true_too or predictions.is_pipe or argument_of(slot[1]) in SEVERAL
+        if is_own or not (here := lack(predictions, first, [], slot)):
             own.append(slot)
         elif there := lack(truth, second, theirs, slot):
             raise in_neither(here, there)

@@ -6,12 +6,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..._inputs.key_values import Style
 from ..._inputs.keys import KeyColumn
+from ..._inputs.list_columns import is_vector
 from ..._messages import prefixed
 from ..._types import Array, Data
-from ..arrow_columns import in_one_piece, is_text, recoded
+from ..arrow_columns import in_one_piece, is_list, is_text, recoded, with_items
 from ..batch import Batch
 from ..labels import tidy_label
 from ..list_columns import with_one_value_a_row
@@ -52,7 +54,8 @@ class Stretch:
         }
         for argument, name in request.labels.items() if is_to_write else ():
             with prefixed(f"{batch.source}: column {name!r} "):
-                columns["label", argument] = _as_written(columns["label", argument], request)
+                write = _lists_as_written if argument == "ranked" else _as_written
+                columns["label", argument] = write(columns["label", argument], request)
         ids = tuple(batch.ids if batch.is_from_text else batch.folder_ids)
         columns |= {("id", name): from_text(decoded(columns["id", name])) for name in ids}
         is_blank = np.zeros(len(next(iter(columns.values()))), bool)
@@ -63,6 +66,12 @@ class Stretch:
     def __len__(self) -> int:
         return len(self.is_blank)
 
+    @property
+    def width(self) -> int:
+        """About how many numbers a row has."""
+        numbers = (column for (role, _), column in self.columns.items() if role == "number")
+        return sum(_width(getattr(column, "storage", column)) for column in numbers)
+
     def cut(self, start: int, end: int) -> Self:
         number = self.row_number
         return replace(
@@ -71,6 +80,11 @@ class Stretch:
             is_blank=self.is_blank[start:end],
             row_number=number and (lambda index: number(start + index)),
         )
+
+
+def _width(column: Any) -> int:
+    column = column.field("values") if is_vector(column.type) else column
+    return (pc.max(column.value_lengths()).as_py() or 1) if is_list(column.type) else 1
 
 
 def name_of(slot: Slot, request: Request) -> str:
@@ -91,6 +105,12 @@ def as_arrow(column: Data, name: str, source: str) -> Any:
         codes = array.indices.cast(pa.int32())
         return pa.DictionaryArray.from_arrays(codes, entries, ordered=is_ordered, safe=False)
     return _widened(array)
+
+
+def _lists_as_written(lists: Any, request: Request) -> Any:
+    if not is_list(getattr(lists.type, "storage_type", lists.type)):
+        return lists  # The counting refuses it.
+    return with_items(lists, lambda items: decoded(_as_written(items, request)))
 
 
 def _as_written(labels: Any, request: Request) -> Any:
