@@ -1,4 +1,4 @@
-"""A signal stops a call. These calls would run for days, so one that does not stop times out."""
+"""A signal stops a call. These calls would run for hours, so one that does not stop times out."""
 
 import signal
 
@@ -16,9 +16,9 @@ import numpy as np
 def endless(*row, dtype=None):
     return np.broadcast_to(np.array(row, dtype).squeeze(), (2**44, *np.squeeze(row).shape))
 
-def raised_by(call, handler=signal.default_int_handler):
+def raised_by(call, handler=signal.default_int_handler, delay=0.05):
     signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    signal.setitimer(signal.ITIMER_REAL, delay)
     try:
         call()
     except BaseException as error:
@@ -26,6 +26,7 @@ def raised_by(call, handler=signal.default_int_handler):
 
 one, half, text, flags = endless(1), endless(0.5), endless("a"), endless(1, 0, 1)
 objects, table = endless("a", dtype=object), endless(0.25, 0.25, 0.5)
+wide = np.broadcast_to(np.zeros(2**20), (2**22, 2**20))
 """
 
 CALLS = {
@@ -40,6 +41,8 @@ CALLS = {
     "loss": "ff.log_loss(one, table, labels=[0, 1, 2])",
     "curve": "ff.Curve(one, half)",
     "area": "ff.roc_auc_score(one, half)",
+    "class scores": "ff.ClassScores(one[: len(wide)], wide, logits=True, curves=False)",
+    "ranked labels": "ff.ClassScores(one, ranked=endless(1, 0, 2))",
 }
 
 
@@ -48,6 +51,28 @@ CALLS = {
 def test_ctrl_c_stops_a_call(call, count, monkeypatch):
     monkeypatch.setenv("FOURFOLD_NUM_THREADS", str(count))
     assert run_python(f"{PRELUDE}print(repr(raised_by(lambda: {call})))") == "KeyboardInterrupt()"
+
+
+@pytest.mark.parametrize("scan", ["Confusion.scan(path, pred='p'", "Curve.scan(path, score='p'"])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_ctrl_c_stops_a_scan_and_its_threads(scan, suffix, tmp_path):
+    start, row = (b"t,p\n", b"1,1\n") if suffix == "csv" else (b"", b'{"t": 1, "p": 1}\n')
+    program = f"""
+import contextlib, os
+
+def write():
+    with contextlib.suppress(BrokenPipeError), open(path, "wb") as pipe:
+        pipe.write({start} + {row} * 2**22)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGALRM)
+        while True:
+            pipe.write({row} * 2**16)
+
+os.mkfifo(path := {str(tmp_path / f"endless.{suffix}")!r})
+(writer := threading.Thread(target=write, daemon=True)).start()
+error = raised_by(lambda: ff.{scan}, true="t"), delay=0)
+print(repr(error), set(threading.enumerate()) <= {{threading.main_thread(), writer}})
+"""
+    assert run_python(PRELUDE + program) == "KeyboardInterrupt() True"
 
 
 def test_a_handler_can_count_and_its_own_exception_comes_out():

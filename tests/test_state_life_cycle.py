@@ -50,21 +50,33 @@ def test_no_row_is_lost_while_text_keys_become_instants():
     assert state.rows == sum(group.rows for group in state.groups.values()) == 601
 
 
+def perfect_rows(kind, size):
+    """What `update` takes, and a metric that is 1 for it."""
+    labels = np.arange(size)
+    if kind is ff.Confusion:
+        return (labels, labels), "accuracy"
+    scores = (labels % 2 + labels / size) / 2
+    columns = scores if kind is ff.Curve else np.column_stack([1 - scores, scores])
+    return (labels % 2, columns), "roc_auc"
+
+
 def read_and_add(state):
-    rows = state.rows
-    state.update([1], [1])
-    os._exit(int(state.rows != rows + 1 or state.score("accuracy") != 1))
+    rows, (more, metric) = state.rows, perfect_rows(type(state), 2)
+    state.update(*more)
+    os._exit(int(state.rows != rows + 2 or state.score(metric) != 1))
 
 
 @posix_only
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("size", [10, 200_000])
-def test_a_fork_during_updates_leaves_the_child_a_working_state(size):
-    state, labels, done = ff.Confusion([1], [1]), np.arange(size), threading.Event()
+@pytest.mark.parametrize("kind", [ff.Confusion, ff.Curve, ff.ClassScores])
+def test_a_fork_during_updates_leaves_the_child_a_working_state(kind, size):
+    (columns, _), done = perfect_rows(kind, size), threading.Event()
+    state = kind(*columns)
 
     def keep_updating():
         while not done.is_set():
-            state.update(labels, labels)
+            state.update(*columns)
 
     with ThreadPoolExecutor(1) as pool:
         updating = pool.submit(keep_updating)
@@ -84,7 +96,7 @@ def test_a_fork_during_updates_leaves_the_child_a_working_state(size):
 
 
 @posix_only
-@pytest.mark.parametrize("kind", ["Confusion", "Curve"])
+@pytest.mark.parametrize("kind", ["Confusion", "Curve", "ClassScores"])
 def test_an_interrupted_update_changes_nothing(kind):
     program = f"""
         import signal
@@ -92,6 +104,8 @@ def test_an_interrupted_update_changes_nothing(kind):
 
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         truth, other = np.arange(400_000) % 2, np.random.default_rng(0).permutation(400_000)
+        if "{kind}" == "ClassScores":
+            other = np.column_stack([other, 400_000 - other]) / 400_000
         state, interrupted, wrong = ff.{kind}(truth, other), 0, 0
         for delay in np.geomspace(1e-4, 0.05, 20):
             before = state.rows
