@@ -48,6 +48,15 @@ def test_functions_are_exported_documented_and_picklable(name):
 
 
 @pytest.mark.parametrize(
+    "name", [name for name in ff.__all__ if hasattr(getattr(ff, name), "KIND")]
+)
+def test_public_methods_can_be_inspected(name):
+    methods = inspect.getmembers(getattr(ff, name), inspect.isroutine)
+    found = {called: parameters(method) for called, method in methods if called[0] != "_"}
+    assert "y_true" in found["update"]
+
+
+@pytest.mark.parametrize(
     ("name", "classes", "options"),
     [
         ("f1_score", 3, {"average": "macro"}),

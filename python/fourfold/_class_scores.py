@@ -14,11 +14,9 @@ from ._inputs import class_scores
 from ._messages import Message, Option
 from ._scanning.reading import Reading
 from ._state import State
-from ._types import Column, Data, Floats, Label, Missing, Table, Unknown, ZeroDivision
+from ._types import Axes, Column, Data, Floats, Label, Missing, Table, Unknown, ZeroDivision
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from ._reports.gather import Gathering
 
 _TOP_OPTIONS = ("classes", "ignore", "pos_label", "multilabel", "unknown", "missing")

@@ -10,11 +10,20 @@ from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_ave
 from ._inputs import class_scores, tags
 from ._scanning.reading import Reading
 from ._state import State
-from ._types import Array, Column, Data, Label, Missing, Normalize, Table, Unknown, ZeroDivision
+from ._types import (
+    Array,
+    Axes,
+    Column,
+    Data,
+    Label,
+    Missing,
+    Normalize,
+    Table,
+    Unknown,
+    ZeroDivision,
+)
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from ._reports.gather import Gathering
 
 

@@ -12,11 +12,9 @@ from ._errors import ArgumentError, warn_undefined
 from ._inference.intervals import RESAMPLES, Interval, curve_interval
 from ._scanning.reading import Reading
 from ._state import State
-from ._types import Column, Data, Floats, Label, Table
+from ._types import Axes, Column, Data, Floats, Label, Table
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from ._reports.gather import Gathering
 
 MOST_SCORES = 100_000_000

@@ -1,8 +1,14 @@
 """Names for the types in the public signatures."""
 
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+
+type Axes = matplotlib.axes.Axes
+"""An alias, so that `inspect.signature` can evaluate annotations without matplotlib."""
 
 type Data = Any
 """An array, list, series, dataframe, tensor, sparse matrix or Arrow array."""
