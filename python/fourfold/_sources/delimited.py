@@ -11,7 +11,7 @@ from .blocks import TextFile
 from .header import Layout, find_layout
 from .list_columns import name_several
 from .names import matcher
-from .request import SEVERAL, Request
+from .request import NO_HEADER, SEVERAL, NoSuchColumn, Request
 from .text_batch import Reader, wanted_columns
 from .text_faults import Wording
 
@@ -30,7 +30,13 @@ def reader_for(text: TextFile, layout: Layout, request: Request) -> Reader:
         found[0] for found in places.values() if found
     }
     names = [name for at, name in enumerate(layout.names) if at not in repeats]
-    constants = text.file.find_columns(names, request)[1]
+    try:
+        constants = text.file.find_columns(names, request)[1]
+    except NoSuchColumn as error:
+        if not request.header or any(places.values()):
+            raise
+        remedy = t" If that is a row, number the columns from 1, with {NO_HEADER}."
+        raise NoSuchColumn(Message.of(t"{error}" + remedy)) from None
     for argument in SEVERAL:
         if argument in request.labels | request.numbers:
             cause = t"{text.file.path} has one value in each field, and no lists. "
