@@ -41,8 +41,9 @@ class Option:
     value: str | int | None = None
 
     def __str__(self) -> str:
-        value = f'"{self.value}"' if isinstance(self.value, str) else self.value
-        return self.name if value is None else f"{self.name}={value}"
+        value = repr(self.value)
+        value = value if '"' in value else value.replace("'", '"')
+        return self.name if self.value is None else f"{self.name}={value}"
 
 
 @dataclass(frozen=True)

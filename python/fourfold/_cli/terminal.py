@@ -1,6 +1,7 @@
 """What the command tells its caller besides results: messages, progress and the exit status."""
 
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +27,8 @@ def _for_the_command(part: Part) -> Part:
     match part:
         case Option(name, value):
             option = "--" + name.replace("_", "-")
-            shown = value if any(map(str.isalnum, str(value))) else repr(value)
+            # A bare point or comma would pass for punctuation.
+            shown = repr(value) if value in (".", ",") else shlex.quote(str(value))
             return option if value is None else f"{option} {shown}"
         case Phrase(command=str(words)) | Phrase(scan=str(words)):
             return words
