@@ -5,6 +5,7 @@ import signal
 import fourfold as ff
 import pytest
 from checks import run_python
+from without_polars import IS_FREE_THREADED
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="It needs a timer.")
 
@@ -23,6 +24,8 @@ def raised_by(call, handler=signal.default_int_handler, delay=0.05):
         call()
     except BaseException as error:
         return error
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 one, half, text, flags = endless(1), endless(0.5), endless("a"), endless(1, 0, 1)
 objects, table = endless("a", dtype=object), endless(0.25, 0.25, 0.5)
@@ -44,6 +47,8 @@ CALLS = {
     "class scores": "ff.ClassScores(one[: len(wide)], wide, logits=True, curves=False)",
     "ranked labels": "ff.ClassScores(one, ranked=endless(1, 0, 2))",
 }
+if IS_FREE_THREADED:
+    del CALLS["objects"]  # There an object array is copied, so an endless one is refused.
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -12,11 +12,16 @@ IS_FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 IS_ABSENT = IS_FREE_THREADED and find_spec("polars") is None
 
 
-def skip():
+def skip(*_):
     pytest.skip("Polars has no wheel for free-threaded Python")
 
 
 class _SkipsWhenUsed(type):
+    __len__ = __getitem__ = skip
+
+    def __bool__(cls):
+        return True
+
     def __call__(cls, *args, **options):
         return skip() if "PYTEST_CURRENT_TEST" in os.environ else cls
 
@@ -32,6 +37,13 @@ class _Polars(metaclass=_SkipsWhenUsed):
     """The module, and each of its classes, functions and values."""
 
 
+class _Containers(dict):
+    def __missing__(self, name):
+        if name.startswith("polars"):
+            skip()
+        raise KeyError(name)
+
+
 @contextmanager
 def stand_in():
     """Lets test modules be imported, and then leaves, so that no library takes it for Polars."""
@@ -42,8 +54,8 @@ def stand_in():
     from containers import CONTAINERS
 
     # A test that draws from all containers would otherwise stop at the first of these.
-    for containers in CONTAINERS.values():
-        for name in [name for name in containers if name.startswith("polars")]:
-            del containers[name]
+    for kind, containers in CONTAINERS.items():
+        others = (own for own in containers.items() if not own[0].startswith("polars"))
+        CONTAINERS[kind] = _Containers(others)
     yield
     del sys.modules["polars"]
