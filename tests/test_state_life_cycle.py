@@ -50,6 +50,21 @@ def test_no_row_is_lost_while_text_keys_become_instants():
     assert state.rows == sum(group.rows for group in state.groups.values()) == 601
 
 
+def test_text_keys_are_respelled_if_an_instant_overtakes_them():
+    state, text = ff.Confusion(), np.array(["2027-01-04 00:00"])
+
+    class Label:
+        """Stands in for another thread, which adds its row while this one is being counted."""
+
+        def as_py(self):
+            if not state.rows:
+                state.update([1], [1], by=text.astype("M8[s]"))
+            return 1
+
+    state.update([Label()], [1], by=text)
+    assert (state.table()["group"], state.rows) == (["2027-01-04"], 2)
+
+
 def perfect_rows(kind, size):
     """What `update` takes, and a metric that is 1 for it."""
     labels = np.arange(size)

@@ -51,16 +51,18 @@ class State:
         """Adds in place. Text keys that meet dates or decimals are read as those."""
         if other._styles == self._styles:
             self._counts.add(other._counts)
+            self._respell(other._styles)
             return
-        styles, other = self._styles_with(other._styles), other.__copy__()
-        other._respell(styles)
-        is_spelled = self._is_spelled(styles)
-        if not is_spelled:
+        own, theirs, other = self._styles, other._styles, other.__copy__()
+        other._styles = styles = self._styles_with(theirs)
+        other._respell(theirs)
+        if not self._is_spelled(styles):
             self._respelled_keys(styles)  # What it refuses, it has to before anything is added.
         self._counts.add(other._counts)
-        if not is_spelled:
-            self._respell(styles)
+        # Before the keys are respelled, so that a thread whose keys come too late sees it.
         self._styles = self._styles_with(styles)
+        is_alone = self._counts.extent()[:2] == other._counts.extent()[:2]
+        self._respell(styles if is_alone else own)
 
     def _add_renamed(self, other: Self, labels: list[Any]) -> None:
         """Adds `other`, with a new label for each of the `found_labels` of its counts."""
@@ -83,10 +85,11 @@ class State:
             for name, column in zip(self.by, columns, strict=True)
         ]
 
-    def _respell(self, styles: dict[str, Style]) -> None:
-        is_done = self._is_spelled(styles)
+    def _respell(self, earlier: dict[str, Style]) -> None:
+        """For keys that came under `earlier` styles, which any thread may have changed since."""
+        is_done = earlier == self._styles or self._is_spelled(earlier)
         while not is_done:  # Until no other thread has added keys in between.
-            is_done = self._counts.rename_keys(*self._respelled_keys(styles))
+            is_done = self._counts.rename_keys(*self._respelled_keys(self._styles))
 
     def _count(self, by: Data, count: Callable[[Any, list[str], list[Data]], None]) -> None:
         """`count` adds a batch to some native counts, given the names and data of its keys."""
@@ -96,6 +99,7 @@ class State:
         keys = [column.data for column in columns.values()]
         if styles == self._styles:
             count(self._counts, list(columns), keys)
+            self._respell(styles)
             return
         part = self._blank()
         count(part._counts, list(columns), keys)
