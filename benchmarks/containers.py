@@ -20,6 +20,12 @@ def _arrow_chunks(array, chunks=10):
     return pa.chunked_array([array[start : start + size] for start in range(0, len(array), size)])
 
 
+def _arrow_lists(matrix):
+    import pyarrow as pa
+
+    return pa.ListArray.from_arrays(range(0, matrix.size + 1, matrix.shape[1]), matrix.ravel())
+
+
 # `tolist` and `astype(object)` make a new str for each row, as a file reader does.
 CONTAINERS = {
     "numpy": lambda array: array,
@@ -36,6 +42,8 @@ CONTAINERS = {
     "Polars frame": _made_by("polars", "DataFrame", orient="row"),
     "Arrow": _made_by("pyarrow", "array"),
     "Arrow chunks": _arrow_chunks,
+    "Arrow lists": _arrow_lists,
+    "Polars lists": lambda matrix: CONTAINERS["Polars"](_arrow_lists(matrix)),
     "torch": _made_by("torch", "as_tensor"),
     "CSR": _made_by("scipy.sparse", "csr_array"),
     "CSC": _made_by("scipy.sparse", "csc_array"),

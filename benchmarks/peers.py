@@ -131,6 +131,39 @@ def torcheval_top_5(y_true, y_score):
     return _torcheval("multiclass_accuracy", y_true, y_score, k=5)
 
 
+@peer("torcheval and torch")
+def torch_tops_and_loss(y_true, logits):
+    from torch.nn.functional import cross_entropy
+
+    tops = [_torcheval("multiclass_accuracy", y_true, logits, k=k) for k in (1, 5)]
+    calls = *tops, _on_tensors(cross_entropy, y_true, logits)
+    return lambda: tuple(call() for call in calls)
+
+
+@peer("torcheval")
+def torcheval_auc_in_updates(true_batches, score_batches):
+    metrics = _import_torcheval()
+    batches = list(zip(*held_in("torch", (score_batches, true_batches)), strict=True))
+
+    def auc():
+        metric = metrics.MulticlassAUROC(num_classes=score_batches.shape[2])
+        for scores, y_true in batches:
+            metric.update(scores, y_true)
+        return metric.compute()
+
+    return auc
+
+
+@peer("polars-ds")
+def polars_ds_group_auc(y_true, y_score, group):
+    import polars as pl
+    import polars_ds
+
+    frame = pl.DataFrame({"group": group, "label": y_true, "score": y_score})
+    auc = polars_ds.query_roc_auc("label", "score").alias("auc")
+    return lambda: frame.group_by("group").agg(auc).sort("group")["auc"].to_numpy()
+
+
 @peer("Polars group_by")
 def polars_group_f1(y_true, y_pred, group):
     import polars as pl

@@ -154,6 +154,8 @@ def holding(truth, output):
     import pyarrow.parquet as pq
 
     path = str(Path(_folder().name, "columns.parquet"))
+    if getattr(output, "ndim", 1) > 1:
+        output = pa.FixedSizeListArray.from_arrays(output.ravel(), output.shape[1])
     pq.write_table(pa.table({"truth": truth, "output": output}), path)
     return path
 
@@ -165,4 +167,7 @@ def decode(path, **_):
 
 
 def read_columns(path):
-    return [column.to_numpy() for column in decode(path).columns]
+    truth, output = decode(path).columns
+    if width := getattr(output.type, "list_size", None):
+        return truth.to_numpy(), output.combine_chunks().flatten().to_numpy().reshape(-1, width)
+    return truth.to_numpy(), output.to_numpy()

@@ -1,12 +1,13 @@
 """The goals, one module a section. K is the number of classes."""
 
-from benchmarks.rows import counts, files, footprint, inputs, objects, parity, scores
+from benchmarks.rows import class_scores, counts, files, footprint, inputs, objects, parity, scores
 
 SECTIONS = {
     "Counts": counts.ROWS,
     "Other inputs": inputs.ROWS,
     "Scores": scores.ROWS,
     "Objects": objects.ROWS,
+    "Class scores": class_scores.ROWS,
     "Files": files.ROWS,
     "File variants": files.VARIANT_ROWS,
     "Truth in another file": files.JOIN_ROWS,

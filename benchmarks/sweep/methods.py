@@ -1,4 +1,4 @@
-"""The methods of `Confusion` and `Curve`, and `compare`.
+"""The methods of `Confusion`, `Curve` and `ClassScores`, and `compare`.
 
 A method that scikit-learn has an equivalent for is timed from the rows, counting included. Any
 other is timed alone, on counts that are ready.
@@ -26,7 +26,7 @@ from benchmarks.calls import (
 from benchmarks.sweep.shapes import Kind
 from benchmarks.sweep.subject import DENSE, SORTS, Subject
 
-KINDS = {"Confusion": Kind.LABELS, "Curve": Kind.SCORES}
+KINDS = {"Confusion": Kind.LABELS, "Curve": Kind.SCORES, "ClassScores": Kind.CLASS_SCORES}
 
 
 def _count(class_name, y_true, y_output, sample_weight=None, **options):
@@ -70,7 +70,7 @@ def interval(class_name, metric, **traits):
     return alone(class_name, f"interval({metric!r})", methodcaller("interval", metric), **traits)
 
 
-def of_both_classes(class_name):
+def of_every_class(class_name):
     def with_json(state):
         return type(state).from_json, state.to_json()
 
@@ -89,16 +89,22 @@ def of_both_classes(class_name):
         alone(class_name, "from_json()", lambda pair: pair[0](pair[1]), with_json, **as_text),
         alone(class_name, "report('html')", methodcaller("report", "html")),
         alone(class_name, "check()", lambda state: bool(state.check("dropped_rate<=0.1"))),
-        *attributes(class_name, "rows dropped weighted by labels pos_label"),
+        *attributes(class_name, "rows dropped weighted by labels"),
     ]
 
 
 def _grouped(class_name, text, ask):
     def prepare(y_true, y_pred, group):
-        columns = (y_true, y_pred) if class_name == "Confusion" else (y_true % 2, y_pred)
+        columns = (y_true % 2, y_pred) if class_name == "Curve" else (y_true, y_pred)
+        if class_name == "ClassScores":
+            columns = y_true % 2, np.eye(2)[y_pred % 2]
         return partial(ask, _count(class_name, *columns, by={"group": group}))
 
     return Subject(f"{class_name}.{text}", Kind.GROUPED_LABELS, Calls(prepare))
+
+
+def _tags_at_threshold(y_true, y_score):
+    return partial(_count("ClassScores", y_true, y_score, multilabel=True).at, 0.3)
 
 
 def _each_group(state):
@@ -162,6 +168,7 @@ def scan(class_name, second_column, ask, equivalent):
 MATRIX = function("confusion_matrix").sklearn
 TABLES = function("multilabel_confusion_matrix").sklearn
 AT_THRESHOLDS = function("confusion_matrix_at_thresholds").sklearn
+LOG_LOSS = function("log_loss").sklearn
 ROC_AUC = with_sklearn(_roc_auc)
 
 EVERY_INPUT = [
@@ -173,10 +180,10 @@ EVERY_INPUT = [
 ]
 
 EVERY_SIZE = [
-    *of_both_classes("Confusion"),
-    *of_both_classes("Curve"),
-    *attributes("Confusion", "multilabel"),
-    *attributes("Curve", "score_digits auc_error_bound"),
+    *of_every_class("Confusion"),
+    *of_every_class("Curve"),
+    *attributes("Confusion", "multilabel pos_label"),
+    *attributes("Curve", "score_digits auc_error_bound pos_label"),
     interval("Confusion", "accuracy"),
     interval("Confusion", "matthews_corrcoef", **DENSE),
     interval("Curve", "roc_auc"),
@@ -208,6 +215,21 @@ BASE_CASE = [
             ("Curve", "thresholds", AT_THRESHOLDS),
         ]
     ),
+    *of_every_class("ClassScores"),
+    *attributes("ClassScores", "multilabel confusion confidence"),
+    score("ClassScores", "roc_auc_ovr", function("roc_auc_score", multi_class="ovr").sklearn),
+    score("ClassScores", "top_5_accuracy", function("top_k_accuracy_score", k=5).sklearn),
+    score("ClassScores", "log_loss", LOG_LOSS),
+    interval("ClassScores", "top_5_accuracy"),
+    alone("ClassScores", "curve(0)", methodcaller("curve", 0)),
+    alone("ClassScores", "per_class()", methodcaller("per_class")),
+    alone("ClassScores", "calibration()", methodcaller("calibration")),
+    alone("ClassScores", "plot()", lambda state: state.plot(ax=_axes())),
+    Subject("ClassScores.at(0.3)", Kind.TAG_SCORES, Calls(_tags_at_threshold)),
+    _grouped("ClassScores", "groups", _each_group),
+    _grouped("ClassScores", "table()", methodcaller("table")),
+    scan("ClassScores", "scores", methodcaller("score", "log_loss"), LOG_LOSS),
+    alone("Curve", "gains()", methodcaller("gains")),
     score("Curve", "average_precision", function("average_precision_score").sklearn),
     method(
         "Curve", "at(0.5)", lambda k: k.at(0.5).score("accuracy"), with_sklearn(_accuracy_at_half)

@@ -22,6 +22,6 @@ def untimed():
     import fourfold as ff
 
     public = {name for name in ff.__all__ if inspect.isfunction(getattr(ff, name))}
-    for cls in (ff.Confusion, ff.Curve):
+    for cls in (ff.Confusion, ff.Curve, ff.ClassScores):
         public |= {f"{cls.__name__}.{name}" for name in dir(cls) if re.match("[a-z]", name)}
     return sorted(public - {subject.name.partition("(")[0] for subject in BASE_CASE})

@@ -7,7 +7,8 @@ from decimal import Decimal
 import fourfold as ff
 import numpy as np
 import pytest
-from pyspark.sql import SparkSession
+from pyspark.ml.functions import array_to_vector
+from pyspark.sql import SparkSession, functions
 
 RANDOM = np.random.default_rng(0)
 TRUTH = sorted(RANDOM.choice(["ham", "spam"], 600).tolist())
@@ -110,3 +111,22 @@ def test_ids_that_do_not_pair(sides):
         paired(predictions, truth.selectExpr("*", "label as score"), on="score")
     with pytest.raises(ValueError, match="no sure order"):
         paired(*sides, on=None)
+
+
+@pytest.mark.parametrize("scores", ["p_*", "list", "vector"])
+def test_class_scores(frame, scores):
+    columns = {"p_ham": 1 - frame.score, "p_spam": frame.score}
+    wide = frame.withColumns(columns).withColumn("list", functions.array(*columns))
+    wide = wide.withColumn("vector", array_to_vector("list"))
+    classes = None if scores == "p_*" else ["ham", "spam"]
+    found = ff.ClassScores.scan(wide, true="label", scores=scores, classes=classes, by="day")
+    matrix = np.column_stack([1 - np.array(SCORES), SCORES])
+    expected = ff.ClassScores(TRUTH, matrix, classes=["ham", "spam"], by={"day": DAYS})
+    for metric in ("accuracy", "brier_score", "roc_auc_ovr"):
+        assert found.table(metric)[metric] == pytest.approx(expected.table(metric)[metric])
+
+
+def test_ranked_labels(frame):
+    listed = frame.withColumn("top", functions.array("`model.``a```", functions.lit("ham")))
+    expected = ff.ClassScores(TRUTH, ranked=[[best, "ham"] for best in PREDICTED])
+    assert ff.ClassScores.scan(listed, true="label", ranked="top") == expected
