@@ -349,6 +349,14 @@ def test_refusals(text, options, words, tmp_path):
         ff.ClassScores.scan(files, true="t", **options)
 
 
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+def test_an_id_is_no_logit(kind, stored):
+    source = stored(kind, {"t": WORDS[CODES], **named(WORDS), "id": BESIDE["id"]})
+    with pytest.raises(ValueError, match="'id' of scores seems to hold no class's scores"):
+        ff.ClassScores.scan(source, true="t", scores="*", logits=True)
+    assert ff.ClassScores.scan(source, true="t", scores="*", by="id", logits=True).rows == ROWS
+
+
 def test_a_field_that_a_glob_matches_may_not_start_late(tmp_path, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 64)
     monkeypatch.setattr(blocks, "START_BYTES", 64)

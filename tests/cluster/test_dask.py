@@ -245,15 +245,17 @@ def test_a_worker_killed_mid_run_loses_and_repeats_nothing(rows, spread, tmp_pat
     assert int(killed.read_text()) in workers
 
 
-@pytest.mark.parametrize("scores", ["p_*", "list"])
+@pytest.mark.parametrize("scores", ["p_*", "probs.*", "list"])
 @pytest.mark.parametrize("is_paired", [False, True])
 def test_class_scores(rows, scores, is_paired):
     matrix = np.column_stack([1 - rows.score, rows.score])
     lists = pd.array(matrix.tolist(), pd.ArrowDtype(pa.list_(pa.float64())))
     wide = rows.assign(p_ham=matrix[:, 0], p_spam=matrix[:, 1], list=lists, id=range(len(rows)))
+    probs = pa.StructArray.from_arrays(list(matrix.T), ["ham", "spam"])
+    wide["probs"] = pd.arrays.ArrowExtensionArray(probs)
     spread, classes = dd.from_pandas(wide, npartitions=5), ["ham", "spam"]
     options = {"truth": dd.from_pandas(wide[::-1], 3, sort=False), "on": "id"} if is_paired else {}
-    options["classes"] = None if scores == "p_*" else classes
+    options["classes"] = None if "*" in scores else classes
     found = ff.ClassScores.scan(spread, true="label", scores=scores, by="country", **options)
     expected = ff.ClassScores(rows.label, matrix, classes=classes, by=rows.country)
     for metric in ("accuracy", "brier_score", "roc_auc_ovr"):

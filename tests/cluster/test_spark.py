@@ -113,12 +113,13 @@ def test_ids_that_do_not_pair(sides):
         paired(*sides, on=None)
 
 
-@pytest.mark.parametrize("scores", ["p_*", "list", "vector"])
+@pytest.mark.parametrize("scores", ["p_*", "probs.*", "list", "vector"])
 def test_class_scores(frame, scores):
     columns = {"p_ham": 1 - frame.score, "p_spam": frame.score}
     wide = frame.withColumns(columns).withColumn("list", functions.array(*columns))
     wide = wide.withColumn("vector", array_to_vector("list"))
-    classes = None if scores == "p_*" else ["ham", "spam"]
+    wide = wide.withColumn("probs", functions.struct(*columns))
+    classes = None if "*" in scores else ["ham", "spam"]
     found = ff.ClassScores.scan(wide, true="label", scores=scores, classes=classes, by="day")
     matrix = np.column_stack([1 - np.array(SCORES), SCORES])
     expected = ff.ClassScores(TRUTH, matrix, classes=["ham", "spam"], by={"day": DAYS})

@@ -8,14 +8,16 @@ read as numbers or as text, whichever fits the columns. Where both do, as "10" f
 from collections.abc import Callable
 from typing import Any, Self
 
-from .._inputs.score_columns import classes_of_columns
+import numpy as np
+
+from .._inputs.score_columns import check_spare_columns, classes_of_columns
 from .._inputs.tags import true_tags
 from .._messages import Message, Option
 from .._sources.batch import Batch
 from .._sources.labels import in_case, tidy_label, value_of
 from .._sources.list_columns import as_lists
 from .._sources.request import Request, listed
-from .._types import Data
+from .._types import Data, Floats
 from .frames import as_frame
 from .label_types import changed_labels, meaning_of, typed_labels, typing_of
 from .slips import Sides, null_hint
@@ -23,6 +25,7 @@ from .states import StateAccumulator
 
 type LabelType = type[int] | type[str]
 
+_SAMPLED_ROWS = 32
 _NO_CLASS = -(2**63)
 """Stands for a word that is to be ignored among numbers."""
 _TWO_SPELLINGS = (
@@ -47,6 +50,8 @@ class ScoresAccumulator(StateAccumulator):
         """The counts of the text, for each type that its labels can still have."""
         self.untagged: list[dict[str, Data]] = []
         """Batches without a tag, which do not show how the names of columns spell their labels."""
+        self.sample: Any = None
+        """The first rows of the scores in text, which have no types to show an id among them."""
 
     def _text_options(self) -> dict[str, Any]:
         return {}
@@ -131,10 +136,14 @@ class ScoresAccumulator(StateAccumulator):
         self.readings = {kind: state for kind, state in counted.items() if kind in self.readings}
         if not self.readings:
             raise ValueError(f"{batch.source}: {_TWO_SPELLINGS}")
+        if self.sample is None and self.names and self.options["logits"] and len(truth):
+            scores = (batch.numbers[part] for part in self.request.columns_of("scores"))
+            self.sample = np.array([own[:_SAMPLED_ROWS] for own in scores], np.float64)
 
     def add(self, other: Self) -> None:
         super().add(other)
         self.untagged += other.untagged
+        self.sample = other.sample if self.sample is None else self.sample
         self.readings = {kind: own for kind, own in self.readings.items() if kind in other.readings}
         if not self.readings:
             raise ValueError(_TWO_SPELLINGS)
@@ -147,6 +156,8 @@ class ScoresAccumulator(StateAccumulator):
         kind = int if int in self.readings else str
         total = self.kind(**changed_labels(self.options, self._typing(kind)))
         total._add(self.readings[kind])
+        if self.names and self.sample is not None and total.rows and not self.options["classes"]:
+            _check_no_ids(self.sample, self.names, total)
         return total
 
     def result(self) -> Any:
@@ -154,6 +165,15 @@ class ScoresAccumulator(StateAccumulator):
         for arguments in self.untagged:
             total._add(self.kind(**arguments, **self.options | {"classes": total.labels or None}))
         return total
+
+
+def _check_no_ids(sample: Floats, names: list[str], total: Any) -> None:
+    """Logits have no sum that would show a column that a glob took in by mistake."""
+    are_whole = ((sample >= 0) & (sample == np.floor(sample)) & (sample < 2**63)).all(axis=1)
+    columns = zip(sample, are_whole, strict=True)
+    frame = as_frame([own.astype(np.int64) if whole else own for own, whole in columns], names)
+    classes = classes_of_columns("scores", names, "y_true", total.labels, "batch")
+    check_spare_columns("scores", frame, names, classes or [], total.confusion._counts.sides()[0])
 
 
 def _column_names(request: Request) -> list[str] | None:

@@ -188,6 +188,8 @@ class Cluster(Source):
 
     def look_for(self, name: str, request: Request) -> None:
         self.asked(request).places()
+        if request.glob and "." in request.glob.text:
+            Table(self.engine.first_rows(self.asked(request)), self.name).look_for(name, request)
 
     def overlaps(self, other: Source) -> bool:
         return isinstance(other, Cluster) and other.frame is self.frame

@@ -35,6 +35,11 @@ def _named_columns(frame: Frame) -> Any:
     return frame.data[[frame.data.columns[at] for at in frame.places()]]
 
 
+def first_rows(frame: Frame) -> Any:
+    """Enough to show the fields of structs, which pandas holds as a dict in each row."""
+    return _named_columns(frame).head(1, npartitions=-1)
+
+
 def count_frame[A: Accumulator](frame: Frame, blank: A) -> A:
     asked = frame.without_data()
 
@@ -55,7 +60,7 @@ def count_by_bucket[A: Accumulator](
 
     def shuffled(frame: Frame) -> Any:
         data, with_hash = _named_columns(frame), partial(_with_hash, frame.request, frame.name)
-        meta = data._meta.assign(**{_HASH: np.uint64(0)})
+        meta = _with_plain_lists(data._meta).assign(**{_HASH: np.uint64(0)})
         hashed = data.map_partitions(with_hash, meta=meta, enforce_metadata=False)
         return hashed.shuffle(_HASH, ignore_index=True, npartitions=buckets).to_delayed()
 
@@ -80,4 +85,15 @@ def _with_hash(request: Request, name: str, partition: Any) -> Any:
         {own: column.to_numpy(zero_copy_only=False) for own, column in ids.items()}
     )
     hashes = pd.util.hash_pandas_object(frame, index=False, categorize=False)
-    return partition.assign(**{_HASH: hashes.to_numpy()})
+    return _with_plain_lists(partition).assign(**{_HASH: hashes.to_numpy()})
+
+
+def _with_plain_lists(partition: Any) -> Any:
+    """A shuffle goes through Arrow, from which pandas cannot restore its nested Arrow dtypes."""
+    plain = partition.copy(deep=False)
+    for place, dtype in enumerate(partition.dtypes):
+        kind = getattr(dtype, "pyarrow_dtype", None)
+        if getattr(getattr(kind, "storage_type", kind), "num_fields", 0):
+            lists = partition.iloc[:, place].array.__arrow_array__()
+            plain.isetitem(place, lists.to_numpy(zero_copy_only=False))
+    return plain

@@ -33,6 +33,12 @@ def _named_columns(frame: Frame, prefix: str = "c") -> tuple[Any, list[str]]:
     return plain.select(*(f"{prefix}{at}" for at in places)), [names[at] for at in places]
 
 
+def first_rows(frame: Frame) -> Any:
+    """Enough to show the fields of structs."""
+    plain, names = _named_columns(frame)
+    return plain.limit(0).toArrow().rename_columns(names)
+
+
 def count_frame[A: Accumulator](frame: Frame, blank: A) -> A:
     (plain, names), asked = _named_columns(frame), frame.without_data()
 
