@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 
 use bytemuck::Zeroable;
 use hashbrown::HashMap;
-use sysinfo::{MemoryRefreshKind, System};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::cgroups::{Allowance, allowance};
 use crate::{Error, Result};
@@ -94,9 +94,8 @@ fn is_free_by_the_system(bytes: u64) -> bool {
 }
 
 fn available_on_the_machine() -> u64 {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    system.available_memory()
+    let memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    System::new_with_specifics(memory).map_or(u64::MAX, |system| system.available_memory())
 }
 
 /// Refuses a step that needs about this many bytes in many allocations, unless they are free.
@@ -167,4 +166,12 @@ fn with_huge_pages<T>(values: Vec<T>, above_bytes: usize) -> Vec<T> {
         unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), len, libc::MADV_HUGEPAGE) };
     }
     values
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_machine_says_what_is_available() {
+        assert!((1 << 20..1 << 50).contains(&super::available_on_the_machine()));
+    }
 }
