@@ -14,7 +14,7 @@ use super::{
 use crate::Result;
 use crate::runtime::{ForkSafeMutex, Threads};
 
-type Parts<K> = Vec<Arc<RowWords<K>>>;
+pub type Parts<K> = Vec<Arc<RowWords<K>>>;
 
 #[derive(Default)]
 pub struct KeptScores {
@@ -66,7 +66,12 @@ impl Forms {
 
     /// Long parts are shared. Short ones are joined, so that their number follows the rows.
     /// Rows that `are_fresh` have never been searched for repeats.
-    fn add_rows<K: Kept>(&mut self, more: Parts<K>, are_fresh: bool, threads: Threads) -> Result<()> {
+    fn add_rows<K: Kept>(
+        &mut self,
+        more: Parts<K>,
+        are_fresh: bool,
+        threads: Threads,
+    ) -> Result<()> {
         const SHORT: usize = 1 << 12;
         let parts = K::parts(self);
         // Looking for repeats each time that the rows have quadrupled costs next to nothing.

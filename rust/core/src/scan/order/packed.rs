@@ -8,7 +8,7 @@ use fearless_simd::{Simd, SimdBase, SimdMask};
 use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use crate::Result;
-use crate::counts::{Key, PIECE, PURPOSE, Ranking, RowWords, Scale, SortedRows};
+use crate::counts::{Key, PIECE, PURPOSE, Parts, Ranking, RowWords, Scale, SortedRows};
 use crate::runtime::{Threads, Word, blocks, interruption, memory};
 
 pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
@@ -43,7 +43,7 @@ pub fn read_by_group<T: Score>(
     of_row: &[u32],
     groups: usize,
     threads: Threads,
-) -> Result<Vec<Vec<Arc<RowWords<T::Key>>>>> {
+) -> Result<Vec<Parts<T::Key>>> {
     // Each stretch makes a part for every group, so it has to be long beside their number.
     let stretches = blocks(0..scored.rows(), (1 << 20).max(groups.saturating_mul(1 << 10)));
     let read = scored.readers(threads).map(stretches, |rows| {
