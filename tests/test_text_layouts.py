@@ -176,6 +176,8 @@ def test_empty_parts(write):
     [
         '{{"y": "{y}", "out": {{"all": [{{"p": 0}}], "p": "{p}"}}}}',
         '{{"y": ["{y}"], "out.p": [ "{p}" ], "out": {{"q": 1}}}}',
+        '{{"y": "{y}", "out": [{{"p": "{p}"}}]}}',
+        '{{"y": "{y}", "OUT": [{{"thought": "hm"}}, null, {{"p": "{p}"}}]}}',
         '{{"Y": "{y}", "OUT": {{"P": "{p}"}}, "Y": "{y}"}}',
         '{{"cut": "\\ud83d", "y": "{y}", "\\u006fut": {{"p": "{p}"}}}}',
     ],
@@ -191,6 +193,7 @@ def test_json_records(pattern, write):
     [
         ('{"y": 1, "a.b": 1, "a": {"b": 1}}', "row 10 has several fields that 'a.b' can mean"),
         ('{"y": 1, "y": 0, "a": {"b": 1}}', "row 10 has several fields that 'y' can mean"),
+        ('{"y": 1, "a": [{"b": 1}, {"b": 0}]}', "row 10 has several fields that 'a.b' can mean"),
         ('{"y": 1, "a": {"b": {"c": 1}}}', "at row 10, which is not one value"),
         ('{"y": 1, "a": {"b": []}}', "missing label .* at row 10"),
         ('{"y": 01, "a": {"b": 1}}', "row 10 is not a JSON object"),
@@ -211,6 +214,11 @@ def test_bad_json_records(record, cause, write):
 def test_a_json_array_has_to_end(ending, cause, write):
     with pytest.raises(ValueError, match=cause):
         scan(write(json.dumps([{"y": 1, "p": 1}] * 20)[:-1] + ending, "a.json"))
+
+
+def test_a_path_leads_through_a_list_to_a_list(write):
+    path = write(lines({"y": "ash", "out": [{"top": ["fir", "ash"]}]}), "a.jsonl")
+    assert ff.ClassScores.scan(path, true="y", ranked="out.top").score("mrr") == 0.5
 
 
 def test_a_json_field_has_to_occur_somewhere(write):

@@ -24,8 +24,9 @@ class _Record(list[tuple[str, Any]]):
         for key, value in self:
             if key == path:
                 yield value
-            elif isinstance(value, _Record) and path.startswith(f"{key}."):
-                yield from value.at(path[len(key) + 1 :])
+            elif path.startswith(f"{key}."):
+                for item in value if type(value) is list else [value]:
+                    yield from item.at(path[len(key) + 1 :]) if isinstance(item, _Record) else ()
 
 
 _OF_SCORES = json.JSONDecoder(object_pairs_hook=_Record, parse_int=float)

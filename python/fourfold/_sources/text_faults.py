@@ -85,7 +85,7 @@ class Wording(NamedTuple):
             case "NotOneValue":
                 return has + t", which is not one value. A path such as a.b names a nested field."
             case "FieldTwice":
-                return t"row {row} has several fields that {column!r} can mean. Rename one."
+                return t"row {row} has several fields that {column!r} can mean. Keep one."
             case "UnclosedArray":
                 return t"it is cut short: its JSON array does not end after row {row}."
         reason, _, text = value.partition("\n")

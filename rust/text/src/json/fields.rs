@@ -4,12 +4,13 @@ use fearless_simd::dispatch;
 use fourfold_core::runtime::cpu_level;
 use jiter::{Jiter, JiterError, Peek};
 
-use super::shape::Shape;
+use super::shape::{Shape, Slot};
 use crate::columns::Span;
 
 /// The starts of the wanted paths, such as `a` and `a.b` of `a.b.c`. The first is the empty one.
 ///
-/// A key may hold dots itself, so each start leads to all the longer ones.
+/// A key may hold dots itself, so each start leads to all the longer ones. A path also leads into
+/// each object of a list, as to the one choice that a chat model returns.
 #[derive(Debug)]
 pub(super) struct Paths(Vec<Start>);
 
@@ -90,15 +91,25 @@ impl Paths {
         while let Some(place) = next {
             let peek = json.peek()?;
             let first = offset + json.current_index();
-            match place.map(|place| &self.0[place]) {
-                Some(inner) if peek == Peek::Object && !inner.keys.is_empty() => {
+            let inner = place.map(|place| &self.0[place]).filter(|own| !own.keys.is_empty());
+            let is_list = inner.is_some() && peek == Peek::Array;
+            let mut item = if is_list { json.known_array()? } else { Some(peek) };
+            while let Some(peek) = item {
+                if let Some(inner) = inner
+                    && peek == Peek::Object
+                {
                     self.find_within(inner, depth + 1, json, offset, found)?;
-                }
-                _ => {
+                } else {
+                    let first = offset + json.current_index();
                     json.known_skip(peek)?;
                     let value = Span::new(first, offset + json.current_index());
-                    found.shape.values.push((value, place.unwrap_or(0)));
+                    let slot = match inner {
+                        Some(_) => Slot::OnAPath,
+                        None => place.map_or(Slot::Unwanted, Slot::Wanted),
+                    };
+                    found.shape.values.push((value, slot));
                 }
+                item = if is_list { json.array_step()? } else { None };
             }
             if let Some(place) = place.filter(|&place| self.0[place].is_wanted) {
                 let value = Span::new(first, offset + json.current_index());

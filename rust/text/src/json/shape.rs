@@ -14,8 +14,16 @@ use crate::lines;
 pub(super) struct Shape {
     /// Empty unless the record is fit to be compared with.
     pub record: Span,
-    /// Each with its place among the starts of the wanted paths, or 0.
-    pub values: Vec<(Span, usize)>,
+    pub values: Vec<(Span, Slot)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Slot {
+    Unwanted,
+    /// With its place among the starts of the wanted paths.
+    Wanted(usize),
+    /// A wanted path would lead into an object or a list here.
+    OnAPath,
 }
 
 impl Shape {
@@ -29,15 +37,16 @@ impl Shape {
         mut found: impl FnMut(usize, Span),
     ) -> Option<usize> {
         let mut gap = Some(self.record.start).filter(|&start| start != self.record.end)?;
-        for &(value, place) in &self.values {
+        for &(value, slot) in &self.values {
             let start = after_same(simd, text, Span { start: gap, end: value.start }, at)?;
             at = match after_plain_value(simd, text, start) {
                 Some(end) => end,
-                // A wanted path may lead into this object.
-                None if place != 0 && text.get(start) == Some(&b'{') => return None,
+                None if matches!((slot, text.get(start)), (Slot::OnAPath, Some(b'{' | b'['))) => {
+                    return None;
+                }
                 None => after_value(text, start)?,
             };
-            if place != 0 {
+            if let Slot::Wanted(place) = slot {
                 found(place, Span::new(start, at));
             }
             gap = value.end;

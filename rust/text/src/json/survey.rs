@@ -51,14 +51,26 @@ impl Survey<'_> {
                 self.listed.push(self.path.clone());
             }
             self.path.push('.');
-            if peek == Peek::Object
-                && (is_short || self.wanted.iter().any(|own| own.starts_with(&self.path)))
-            {
-                self.read_object(json)?;
-            } else {
-                json.known_skip(peek)?;
+            let leads_on = is_short || self.wanted.iter().any(|own| own.starts_with(&self.path));
+            match peek {
+                Peek::Object if leads_on => self.read_object(json)?,
+                Peek::Array if leads_on => self.read_list(json)?,
+                _ => json.known_skip(peek)?,
             }
             key = json.next_key()?;
+        }
+        self.path.truncate(length);
+        Ok(())
+    }
+
+    fn read_list(&mut self, json: &mut Jiter<'_>) -> Result<(), JiterError> {
+        let mut item = json.known_array()?;
+        while let Some(peek) = item {
+            match peek {
+                Peek::Object => self.read_object(json)?,
+                _ => json.known_skip(peek)?,
+            }
+            item = json.array_step()?;
         }
         Ok(())
     }

@@ -17,6 +17,16 @@ fn a_path_leads_through_objects_and_dotted_keys() {
 }
 
 #[test]
+fn a_path_leads_through_a_list_to_its_one_value() {
+    let text = b"{\"a\":[{\"b\":1}]}\n{\"a\":[]}\n{\"a\":[7, {\"c\":2}, {\"b\":3}]}\n";
+    let expected = rows(&[(0, &["1", ""]), (1, &["", ""]), (2, &["3", ""])]);
+    assert_eq!(read(&format(Layout::Lines), text, 9), expected);
+    assert_eq!(Layout::Lines.paths(text, true, &["absent".into()]).unwrap(), ["a", "a.b", "a.c"]);
+    let text = b"{\"a\":[{\"b\":1},{\"b\":2}]}\n";
+    assert_eq!(read(&format(Layout::Lines), text, 9), Err((Kind::FieldTwice, 0)));
+}
+
+#[test]
 fn an_array_is_read_in_blocks_of_any_size() {
     let text = b"\r\n {\"s\": 10},\r\n {\"a\":\r\n {\"b\": \"],\"}} , {\"s\": -1e2}\r\n]\r\n";
     for step in 1..text.len() {
@@ -51,6 +61,7 @@ fn random_lines_mean_together_what_they_mean_alone() {
         for _ in 0..6 {
             let [x, b, s, other] = [(); 4].map(|()| random.pick(&VALUES));
             let a = if random.below(4) == 0 { other.into() } else { format!("{{\"b\":{b}}}") };
+            let a = if random.below(3) == 0 { format!("[{a}]") } else { a };
             text +=
                 &format!("{{\"a key of more than thirty-two bytes\":{x},\"a\":{a}, \"s\":{s}}}\n");
         }
