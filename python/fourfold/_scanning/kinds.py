@@ -3,6 +3,8 @@
 from itertools import compress
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from .._sources.batch import Batch
 from .._sources.labels import value_of
 from .._sources.request import Request
@@ -77,7 +79,9 @@ class CurveAccumulator(StateAccumulator):
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()
         signs = list(map(self._sign, spellings))
-        column = pa.array(signs, pa.int8()).take(truth.indices)
+        # pa.array would import pandas, which takes longer than most scans.
+        stored = [None, pa.py_buffer(np.array(signs, np.int8))]
+        column = pa.Array.from_buffers(pa.int8(), len(signs), stored).take(truth.indices)
         self._update(self.written, batch, {"y_true": column})
         self.spellings.update(compress(spellings, (sign != _IGNORED for sign in signs)))
 
