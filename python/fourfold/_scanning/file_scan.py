@@ -13,10 +13,10 @@ from .._sources.paths import File
 from .._sources.pieces import has_text_labels
 from .._sources.request import Request
 from .._sources.sources import Sources
-from .._types import Missing
 from .comparisons import LabelComparison, ScoreComparison
 from .label_types import changed_labels, options_in_case, typing_of
 from .scan import accumulator_for
+from .slips import no_headings
 from .states import StateAccumulator
 
 type Advance = Callable[[float], None]
@@ -39,15 +39,15 @@ class FileScan:
         is_text = any(_has_text_labels(side.files, own) for side, own in self._sides if own.labels)
         return options if is_text else changed_labels(options, value_of)
 
-    def _counted[A: Accumulator](self, blank: A, missing: Missing, advance: Advance) -> A:
+    def _counted[A: Accumulator](self, blank: A, options: dict[str, Any], advance: Advance) -> A:
         for side, _ in self._sides:
             side.advance = advance
-        return self._sources.count(blank, missing)
+        return self._sources.count(blank, options["missing"], no_headings(options, self.request))
 
     def count[S](self, blanks: Sequence[S], advance: Advance) -> list[S]:
         several = _Several([accumulator_for(blank, self.request) for blank in blanks])
         # The last is the strictest: no score can stand for a wrong answer.
-        parts = self._counted(several, several.parts[-1].options["missing"], advance).parts
+        parts = self._counted(several, several.parts[-1].options, advance).parts
         states = [part.result() for part in parts]
         if any(own.rows or own.dropped for own in states) or any(f.is_typed for f in self.files):
             return states
@@ -60,7 +60,7 @@ class FileScan:
         """`options` are those of a `Confusion` or, if the models have scores, of a `Curve`."""
         kind: Any = ScoreComparison if self.request.numbers else LabelComparison
         blank = kind(self.request, options_in_case(options, self.request.case), settings)
-        result: Comparison = self._counted(blank, options["missing"], advance).result()
+        result: Comparison = self._counted(blank, options, advance).result()
         return result
 
 

@@ -11,6 +11,7 @@ from .class_scores import ScoresAccumulator
 from .kinds import ConfusionAccumulator, CurveAccumulator
 from .ranked import RankedAccumulator
 from .reading import Reading
+from .slips import no_headings
 from .states import StateAccumulator
 
 
@@ -39,5 +40,8 @@ def scan[S](
         request = replace(request, lists=(*request.lists, *labels))
     sources = Sources(source, truth, on, request)
     accumulator = accumulator_for(blank, sources.request)
-    result: S = sources.count(accumulator, accumulator.options["missing"]).result()
+    options = accumulator.options
+    result: S = sources.count(
+        accumulator, options["missing"], no_headings(options, request)
+    ).result()
     return result

@@ -13,6 +13,7 @@ import numpy as np
 from .._messages import Argument, Message, Option, Phrase, Row
 from .._sources.batch import Batch
 from .._sources.labels import in_case, value_of
+from .._sources.names import loose
 from .._sources.request import Request, listed
 
 type Sides = Mapping[str, set[Any]]
@@ -151,6 +152,14 @@ def check_no_null_marks(sides: Sides, named: Iterable[Any], request: Request) ->
             raise ValueError(
                 Message.of(cause + null_hint(found) + t" If it is a class, " + remedy + t".")
             )
+
+
+def no_headings(options: dict[str, Any], request: Request) -> frozenset[str] | None:
+    """For `Request.no_headings`. A header is no class and no number, so those refuse it too."""
+    if options.get("classes") is not None or request.numbers:
+        return None
+    named = (str(own) for own in (options["pos_label"], options.get("ignore")) if own is not None)
+    return frozenset(map(loose, ("", *named, *request.null, *_NULL_WORDS)))
 
 
 def null_hint(labels: Iterable[str]) -> Template:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from .._core import TextDialect, count_lines
 from .._messages import Message, Option
+from .first_rows import check_no_header, starts_with_row_names
 from .names import matcher
 from .paths import File
 from .request import NO_HEADER, Request, listed
@@ -16,7 +17,6 @@ SEPARATORS = ",\t;|"
 MOST_TITLE_LINES = 100
 _SAMPLE_ROWS = 100
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)")
-_ROW_NUMBER = re.compile(r"[1-9][0-9]*")
 _SPLIT_NUMBER = re.compile(r"-?[0-9]+,[0-9]+")
 
 
@@ -50,14 +50,16 @@ def find_layout(file: File, text: memoryview, request: Request) -> Layout:
     dialects = {separator: TextDialect(separator, request.escape) for separator in separators}
     wanted = file.own_names(request) or request.names
     if not request.header:
-        return _without_header(file, text, dialects, wanted, request)
+        layout = _without_header(file, text, dialects, wanted, request)
+        check_no_header(file, list(islice(layout.rows(text), _SAMPLE_ROWS)), request)
+        return layout
     best, best_fit = None, (-1, 0)
     for start, layout in _headers(text, dialects):
         found = sum(map(bool, map(matcher(layout.names), wanted)))
         if found == len(wanted):
             if start:
                 _check_titles(file, text[:start], layout, wanted)
-            return layout._replace(unnamed=_has_row_names(text, layout))
+            return layout._replace(unnamed=_has_row_names(file, text, layout, request))
         if (found, len(layout.names)) > best_fit:
             best, best_fit = layout, (found, len(layout.names))
     return _readable(file, text, best)
@@ -107,7 +109,7 @@ def _check_titles(file: File, titles: memoryview, header: Layout, wanted: list[s
         raise ValueError(Message.of(t"{cause} A file with no header needs {NO_HEADER}."))
 
 
-def _has_row_names(text: memoryview, header: Layout) -> bool:
+def _has_row_names(file: File, text: memoryview, header: Layout, request: Request) -> bool:
     """R starts each row with a name of its own, which the header has no field for."""
     width = header.width + 1
     if len(next(header.rows(text), ())) != width:
@@ -116,12 +118,18 @@ def _has_row_names(text: memoryview, header: Layout) -> bool:
     names = {row[0] for row in rows if len(row) == width}
     if len(names) < len(rows) or not any(row[-1].strip() for row in rows):
         return False
-    if text[header.start] == ord('"') == text[0]:
-        return True
+    are_quoted = text[header.start] == ord('"') == text[0]
     # An unquoted decimal comma adds a field too.
-    if header.separator == "," and all(_SPLIT_NUMBER.search(",".join(row[1:])) for row in rows):
+    may_split = header.separator == "," and not are_quoted
+    if may_split and all(_SPLIT_NUMBER.search(",".join(row[1:])) for row in rows):
         return False
-    return len(rows) >= 20 or all(map(_ROW_NUMBER.fullmatch, names))
+    if not starts_with_row_names(header.names[0], rows, are_quoted, request):
+        raise ValueError(
+            f"{file.path}: row {count_lines(text[: header.start]) + 1} has {width} field(s), but "
+            f"the header has {header.width}. Add the name that the header lacks: at its start if "
+            "the rows start with names of their own, as from R, or else where it belongs."
+        )
+    return True
 
 
 def _without_header(

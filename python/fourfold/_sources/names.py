@@ -1,11 +1,14 @@
 """How a name, or a glob, is matched to the names of a source's columns."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
+
+_OF_AN_ID = re.compile(r"(?i:(?:[^.]*[-_ ])?(?:idx?|[ug]?uid))|[^.]*[a-z](?:Id|ID)")
 
 
 def places_by_name(names: Iterable[Any]) -> dict[Any, list[int]]:
@@ -28,6 +31,11 @@ def matches(name: str, available: Iterable[Any]) -> list[int]:
 
 def loose(name: str) -> str:
     return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip().casefold()
+
+
+def names_an_id(name: str) -> bool:
+    """As `id`, `uuid`, `doc_id` and `ImageId` do."""
+    return bool(_OF_AN_ID.fullmatch(name.strip()))
 
 
 def globbed(glob: str, available: Iterable[Any]) -> list[str]:

@@ -64,6 +64,8 @@ class Request:
     decimal: str | None = None
     header: bool = True
     """Without one, the columns are called "1", "2" and so on."""
+    no_headings: frozenset[str] | None = None
+    """The loose words that are values in a first row, whatever follows. None if all are."""
     null: tuple[str, ...] = ()
     """The texts that stand for a missing value, besides the empty one."""
     escape: str | None = None

@@ -33,6 +33,7 @@ class Sources:
             self.sides = [(only, self.request)]
             return
         require("Pairing rows with a truth", "pyarrow")
+        from .pairing.line_ids import shared_ids
         from .pairing.plan import first_requests, requests_for
 
         if all(map(_reads_standard_input, (source, truth))):
@@ -46,10 +47,15 @@ class Sources:
         self.request = _matched(request, sources[0], replace(first[0], glob=request.glob))
         own = requests_for(*sources, self.request, *first_requests(self.request, on))
         self.sides = list(zip(sources, own, strict=True))
+        if on is None and (ids := shared_ids(self.sides, self.request)):
+            self.sides = [(side, replace(own, ids=ids)) for side, own in self.sides]
 
-    def count[A: Accumulator](self, blank: A, missing: Missing) -> A:
+    def count[A: Accumulator](
+        self, blank: A, missing: Missing, no_headings: frozenset[str] | None
+    ) -> A:
         """`missing` says what a row without a partner counts as."""
-        (source, request), *others = self.sides
+        sides = ((side, replace(own, no_headings=no_headings)) for side, own in self.sides)
+        (source, request), *others = sides
         if not others:
             return source.count(request, blank)
         from .pairing.counting import count_paired

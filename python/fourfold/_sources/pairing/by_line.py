@@ -12,6 +12,7 @@ from ..any_source import Files, Table
 from ..batch import Batch
 from ..request import Request, listed
 from . import pairs
+from .line_ids import LineIds
 from .plan import ON, Plan
 from .rows import Gathered, Rows, Stretch
 
@@ -106,6 +107,7 @@ def _paired(predicted: _Lines, true: _Lines, plan: Plan) -> Iterator[Batch]:
         size = predicted.batch_rows()
         return predicted.window(size), true.window(size)
 
+    ids = LineIds(plan.truth.ids)
     while any(sides := windows()):
         common = min(map(len, sides))
         own, theirs = (side.is_blank for side in sides)
@@ -119,6 +121,7 @@ def _paired(predicted: _Lines, true: _Lines, plan: Plan) -> Iterator[Batch]:
                     t"or {PAIR_BY_ID}."
                 )
             )
+        ids.check(*sides)
         is_blank = own[:common] & theirs[:common]
         rows = np.flatnonzero(~is_blank) if is_blank.any() else range(common)
         yield from pairs.Pairs(*sides, plan).batches(rows, rows)

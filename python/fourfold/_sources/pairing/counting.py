@@ -16,7 +16,7 @@ from .rows import Gathered, Rows, Stretch
 
 
 def count_paired[A: Accumulator](predictions: Source, truth: Source, plan: Plan, blank: A) -> A:
-    if not plan.truth.ids:
+    if plan.is_by_line:
         if not (isinstance(predictions, Files | Table) and isinstance(truth, Files | Table)):
             cause = "The rows of a Dask or Spark dataframe have no sure order"
             raise ValueError(Message.of(t"{cause}. Instead, {PAIR_BY_ID}."))

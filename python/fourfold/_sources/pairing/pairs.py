@@ -17,7 +17,7 @@ from ..batch import Batch, in_a_scan, rows_within
 from ..request import Request
 from .columns import joined_column
 from .ids import TEXT, decoded, from_text
-from .plan import Plan, slots_of
+from .plan import ON, Plan, slots_of
 from .rows import Rows, Slot, Stretch, name_of, shown
 
 BATCH_ROWS = 1 << 18
@@ -71,7 +71,7 @@ class Pairs:
             + (predictions.stretches if slot in self.of_predictions else [])
             for slot in slots_of(plan.whole)
         }
-        self.is_from_text = plan.has_text_labels
+        self.is_from_text, self.is_by_line = plan.has_text_labels, plan.is_by_line
         self.written_keys = {
             ("key", name)
             for own in predictions.stretches + truth.stretches
@@ -126,11 +126,13 @@ class Pairs:
                 self.predictions.place(predicted_rows[at]),
                 self.truth.place(true_rows[at]),
             )
-            raise ValueError(
+            cause = (
                 f"Column {name_of(slot, self.request)!r} is on both sides, and differs: {first[0]} "
                 f"has {shown(other[at])} at {first[1]}, and {second[0]} has {shown(own[at])} at "
                 f"{second[1]}. Rename or remove the one that is not meant."
             )
+            remedy = t" If the rows are in another order, pair them with {ON}."
+            raise ValueError(Message.of(t"{cause}" + (remedy if self.is_by_line else t"")))
         return own
 
 

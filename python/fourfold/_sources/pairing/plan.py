@@ -34,6 +34,10 @@ class Plan(NamedTuple):
     has_text_labels: bool
     """Whether any label comes from a text file, which makes all of them text."""
 
+    @property
+    def is_by_line(self) -> bool:
+        return self.truth.keeps_blank_rows
+
 
 def slots_of(request: Request) -> list[Slot]:
     """All but the ids."""

@@ -183,6 +183,10 @@ class Rows:
             return self.name, f"the row of {self.id_at(index)}"
         return stretch.source, f"row {stretch.row_number(at)}"
 
+    def value_at(self, slot: Slot, index: int) -> Any:
+        stretch, at = self._find(index)
+        return stretch.columns[slot][at]
+
     def has_numbers(self) -> bool:
         return all(own.row_number for own in self.stretches)
 

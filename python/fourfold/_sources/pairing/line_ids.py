@@ -1,0 +1,99 @@
+"""Checks rows that are paired by line against the ids that both sides happen to have."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..._messages import Message
+from ..any_source import Source
+from ..names import loose, names_an_id
+from ..request import Glob, OtherMatches, Request
+from .ids import as_if_written, in_one_form
+from .plan import ON
+from .rows import Rows, shown
+
+
+def shared_ids(sides: list[tuple[Source, Request]], whole: Request) -> tuple[str, ...]:
+    """The columns of both sides that are named like ids, and have no other part in the scan."""
+    if not all(request.header for _, request in sides):
+        return ()
+    # A look into a pipe copies it, so that waits until the other side has shown an id.
+    first, second = sorted(sides, key=lambda side: side[0].is_pipe)
+    taken = set(map(loose, whole.names))
+    names = [own for own in _column_names(*first) if names_an_id(own) and loose(own) not in taken]
+    theirs = set(map(loose, _column_names(*second))) if names else set()
+    shared = (name for name in names if loose(name) in theirs)
+    return tuple(name for name in shared if all(_is_readable(name, *side) for side in sides))
+
+
+def _column_names(source: Source, request: Request) -> list[str]:
+    """None of a source that cannot be read, which its scan goes on to explain."""
+    with suppress(ValueError):
+        try:
+            source.look_for("*", replace(request, numbers={"scores": "*"}, glob=Glob("*")))
+        except OtherMatches as others:
+            return others.matched
+    return []
+
+
+def _is_readable(name: str, source: Source, request: Request) -> bool:
+    with suppress(ValueError):
+        source.look_for(name, replace(request, ids=(name,)))
+        return True
+    return False
+
+
+class LineIds:
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self._names, self._is_first = names, True
+
+    def check(self, predicted: Rows, true: Rows) -> None:
+        """For each window of lines in turn."""
+        if not (common := min(len(predicted), len(true))):
+            return
+        for name in self._names:
+            sides = _comparable(name, predicted, true)
+            if sides is None or (self._is_first and not _identifies_rows(name, sides)):
+                self._names = tuple(own for own in self._names if own != name)
+                continue
+            differs = pc.not_equal(*(side[:common] for side in sides))
+            if differs.true_count:
+                raise _disagreement(name, pc.index(differs, True).as_py(), predicted, true)
+        self._is_first = False
+
+
+def _comparable(name: str, predicted: Rows, true: Rows) -> tuple[Any, Any] | None:
+    stretches = predicted.stretches + true.stretches
+    if any(pa.types.is_nested(own.columns["id", name].type) for own in stretches):
+        return None
+    written = [
+        column if name in own.written_ids else as_if_written(column, name)
+        for own in stretches
+        for column in [own.columns["id", name]]
+    ]
+    ids = in_one_form(written, [True] * len(written), name)
+    return ids[: len(predicted)], ids[len(predicted) :]
+
+
+def _identifies_rows(name: str, sides: tuple[Any, Any]) -> bool:
+    """A `run_id` or a `label_id` repeats, and may well differ between the sides."""
+    present = [side.drop_null() for side in sides]
+    return loose(name) == "id" or all(1 < len(own) == len(own.unique()) for own in present)
+
+
+def _disagreement(name: str, index: int, *sides: Rows) -> ValueError:
+    first, second = (
+        f"{source} has {shown(side.value_at(('id', name), index))} at {row}"
+        for side in sides
+        for source, row in [side.place(index)]
+    )
+    return ValueError(
+        Message.of(
+            t"The rows would be paired by line, but column {name!r} differs: {first}, and "
+            t"{second}. Pair them by that column with {ON}, or rename it on one side if it is "
+            t"no id that they share."
+        )
+    )
