@@ -16,6 +16,7 @@ from .extras import require
 from .fields import one_of, with_fields
 from .labels import value_of
 from .names import places_by_name
+from .nested import fields_of, struct_in
 from .paths import File
 from .request import Request, listed
 from .tables import typed_batch
@@ -50,7 +51,7 @@ class Stored(NamedTuple):
 
 
 def _fields(stored: Stored) -> list[tuple[str, Stored]]:
-    fields = stored.field.type if pa.types.is_struct(stored.field.type) else ()
+    fields = struct_in(stored.field.type) or ()
     return [(own.name, Stored(stored.place, (*stored.path, own.name), own)) for own in fields]
 
 
@@ -135,8 +136,5 @@ def _at(table: Any, path: Sequence[str]) -> list[Any]:
     """All the columns of this path. Unlike a look-up of the field, flattening keeps the nulls."""
     found = [table.column(at) for at in table.schema.get_all_field_indices(path[0])]
     for name in path[1:]:
-        structs = (own for own in found if pa.types.is_struct(own.type))
-        found = [
-            own.flatten()[at] for own in structs for at in own.type.get_all_field_indices(name)
-        ]
+        found = [field for own in found for key, field in fields_of(own) if key == name]
     return found

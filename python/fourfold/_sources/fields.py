@@ -7,6 +7,7 @@ import numpy as np
 
 from .._inputs.adapters import is_instance
 from .._types import Data
+from .list_columns import as_arrow, holds_lists
 from .names import loose, matcher, places_by_name
 from .request import Request, listed
 
@@ -41,11 +42,9 @@ def with_fields[C](
             yield name, column
 
 
-def needed_places(
-    names: Sequence[Any], request: Request, source: str, are_flat: bool = False
-) -> list[int]:
-    """Of the columns to fetch. Unless they `are_flat`, a dotted name is settled with their rows."""
-    paths = [] if are_flat else _dotted_beyond(request, names)
+def needed_places(names: Sequence[Any], request: Request, source: str) -> list[int]:
+    """Of the columns to fetch. A dotted name is settled with their rows."""
+    paths = _dotted_beyond(request, names)
     holders = [name for name in names if _paths_through(name, paths)]
     within = [path for name in holders for path in _paths_through(name, paths)]
     available = list(dict.fromkeys([*names, *within]))
@@ -91,19 +90,19 @@ def _is_all_null(column: Data) -> bool:
 
 def _fields(column: Data) -> list[tuple[str, Data]]:
     """A field of a null struct is null."""
-    if is_instance(column, "polars", "Series"):
-        return (
-            [(own.name, own) for own in column.struct.unnest()]
-            if hasattr(column.dtype, "fields")
-            else []
-        )
-    if is_instance(column, "pandas", "Series"):
-        if not is_instance(column.dtype, "pandas", "ArrowDtype"):
-            return _fields_of_objects(column) if column.dtype == object else []
-        column = column.array.__arrow_array__()
-    if not is_instance(column.type, "pyarrow", "StructType"):
-        return []
-    return [(field.name, own) for field, own in zip(column.type, column.flatten(), strict=True)]
+    is_polars = is_instance(column, "polars", "Series")
+    if is_polars and hasattr(column.dtype, "fields"):
+        return [(own.name, own) for own in column.struct.unnest()]
+    if is_polars or is_instance(column, "pandas", "Series"):
+        if is_instance(column.dtype, "pandas", "ArrowDtype"):
+            column = column.array.__arrow_array__()
+        elif holds_lists(column):
+            column = as_arrow(column, "A path through lists")
+        else:
+            return _fields_of_objects(column) if not is_polars and column.dtype == object else []
+    from .nested import fields_of
+
+    return fields_of(column)
 
 
 def _fields_of_objects(column: Any) -> list[tuple[str, Data]]:
@@ -119,7 +118,10 @@ def _fields_of_objects(column: Any) -> list[tuple[str, Data]]:
 
 def one_of(twins: list[Data], name: str, source: str, start: int) -> Data:
     """A join often leaves a column in a table twice. They are one if all their values are."""
-    first, *others = twins
+    first, *others = (
+        own.one_a_row(name, source, start) if hasattr(type(own), "one_a_row") else own
+        for own in twins
+    )
     for other in others:
         if type(first) is type(other) and first.equals(other):
             continue

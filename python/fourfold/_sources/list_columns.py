@@ -59,7 +59,7 @@ def _is_null(row: Any) -> bool:
     return row is None or is_nan or is_instance(row, "pandas.api.typing", "NAType")
 
 
-def _holds_lists(column: Data) -> bool:
+def holds_lists(column: Data) -> bool:
     if is_instance(column, "polars", "Series"):
         return hasattr(column.dtype, "inner")
     if is_instance(column, "pandas", "Series") and column.dtype == object:
@@ -75,7 +75,7 @@ def _holds_lists(column: Data) -> bool:
 
 def _one_a_row(column: Data, argument: str) -> Data:
     """A list of one answer is that answer, and an empty one is missing."""
-    if not _holds_lists(column):
+    if not holds_lists(column):
         return column
     lists = as_arrow(column, "A column of lists")
     import pyarrow.compute as pc

@@ -28,17 +28,28 @@ def _reader(stream: Any, **options: Any) -> Any:
     return reader
 
 
-def _leaves(reader: Any, width: int, columns: list[Stored]) -> dict[tuple[str, ...], list[int]]:
+def _leaves(reader: Any, schema: Any, columns: list[Stored]) -> dict[tuple[str, ...], list[int]]:
     """Parquet stores a nested column as several, which it numbers through."""
     leaves: dict[tuple[str, ...], list[int]] = {own.path: [] for own in columns}
-    if reader.metadata.num_columns == width:
+    if reader.metadata.num_columns == len(schema):
         for own in columns:
             leaves[own.path].append(own.place)
         return leaves
-    for at, path in enumerate(map(tuple, reader.column_paths)):
+    paths = (path for own in schema for path in _paths_of_leaves(own.type, (own.name,)))
+    for at, path in enumerate(paths):
         for end in range(len(path)):
             leaves.get(path[: end + 1], []).append(at)
     return leaves
+
+
+def _paths_of_leaves(data_type: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Parquet's own paths also name the levels of a list, which differ from writer to writer."""
+    data_type = getattr(data_type, "storage_type", data_type)
+    if not data_type.num_fields:
+        yield path
+    for field in map(data_type.field, range(data_type.num_fields)):
+        step = (field.name,) if pa.types.is_struct(data_type) else ()
+        yield from _paths_of_leaves(field.type, path + step)
 
 
 class _Plan:
@@ -52,7 +63,7 @@ class _Plan:
         if self.layout.load_pandas_types():
             self.layout = Layout(file, _reader(stream).schema_arrow, request)
         self.metadata, self._schema = reader.metadata, None
-        leaves_of = _leaves(reader, len(schema), self.layout.columns)
+        leaves_of = _leaves(reader, schema, self.layout.columns)
         self.leaves = sorted({at for leaves in leaves_of.values() for at in leaves})
         self.batch_rows = batch_rows(request, self._width(request))
         # Text stays in the codes that the file has it in, and is never spelled out row by row.

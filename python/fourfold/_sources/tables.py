@@ -73,5 +73,5 @@ def _selected(frame: Any, request: Request, source: str) -> Any:
     schema = enumerate(frame.collect_schema().items())
     columns = [(name, (polars.nth(at), dtype)) for at, (name, dtype) in schema]
     columns = list(with_fields(columns, fields, request))
-    places = needed_places([name for name, _ in columns], request, source, are_flat=True)
+    places = needed_places([name for name, _ in columns], request, source)
     return frame.select(columns[at][1][0].alias(columns[at][0]) for at in places)
