@@ -62,6 +62,21 @@ def typing_of(written: Iterable[Any], named: Iterable[Any]) -> Callable[[Any], A
     return lambda label: label if label is None else tidy_label(str(label), None)
 
 
+def type_keys_like(written: Any, typed: Any) -> None:
+    """Text files have no types, so beside a typed file's key 1, their `1` is that number."""
+    if not (written.by and typed.by):
+        return
+    (columns, version), (stored, _) = written._counts.keys(), typed._counts.keys()
+    retyped = False
+    for at, (own, theirs) in enumerate(zip(columns, stored, strict=True)):
+        if any(isinstance(key, int) for key in theirs):
+            values = list(map(value_of, own))
+            if not any(isinstance(value, str) for value in values):
+                columns[at], retyped = values, True
+    if retyped:
+        written._counts.rename_keys(version, columns)
+
+
 def changed_labels(options: dict[str, Any], change: Callable[[Any], Any]) -> dict[str, Any]:
     changed = {name: change(options[name]) for name in options.keys() & {"pos_label", "ignore"}}
     if options.get("classes") is not None:

@@ -11,7 +11,7 @@ from .._messages import prefixed
 from .._sources.batch import Batch
 from .._sources.request import Request
 from .._types import Data
-from .label_types import TypedLabels, options_in_case, typed_labels
+from .label_types import TypedLabels, options_in_case, type_keys_like, typed_labels
 from .slips import Sides, check_labels, check_weights
 from .stored_labels import check_tidy, with_plain_labels
 
@@ -84,6 +84,7 @@ class StateAccumulator(ABC):
         total = self.typed
         if self.has_text:
             total = self._typed_text()
+            type_keys_like(total, self.typed)
             with prefixed("The text files do not fit the Parquet or Arrow files. "):
                 total._add(self.typed)
         if self.options.get("classes") is None and not self.options.get("multilabel"):

@@ -189,7 +189,7 @@ impl<K: Kind> State<K> {
         self.include(key_names, Snapshot { counts: counts.into(), profile })
     }
 
-    /// Gives each group a new key of the same type. Does nothing and returns false if the counts
+    /// Gives each group a new key, of any type. Does nothing and returns false if the counts
     /// have changed since they had this `version`.
     pub fn rename_keys(&self, version: u64, keys: &Keys) -> Result<bool> {
         let seen = self.merged(true)?;
@@ -204,6 +204,7 @@ impl<K: Kind> State<K> {
             let is_current = contents.extent.version == version;
             if is_current {
                 (contents.parts, contents.extent.version) = (vec![renamed], version + 1);
+                contents.profile.key_kinds.clone_from(&keys.kinds);
             }
             Ok(is_current)
         })
