@@ -128,12 +128,12 @@ def test_pandas_works_without_pyarrow():
 
 
 def test_a_scan_of_scores_imports_no_pandas(tmp_path):
-    (path := tmp_path / "a.csv").write_text("t,s\n0,0.25\n1,0.5\n")
+    (path := tmp_path / "a.csv").write_text("t,s,w\n0,0.25,1\n1,0.5,2\n")
     printed = run_python(f"""
         import sys
         import fourfold as ff
 
-        curve = ff.Curve.scan({str(path)!r}, true="t", score="s")
+        curve = ff.Curve.scan({str(path)!r}, true="t", score="s", weight="w")
         print(curve.score("roc_auc"), "pandas" in sys.modules)
     """)
     assert printed == "1.0 False"

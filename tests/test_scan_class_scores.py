@@ -337,10 +337,10 @@ def test_multilabel(kind, stored):
         ("t,a,b\n0,1,0\n1,,1\n", {"scores": "*"}, r"missing .* row 3"),
         ("t,a,b\na,1,0\nNA,0,1\n", {"scores": "*"}, r"'NA' at row 3.*null"),
         ('{"t":0,"p":[1,0]}\n\n{"t":0,"p":[1]}', {"scores": "p"}, "1 values at row 3"),
-        ('{"t":0,"p":[1,0]}\n{"t":0,"p":1}', {"scores": "p"}, "'p' has no list at row 2"),
-        ('{"t":0,"p":[1,"0"]}', {"scores": "p"}, "more than numbers at row 1"),
-        ('{"t":0,"p":[[1]]}', {"ranked": "p"}, "more than labels at row 1"),
-        ('{"t":0,"p":[1,0],"p":[0,1]}', {"scores": "p"}, "several values at row 1"),
+        ('{"t":0,"p":[1,0]}\n{"t":0,"p":1}', {"scores": "p"}, "'p' has '1' at row 2.* no list"),
+        ('{"t":0,"p":[1,"x"]}', {"scores": "p"}, "'x' at row 1, which is not a number"),
+        ('{"t":0,"p":[[1]]}', {"ranked": "p"}, "row 1, which is no list of plain values"),
+        ('{"t":0,"p":[1,0],"p":[0,1]}', {"scores": "p"}, "row 1 has several fields"),
     ],
 )
 def test_refusals(text, options, words, tmp_path):

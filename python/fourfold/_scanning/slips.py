@@ -33,7 +33,9 @@ _NULL_WORDS = {"n/a", "none", *map(str.lower, _NULL_MARKS)}
 def check_weights(batch: Batch, request: Request) -> None:
     if (column := batch.numbers.get("sample_weight")) is None:
         return
-    weights = np.asarray(column)
+    # Arrow's own conversion imports pandas, which takes longer than most scans.
+    is_plain = batch.is_from_text and not column.null_count and column.type in ("int64", "double")
+    weights = np.from_dlpack(column) if is_plain else np.asarray(column)
     # What is no number is left for the counting to refuse.
     if weights.dtype.kind == "O":
         weights = np.array([-1 if isinstance(w, Real) and w < 0 else 0 for w in weights])

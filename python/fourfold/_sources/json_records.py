@@ -11,7 +11,7 @@ from .batch import Piece
 from .blocks import Block, TextFile
 from .names import matcher
 from .paths import File
-from .request import SEVERAL, Glob, NoSuchColumn, Request, listed
+from .request import Glob, NoSuchColumn, Request, listed
 from .text_batch import Reader, wanted_columns
 from .text_faults import TextFault, Wording
 
@@ -101,10 +101,8 @@ class JsonRecords:
         wanted = [own for own in wanted_columns(request) if own.name in places]
         format = TextFormat.json(
             is_array,
-            [(paths[places[own.name]], own.role) for own in wanted],
+            [(paths[places[own.name]], own.kind) for own in wanted],
             (request.null, request.decimal or ".", request.keeps_blank_rows),
         )
         wording = Wording(file.path, [own.name for own in wanted], request.decimal)
-        named = request.labels | request.numbers
-        lists = {own: paths[places[named[own]]] for own in SEVERAL if own in named}
-        return Reader(format, wanted, constants, request, wording, lists)
+        return Reader(format, wanted, constants, request, wording)

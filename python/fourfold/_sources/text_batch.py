@@ -13,12 +13,11 @@ import pyarrow as pa
 from .._core import TextFormat, tidy_key
 from .._inputs.key_values import key_of, spells_a_time, style_of_times
 from .._inputs.keys import KeyColumn
-from .._messages import Message, prefixed
+from .._messages import Message
 from .._types import Array
 from .arrow_columns import recoded, repeated
 from .batch import Batch
 from .blocks import Block
-from .json_lists import list_column
 from .labels import tidy_label
 from .request import SEVERAL, Request
 from .text_faults import Wording
@@ -32,21 +31,29 @@ _PART_OF_A_TIME = re.compile(rb"-\d\d-\d\d|:\d\d:\d\d")
 class Wanted(NamedTuple):
     name: str
     role: Role
+    is_list: bool = False
+
+    @property
+    def kind(self) -> str:
+        """As the native readers name it."""
+        return f"list of {self.role}" if self.is_list else self.role
+
+
+def _by_argument(request: Request) -> dict[str, Wanted]:
+    label: Role = "folded label" if request.case == "fold" else "label"
+    roles: dict[Role, dict[str, str]] = {label: request.labels, "number": request.numbers}
+    return {
+        argument: Wanted(name, role, argument in SEVERAL)
+        for role, columns in roles.items()
+        for argument, name in columns.items()
+    }
 
 
 def wanted_columns(request: Request) -> list[Wanted]:
-    """A column is read once for each role that it has. Those of lists are read apart."""
-
-    def single(columns: dict[str, str]) -> list[str]:
-        return [name for argument, name in columns.items() if argument not in SEVERAL]
-
-    roles: dict[Role, Any] = {
-        "folded label" if request.case == "fold" else "label": single(request.labels),
-        "key": request.keys,
-        "id": request.ids,
-        "number": single(request.numbers),
-    }
-    return [Wanted(name, role) for role, names in roles.items() for name in dict.fromkeys(names)]
+    """A column is read once for each role that it has."""
+    keys = (Wanted(name, "key") for name in request.keys)
+    ids = (Wanted(name, "id") for name in request.ids)
+    return list(dict.fromkeys([*_by_argument(request).values(), *keys, *ids]))
 
 
 class Reader(NamedTuple):
@@ -58,8 +65,6 @@ class Reader(NamedTuple):
     constants: Mapping[str, str | None]
     request: Request
     wording: Wording
-    list_paths: Mapping[str, str] = {}
-    """The fields of JSON that hold lists, by the argument that they fill."""
 
     def batches(self, block: Block, note: str = "") -> Iterator[Batch]:
         """`note` ends the message of any error in counting them."""
@@ -69,24 +74,19 @@ class Reader(NamedTuple):
         row_number = partial(_line_of, block.first_line, jumps)
         columns: dict[Wanted, Any] = {}
         for wanted, parts in zip(self.wanted, parsed, strict=True):
-            column = _column(wanted.role, parts, rows)
+            column = (_lists if wanted.is_list else _column)(wanted.role, parts, rows)
             if wanted in columns:
                 self._check_equal(wanted.name, columns[wanted], column, row_number)
             columns[wanted] = column
         if self.constants:
             from_folders = (own for own in wanted_columns(request) if own not in columns)
             columns |= {own: repeated(self._constant(own), rows) for own in from_folders}
-        label: Role = "folded label" if request.case == "fold" else "label"
-        for argument, path in self.list_paths.items():
-            role: Role = label if argument in request.labels else "number"
-            with prefixed(f"{self.wording.path}: "):
-                lists = list_column(block.text, argument, path, blank_rows, request, row_number)
-            columns[Wanted((request.labels | request.numbers)[argument], role)] = lists
-        numbers = {key: columns[Wanted(name, "number")] for key, name in request.numbers.items()}
+        filled = {argument: columns[own] for argument, own in _by_argument(request).items()}
+        numbers = {argument: filled[argument] for argument in request.numbers}
         if request.numbers.get("sample_weight") not in (None, *self.constants):
             numbers["sample_weight"] = _whole_if_possible(numbers["sample_weight"])
         yield _NotedBatch(
-            {key: columns[Wanted(name, label)] for key, name in request.labels.items()},
+            {argument: filled[argument] for argument in request.labels},
             numbers,
             {name: _with_times(columns[Wanted(name, "key")]) for name in request.keys},
             self.wording.path,
@@ -150,6 +150,14 @@ def _column(role: Role, parts: Any, rows: int) -> Any:
     return pa.DictionaryArray.from_buffers(_CODED, rows, [valid, codes], entries)
 
 
+def _lists(role: Role, parts: Any, rows: int) -> Any:
+    offsets, is_missing, of_items = parts
+    items = _column(role, of_items, int(offsets[-1]))
+    items = items if role == "number" else items.cast(pa.large_string())
+    buffers = map(pa.py_buffer, (np.packbits(~is_missing, bitorder="little"), offsets))
+    return pa.Array.from_buffers(pa.large_list(items.type), rows, [*buffers], children=[items])
+
+
 def written_keys(column: Any) -> KeyColumn:
     """For keys that no native reader has tidied."""
     return _with_times(recoded(column, lambda key: tidy_key(key) or None))
@@ -169,6 +177,7 @@ def _with_times(keys: Any) -> KeyColumn:
 
 def _whole_if_possible(weights: Any) -> Any:
     """Whole weights are summed exactly, and shown as counts."""
-    values = np.asarray(weights.drop_null() if weights.null_count else weights)
+    values = np.frombuffer(weights.buffers()[1])  # np.asarray would import pandas.
+    values = values[values == values] if weights.null_count else values
     is_whole = ((values == np.floor(values)) & (np.abs(values) < 2**53)).all()
     return weights.cast("int64") if is_whole else weights

@@ -84,6 +84,10 @@ class Wording(NamedTuple):
                 )
             case "NotOneValue":
                 return has + t", which is not one value. A path such as a.b names a nested field."
+            case "NoList":
+                return has + t", which is no list. Name one column of lists, or several columns."
+            case "NestedList":
+                return has + t", which is no list of plain values."
             case "FieldTwice":
                 return t"row {row} has several fields that {column!r} can mean. Keep one."
             case "UnclosedArray":

@@ -9,6 +9,7 @@ use fourfold_text::delimited::{Delimited, Dialect, Quoting};
 use fourfold_text::json::{Json, Layout, MOST_DOTS};
 use fourfold_text::{Fault, Format, lines};
 use numpy::{IntoPyArray, PyArray1};
+use pyo3::IntoPyObjectExt;
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -44,6 +45,9 @@ fn with_roles<T>(wanted: Vec<(T, PyBackedStr)>) -> Vec<(T, Role)> {
         "folded label" => Role::FoldedLabel,
         "key" => Role::Key,
         "id" => Role::Id,
+        "list of label" => Role::ListOf(&Role::Label),
+        "list of folded label" => Role::ListOf(&Role::FoldedLabel),
+        "list of number" => Role::ListOf(&Role::Number),
         _ => Role::Number,
     };
     wanted.into_iter().map(|(field, name)| (field, role(&name))).collect()
@@ -149,19 +153,26 @@ impl TextFormat {
         let text = bytes_of(&text)?;
         let Table { rows, columns, jumps, blank_rows, .. } =
             detached(py, || self.0.parse(text, is_last))?.map_err(raised)?;
-        let columns = columns.into_iter().map(|column| match column {
-            Column::Numbers(own) => {
-                let parts = (own.values.into_pyarray(py), own.has_missing);
-                Ok(parts.into_pyobject(py)?.into_any())
-            }
-            Column::Texts(own) => {
-                let (codes, offsets) = (own.codes.into_pyarray(py), own.offsets.into_pyarray(py));
-                let parts = (codes, own.has_missing, offsets, own.bytes.into_pyarray(py));
-                Ok(parts.into_pyobject(py)?.into_any())
-            }
-        });
+        let columns = columns.into_iter().map(|column| arrays_of(py, column));
         let jumps = jumps.into_flattened().into_pyarray(py);
         Ok((rows, columns.collect::<PyResult<_>>()?, jumps, blank_rows.into_pyarray(py)))
+    }
+}
+
+fn arrays_of(py: Python<'_>, column: Column) -> PyResult<Bound<'_, PyAny>> {
+    match column {
+        Column::Numbers(own) => {
+            (own.values.into_pyarray(py), own.has_missing).into_bound_py_any(py)
+        }
+        Column::Texts(own) => {
+            let (codes, offsets) = (own.codes.into_pyarray(py), own.offsets.into_pyarray(py));
+            (codes, own.has_missing, offsets, own.bytes.into_pyarray(py)).into_bound_py_any(py)
+        }
+        Column::Lists(own) => {
+            let items = arrays_of(py, *own.items)?;
+            (own.offsets.into_pyarray(py), own.is_missing.into_pyarray(py), items)
+                .into_bound_py_any(py)
+        }
     }
 }
 

@@ -18,6 +18,9 @@ pub enum Kind {
     /// The value is the parser's reason, a line feed and the text.
     NotAnObject,
     NotOneValue,
+    NoList,
+    /// A list that holds a list or an object.
+    NestedList,
     FieldTwice,
     UnclosedArray,
 }

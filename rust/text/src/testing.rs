@@ -23,14 +23,23 @@ pub fn values() -> Values {
 /// Each row as its line and its values, with "" for a missing one.
 pub type Rows = Vec<(usize, Vec<String>)>;
 
-fn rows_of(table: &Table, first_line: usize) -> impl Iterator<Item = (usize, Vec<String>)> {
-    let value = |column: &Column, row: usize| match column {
+fn value(column: &Column, row: usize) -> String {
+    match column {
         Column::Numbers(numbers) => numbers.values[row].to_string().replace("NaN", ""),
         Column::Texts(texts) if texts.codes[row] == MISSING => String::new(),
         Column::Texts(texts) => {
             String::from_utf8(texts.value(texts.codes[row] as usize).into()).unwrap()
         }
-    };
+        Column::Lists(lists) if lists.is_missing[row] => String::new(),
+        Column::Lists(lists) => {
+            let items = lists.offsets[row]..lists.offsets[row + 1];
+            let items: Vec<_> = items.map(|at| value(&lists.items, at as usize)).collect();
+            format!("[{}]", items.join("|"))
+        }
+    }
+}
+
+fn rows_of(table: &Table, first_line: usize) -> impl Iterator<Item = (usize, Vec<String>)> {
     (0..table.rows).map(move |row| {
         (first_line + table.line_of(row), table.columns.iter().map(|own| value(own, row)).collect())
     })

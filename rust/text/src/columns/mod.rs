@@ -1,5 +1,6 @@
 //! The columns that rows are read into, whatever their format.
 
+mod lists;
 mod numbers;
 mod seen;
 mod texts;
@@ -7,6 +8,7 @@ mod tidy;
 
 use std::borrow::Cow;
 
+pub use lists::Lists;
 pub use numbers::{Mark, Numbers};
 pub use texts::{MISSING, Texts};
 pub use tidy::{tidy_key, tidy_label};
@@ -22,6 +24,7 @@ pub enum Role {
     /// A key that differs from row to row, so each row gets a value of its own.
     Id,
     Number,
+    ListOf(&'static Role),
 }
 
 /// How the values of a file are understood.
@@ -41,6 +44,10 @@ impl Values {
         let text = str::from_utf8(text).map_err(|_| Kind::NotUtf8)?.trim();
         Ok(Some(text).filter(|text| !text.is_empty() && !self.nulls.iter().any(|own| own == text)))
     }
+
+    fn is_missing(&self, text: &[u8]) -> bool {
+        self.present(text) == Ok(None)
+    }
 }
 
 /// How a format writes a value.
@@ -51,6 +58,11 @@ pub(crate) trait Spelling {
     /// The number that a value is in this format, whatever the decimal mark.
     fn literal(&self, _written: &[u8]) -> Option<f64> {
         None
+    }
+
+    /// Whether a value is a list. If so, the places of its items are added to `items`.
+    fn items(&self, _text: &[u8], _value: Span, _items: &mut Vec<Span>) -> Result<bool, Kind> {
+        Ok(false)
     }
 }
 
@@ -83,6 +95,33 @@ pub(crate) type Spans = [Span; BATCH];
 pub enum Column {
     Texts(Texts),
     Numbers(Numbers),
+    Lists(Lists),
+}
+
+impl Column {
+    fn new(role: Role) -> Self {
+        match role {
+            Role::Number => Self::Numbers(Numbers::default()),
+            Role::ListOf(&of_items) => Self::Lists(Lists::new(of_items)),
+            _ => Self::Texts(Texts::new(role)),
+        }
+    }
+
+    /// A refusal comes with the place of what was refused.
+    fn extend(
+        &mut self,
+        text: &[u8],
+        spans: &[Span],
+        spelling: &dyn Spelling,
+        values: &Values,
+    ) -> Result<(), (Kind, usize, Span)> {
+        let placed = |(kind, index): Refusal| (kind, index, spans[index]);
+        match self {
+            Self::Texts(own) => own.extend(text, spans, spelling, values).map_err(placed),
+            Self::Numbers(own) => own.extend(text, spans, spelling, values).map_err(placed),
+            Self::Lists(own) => own.extend(text, spans, spelling, values),
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -98,12 +137,8 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(roles: impl Iterator<Item = Role>) -> Self {
-        let column = |role| match role {
-            Role::Number => Column::Numbers(Numbers::default()),
-            _ => Column::Texts(Texts::new(role)),
-        };
         Self {
-            columns: roles.map(column).collect(),
+            columns: roles.map(Column::new).collect(),
             rows: 0,
             jumps: Vec::new(),
             blank_rows: Vec::new(),
@@ -147,13 +182,10 @@ impl Table {
     ) -> Result<(), Fault> {
         for (column, spans) in spans.iter().enumerate() {
             let spans = &spans[..self.pending()];
-            let outcome = match &mut self.columns[column] {
-                Column::Texts(own) => own.extend(text, spans, spelling, values),
-                Column::Numbers(own) => own.extend(text, spans, spelling, values),
-            };
-            outcome.map_err(|(kind, index)| {
+            let outcome = self.columns[column].extend(text, spans, spelling, values);
+            outcome.map_err(|(kind, index, refused)| {
                 let fault = Fault::new(kind, self.line_of(self.read_rows + index));
-                let written = spans[index].of(text);
+                let written = refused.of(text);
                 let shown = spelling.text(written).unwrap_or(written.into());
                 Fault { column: Some(column), ..fault.showing(shown.trim_ascii()) }
             })?;

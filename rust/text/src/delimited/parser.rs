@@ -169,7 +169,7 @@ impl<'a> Parser<'a> {
     fn check_no_header(&mut self, rows: usize) -> Result<(), Fault> {
         let mut columns = self.table.columns.iter().filter_map(|column| match column {
             Column::Texts(texts) => Some(texts),
-            Column::Numbers(_) => None,
+            Column::Numbers(_) | Column::Lists(_) => None,
         });
         let Some(texts) = columns.next() else { return Ok(()) };
         for code in self.distinct..texts.distinct() {

@@ -10,7 +10,7 @@ mod tests;
 use std::borrow::Cow;
 
 use fields::{Found, Paths};
-use jiter::{Jiter, JiterError};
+use jiter::{Jiter, JiterError, Peek};
 pub use records::Layout;
 use records::{Progress, Visitor};
 
@@ -176,5 +176,23 @@ impl Spelling for Value {
             b"false" => Some(0.0),
             other => fast_float2::parse(other).ok(),
         }
+    }
+
+    fn items(&self, text: &[u8], value: Span, items: &mut Vec<Span>) -> Result<bool, Kind> {
+        let list @ [b'[', ..] = value.of(text) else { return Ok(false) };
+        let mut json = Jiter::new(list).with_allow_inf_nan();
+        // The list has been parsed before, so only half of a surrogate pair can fail here.
+        let broken = |_| Kind::NotUtf8;
+        let mut next = json.next_array().map_err(broken)?;
+        while let Some(peek) = next {
+            if peek == Peek::Array || peek == Peek::Object {
+                return Err(Kind::NestedList);
+            }
+            let start = value.start as usize + json.current_index();
+            json.known_skip(peek).map_err(broken)?;
+            items.push(Span::new(start, value.start as usize + json.current_index()));
+            next = json.array_step().map_err(broken)?;
+        }
+        Ok(true)
     }
 }

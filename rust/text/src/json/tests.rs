@@ -27,6 +27,29 @@ fn a_path_leads_through_a_list_to_its_one_value() {
 }
 
 #[test]
+fn the_items_of_a_list_are_read_as_single_values_are() {
+    let roles = [("top", Role::ListOf(&Role::FoldedLabel)), ("p", Role::ListOf(&Role::Number))];
+    let format = Json::new(Layout::Lines, &roles.map(|own| (own.0.into(), own.1)), values());
+    let format = format.unwrap();
+    let text = br#"{"top": [ "A,]" , 1.10,null], "p": [ 1e-1, NaN ,"2"]}
+        {"top": [], "p": null}
+        {"p": [3]}
+    "#;
+    let expected = [(0, &["[a,]|1.10|]", "[0.1||2]"][..]), (1, &["[]", ""]), (2, &["", "[3]"])];
+    assert_eq!(read(&format, text, 9), rows(&expected));
+    for (value, kind) in [
+        ("1", Kind::NoList),
+        ("{}", Kind::NoList),
+        ("[1,[2]]", Kind::NestedList),
+        (r#"[1,"x"]"#, Kind::NotANumber),
+        (r#"["\ud83d"]"#, Kind::NotUtf8),
+    ] {
+        let text = format!("{{\"p\":[1,2]}}\n{{\"p\":{value}}}\n");
+        assert_eq!(read(&format, text.as_bytes(), usize::MAX), Err((kind, 1)), "{value}");
+    }
+}
+
+#[test]
 fn an_array_is_read_in_blocks_of_any_size() {
     let text = b"\r\n {\"s\": 10},\r\n {\"a\":\r\n {\"b\": \"],\"}} , {\"s\": -1e2}\r\n]\r\n";
     for step in 1..text.len() {
