@@ -77,6 +77,13 @@ def test_columns_that_say_nothing_against_the_order(predicted, true, kind):
     assert paired(predicted, true, (kind, kind)) == 0.75
 
 
+def test_ids_may_be_bytes():
+    hashes = [bytes([255, at]) for at in range(4)]
+    assert paired({"id": hashes}, {"id": hashes}, ("parquet", "pandas")) == 0.75
+    with pytest.raises(ValueError, match="'id' differs"):
+        paired({"id": hashes}, {"id": hashes[::-1]}, ("parquet", "pandas"))
+
+
 def test_the_command_names_its_option(capsys):
     written("id,p 1,a 2,b", "preds.csv"), written("id,y 2,b 1,a", "gold.csv")
     line = ["report", "preds.csv", "--truth", "gold.csv", "--true", "y", "--pred", "p"]

@@ -97,7 +97,11 @@ def _fields(column: Data) -> list[tuple[str, Data]]:
         if is_instance(column.dtype, "pandas", "ArrowDtype"):
             column = column.array.__arrow_array__()
         elif holds_lists(column):
-            column = as_arrow(column, "A path through lists")
+            try:
+                column = as_arrow(column, "A path through lists")
+            except (ValueError, TypeError) as error:
+                cause = f"Column {column.name!r} has no one type, which a path through lists needs"
+                raise ValueError(f"{cause}: {error}") from None
         else:
             return _fields_of_objects(column) if not is_polars and column.dtype == object else []
     from .nested import fields_of
@@ -113,7 +117,9 @@ def _fields_of_objects(column: Any) -> list[tuple[str, Data]]:
     if not all(isinstance(row, Mapping) for row in rows):
         return []
     keys = dict.fromkeys(key for row in rows for key in row)
-    return [(key, type(column)([row.get(key) for row in rows], dtype=object)) for key in keys]
+    return [
+        (key, type(column)([row.get(key) for row in rows], dtype=object, name=key)) for key in keys
+    ]
 
 
 def one_of(twins: list[Data], name: str, source: str, start: int) -> Data:

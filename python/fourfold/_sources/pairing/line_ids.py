@@ -11,7 +11,7 @@ from ..._messages import Message
 from ..any_source import Source
 from ..names import loose, names_an_id
 from ..request import Glob, OtherMatches, Request
-from .ids import as_if_written, in_one_form
+from .ids import as_if_written, in_one_form, kind_of
 from .plan import ON
 from .rows import Rows, shown
 
@@ -67,14 +67,17 @@ class LineIds:
 
 def _comparable(name: str, predicted: Rows, true: Rows) -> tuple[Any, Any] | None:
     stretches = predicted.stretches + true.stretches
-    if any(pa.types.is_nested(own.columns["id", name].type) for own in stretches):
+    columns = [own.columns["id", name] for own in stretches]
+    if any(pa.types.is_nested(own.type) for own in columns):
         return None
-    written = [
-        column if name in own.written_ids else as_if_written(column, name)
-        for own in stretches
-        for column in [own.columns["id", name]]
-    ]
-    ids = in_one_form(written, [True] * len(written), name)
+    written = [name in own.written_ids for own in stretches]
+    if len({kind_of(own.type, name) for own in columns if own.null_count < len(own)}) > 1:
+        # Nothing is joined by these ids, so "7" beside 7 only has to show the same row.
+        columns = [
+            it if own else as_if_written(it, name) for it, own in zip(columns, written, strict=True)
+        ]
+        written = [True] * len(written)
+    ids = in_one_form(columns, written, name)
     return ids[: len(predicted)], ids[len(predicted) :]
 
 
