@@ -83,6 +83,7 @@ def _card(metric: str, found: Figure, digits: int) -> Element:
 
 def _matrix(section: Section, counts: list[list[float]]) -> Element:
     element = _section(section._replace(notes=["Shades are shares of the true class."]), "matrix")
+    element.set("style", f"--columns:{len(section.header) - 1}")
     if sum(map(len, section.header[1:])) > 60:
         element.set("class", "upright")
     for heading in element.findall(".//thead//th")[1:]:

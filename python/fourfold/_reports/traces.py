@@ -39,9 +39,13 @@ _AXES = {
     "gains": ("flag_rate", "recall"),
     "coverage": ("flag_rate", "precision"),
 }
+_FEWEST_KEPT = 30
+"""The accuracy of fewer rows swings from 0 to 1 by chance, so the coverage curve starts here."""
 
 
 class Traced(Gated, Protocol):
+    @property
+    def rows(self) -> int: ...
     def calibration(self) -> Table: ...
     def _at_thresholds(self, *metrics: str) -> list[Floats]: ...
 
@@ -77,6 +81,11 @@ def trace(curve: Traced, kind: str, columns: int) -> Trace:
         dots = 0.3 + 0.7 * np.sqrt(bins["weight"] / bins["weight"].max())
         return Trace(*names, bins["score"], bins["positive_rate"], dots=dots)
     x, y = curve._at_thresholds(*_AXES[kind])
+    if kind == "coverage":
+        least = min(_FEWEST_KEPT / curve.rows, 0.1)
+        first = int(np.searchsorted(x, least))
+        x, y = thinned(x[first:], y[first:], columns)
+        return Trace(*names, np.append(least, x), np.append(y[0], y), baseline=(y[-1], y[-1]))
     # Precision is undefined while only rows of no weight are flagged.
     first = int(np.isfinite(y).argmax())
     x, y = thinned(x[first:], y[first:], columns)
