@@ -22,6 +22,7 @@ from .score_columns import (
     column_order,
 )
 from .shapes import as_array, check_shapes, is_table
+from .structs import unnested
 from .tags import true_tags
 
 _CURVE = Phrase("Curve", command="--score")
@@ -31,6 +32,8 @@ type Shape = tuple[int, ...] | None
 
 _SHORTEST_PLANE = 256
 """Scores whose classes are not the last axis are read in place if that axis is this long."""
+_SMALLEST_SLAB = 1 << 14
+"""A slice such as `logits[:, :-1]` is read in place if each sequence has this many scores."""
 
 
 def argmax(
@@ -40,7 +43,7 @@ def argmax(
 
     `y_true` has one dimension. It shows how the names of a dataframe's columns spell the classes.
     """
-    scores = _unnested(scores)
+    scores = unnested(scores)
     tables = _tables(_score_array(scores), axis, shape, classes)
     columns = _column_classes(scores, tables.shape[2], axis, classes, lambda: _labels_in(y_true))
     if columns is None:
@@ -55,7 +58,7 @@ def matrices(
 
     The classes are None if nothing shows them, in which case no row can count.
     """
-    scores = _unnested(scores)
+    scores = unnested(scores)
     parts, width = _parts(scores, axis, shape, classes)
     columns = _column_classes(scores, width, axis, classes, lambda: _labels_in(y_true, ignore))
     return parts, Adapted(_as_column(columns)) if columns else None
@@ -65,7 +68,7 @@ def with_indicators(
     y_true: Data, scores: Data, classes: list[Any] | None
 ) -> tuple[Data, list[Data], list[Any]]:
     """For multilabel rows: indicators, matrices with the same columns, and the label of each."""
-    scores = _unnested(scores)
+    scores = unnested(scores)
     if (tags := true_tags(y_true)) is not None:
         parts, width = _parts(scores, -1, None, classes)
         found = list(dict.fromkeys(simplify(tag)[0] for tag in tags[1] if tag is not None))
@@ -74,6 +77,8 @@ def with_indicators(
         return _indicators(*tags, labels), parts, labels
     names = _column_names(y_true)
     own = names if names and not are_unnamed(names) else None
+    if own and classes and are_unnamed(_column_names(scores)):
+        _check_one_order(own, classes)
     if theirs := _column_names(scores):
         if own is None and classes is None:
             check_beside_array("scores", theirs)
@@ -85,6 +90,16 @@ def with_indicators(
             )
     parts, width = _parts(scores, -1, None, classes)
     return y_true, parts, own or classes or list(range(width))
+
+
+def _check_one_order(names: list[Any], classes: list[Any]) -> None:
+    """Scores without names could lie as the true columns do, or as `classes` lists them."""
+    if names != classes and set(names) == set(classes):
+        raise ValueError(
+            f"The columns of y_true are {names!r:.200}, but classes is {classes!r:.200}, so the "
+            "columns of scores could be in either order. Give both one order, or name the scores' "
+            "columns in a dataframe."
+        )
 
 
 def _indicators(starts: Array, tags: list[Any], labels: list[Any]) -> Adapted:
@@ -124,26 +139,25 @@ def _as_list(row: Any, at: int) -> Any:
     raise ValueError(Message.of(cause))
 
 
-def _unnested(scores: Data) -> Data:
-    is_struct = is_instance(scores, "polars", "Series") and hasattr(scores.dtype, "fields")
-    return scores.struct.unnest() if is_struct else scores
-
-
 def _parts(
     scores: Data, axis: int, shape: Shape, classes: list[Any] | None
 ) -> tuple[list[Data], int]:
     """Matrices, read where they lie, and their width: zero if every row is null."""
+    if axis in (1, -1) and (_is_float_matrix(scores) or _column_names(scores)):
+        _check_axes(scores.shape, 1, shape, classes)
+        return [scores], scores.shape[1]
     if axis in (1, -1) and (parts := list_columns.matrices(scores, "scores")) is not None:
         if width := parts[0].shape[1]:
             _check_axes((sum(map(len, parts)), width), 1, shape, classes)
         return list(parts), width
-    if axis in (1, -1) and _column_names(scores):
-        _check_axes(scores.shape, 1, shape, classes)
-        return [scores], scores.shape[1]
     if isinstance(scores, list | tuple) and not scores:
         return [np.zeros((0, 0))], 0
     tables = _tables(_score_array(scores), axis, shape, classes)
     return list(tables) or [tables.reshape(0, tables.shape[2])], tables.shape[2]
+
+
+def _is_float_matrix(scores: Data) -> bool:
+    return type(scores) is np.ndarray and scores.ndim == 2 and scores.dtype.kind == "f"
 
 
 def _check_axes(sizes: tuple[int, ...], axis: int, shape: Shape, classes: list[Any] | None) -> None:
@@ -169,6 +183,12 @@ def _tables(array: Array, axis: int, shape: Shape, classes: list[Any] | None) ->
     inner = math.prod(array.shape[axis + 1 :])
     if inner >= _SHORTEST_PLANE:
         return array.reshape(outer, count, inner).swapaxes(1, 2)
+    if (
+        axis == array.ndim - 1 > 1
+        and not array.flags.c_contiguous
+        and array.shape[-2] * count >= _SMALLEST_SLAB
+    ):
+        return array.reshape(-1, array.shape[-2], count)
     last = array if axis == array.ndim - 1 else np.moveaxis(array, axis, -1)
     return last.reshape(1, outer * inner, count)
 

@@ -8,12 +8,12 @@ import numpy as np
 from .._messages import Argument, Message, Row
 from .._types import Array, Data
 
-_VECTOR_FIELDS = ["type", "size", "indices", "values"]
+VECTOR_FIELDS = ["type", "size", "indices", "values"]
 
 
 def is_vector(kind: Any) -> bool:
     """Whether an Arrow type is the struct that Spark stores its vectors as."""
-    return bool(sys.modules["pyarrow"].types.is_struct(kind) and kind.names == _VECTOR_FIELDS)
+    return bool(sys.modules["pyarrow"].types.is_struct(kind) and kind.names == VECTOR_FIELDS)
 
 
 def _arrow_chunks(data: Data) -> list[Any] | None:
@@ -27,6 +27,11 @@ def _arrow_chunks(data: Data) -> list[Any] | None:
     kind = getattr(data.type, "storage_type", data.type)
     if not (is_vector(kind) or hasattr(kind, "value_field")):
         return None
+    if sum(size != 1 for size in getattr(data.type, "shape", ())) > 1:
+        raise ValueError(
+            f"Each row has a tensor of the shape {tuple(data.type.shape)}, where a list is needed. "
+            "Pass all rows as one array, from to_numpy_ndarray()."
+        )
     return [getattr(chunk, "storage", chunk) for chunk in getattr(data, "chunks", [data])]
 
 
@@ -106,6 +111,13 @@ def _matrix(is_filled: Array, values: Array, width: int) -> Array:
     return matrix
 
 
+def flat_values(lists: Any) -> Any:
+    """The values of all of Arrow's lists, in a type that rows can be taken from."""
+    values = lists.flatten()
+    plain = {"string_view": "large_string", "binary_view": "large_binary"}.get(str(values.type))
+    return values if plain is None else values.cast(plain)
+
+
 def places(data: Data) -> list[Data] | None:
     """A column for each place in the lists, null where one is shorter. None for any other data."""
     if _is_polars_lists(data):
@@ -116,7 +128,7 @@ def places(data: Data) -> list[Data] | None:
     arrow, parts = sys.modules["pyarrow"], []
     for chunk in chunks:
         lengths = chunk.value_lengths().fill_null(0).to_numpy()
-        parts.append((chunk.flatten(), np.cumsum(lengths) - lengths, lengths))
+        parts.append((flat_values(chunk), np.cumsum(lengths) - lengths, lengths))
     return [
         arrow.chunked_array(
             values.take(arrow.array(starts + at, mask=lengths <= at))

@@ -85,9 +85,10 @@ class Layout:
                 [] if _is_of_pandas(stored) or is_vector(stored.field.type) else _fields(stored)
             )
             if fields := [".".join(own.path) for _, own in within]:
-                raise ValueError(
-                    f"{file.path}: column {name!r} has fields. Name one: {listed(fields)}."
-                )
+                remedy = f"Name one: {listed(fields)}"
+                if name == request.numbers.get("scores"):
+                    remedy = f"For a field for each class, name {f'{name}.*'!r}"
+                raise ValueError(f"{file.path}: column {name!r} has fields. {remedy}.")
         label_names = request.labels.values()
         types = [self.stored[name][0].field.type for name in label_names if name in places]
         types = [own.value_type if is_list(own) else own for own in types]

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from .._inputs.adapters import is_instance
-from .._inputs.list_columns import is_vector
+from .._inputs.list_columns import flat_values, is_vector
+from .._inputs.structs import unnested
 from .._messages import Argument, Message, Option, Phrase, Row
 from .._types import Data
 from .batch import Batch
@@ -27,6 +28,8 @@ def as_lists(column: Data, argument: str) -> Data:
     """For a column that has to hold a list in each row."""
     if is_instance(column, "polars", "Series") and hasattr(column.dtype, "inner"):
         return column
+    if is_instance(column, "pandas", "Series"):
+        column = unnested(column)
     column = as_arrow(column, "A column of lists")
     import pyarrow as pa
 
@@ -88,6 +91,4 @@ def _one_a_row(column: Data, argument: str) -> Data:
         cause = t"{Argument(argument)} has a list of {lengths[row].as_py():,} at {Row(row)}, "
         raise ValueError(Message.of(cause + t"but one value is needed. {_MULTILABEL}"))
     places = pc.if_else(pc.equal(lengths, 1), pc.subtract(pc.cumulative_sum(lengths), 1), None)
-    values = lists.flatten()
-    values = values.cast("large_string") if values.type == "string_view" else values
-    return as_number(values.take(places))
+    return as_number(flat_values(lists).take(places))
