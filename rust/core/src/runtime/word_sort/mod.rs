@@ -4,6 +4,7 @@
 //! with the pivot and packs its lanes to the two ends. Short ranges go to a sorting network.
 //! Threads take ranges from a shared stack.
 
+mod arranging;
 mod network;
 
 use std::ops::Range;
@@ -12,6 +13,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt, SimdIntElement, SimdMask};
 
+use self::arranging::arranged;
 use self::network::sort_window;
 use crate::Result;
 use crate::runtime::{Threads, interruption, lock, prefetch, sort_by_number};
@@ -251,7 +253,11 @@ fn estimate_median<S: Simd, K: Word>(simd: S, keys: &[K]) -> K {
 
 /// Returns how many keys are below the pivot. There are at least `2 × UNROLLED` vectors of keys.
 #[inline(always)]
-fn partition<S: Simd, V: SimdInt<S>>(simd: S, keys: &mut [V::Element], pivot: V::Element) -> usize {
+fn partition<S: Simd, V: SimdInt<S, Element: Pod>>(
+    simd: S,
+    keys: &mut [V::Element],
+    pivot: V::Element,
+) -> usize {
     let (len, lanes, batch) = (keys.len(), V::LEN, UNROLLED * V::LEN);
     assert!(len >= 2 * batch);
     let mut ends = Ends { simd, pivot: V::splat(simd, pivot), low: 0, high: len, keys };
@@ -288,7 +294,7 @@ struct Ends<'k, S: Simd, V: SimdInt<S>> {
     high: usize,
 }
 
-impl<S: Simd, V: SimdInt<S>> Ends<'_, S, V> {
+impl<S: Simd, V: SimdInt<S, Element: Pod>> Ends<'_, S, V> {
     /// # Safety
     ///
     /// `N` vectors from `start` lie within the keys.
@@ -360,7 +366,7 @@ impl<S: Simd, V: SimdInt<S>> Ends<'_, S, V> {
     /// One vector, with its low keys first and its high keys last, serves both ends.
     #[inline(always)]
     unsafe fn put(&mut self, vector: V, [below, above]: [V::Mask; 2], counts: [usize; 2]) {
-        let arranged = vector.compress_merge(below, vector.compress(above).reverse());
+        let arranged = arranged(self.simd, vector, below, above);
         // SAFETY: the callers promise room for a vector at both ends.
         unsafe {
             arranged.store_slice(self.keys.get_unchecked_mut(self.low..self.low + V::LEN));
