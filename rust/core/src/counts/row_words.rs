@@ -80,9 +80,17 @@ impl<K: Key> RowWords<K> {
 
     pub fn joined(parts: &[Arc<Self>], threads: Threads) -> Result<Self> {
         const STRETCH: usize = 1 << 19;
-        let mut words = memory::zeros(parts.iter().map(|part| part.words.len()).sum(), PURPOSE)?;
-        let threads = threads.for_work(4 * size_of_val(&words[..]));
+        let len: usize = parts.iter().map(|part| part.words.len()).sum();
+        let middle = parts.iter().map(|part| part.middle).sum();
         let side = |side: usize| parts.iter().map(move |part| part.sides()[side].0);
+        if len <= STRETCH {
+            // So little comes from the heap, whose memory would have to be zeroed first.
+            let mut words = memory::with_capacity(len, PURPOSE)?;
+            side(0).chain(side(1)).for_each(|side| words.extend_from_slice(side));
+            return Ok(Self { words, middle });
+        }
+        let mut words = memory::zeros(len, PURPOSE)?;
+        let threads = threads.for_work(4 * size_of_val(&words[..]));
         let mut free = &mut words[..];
         let copies: Vec<_> = (side(0).chain(side(1)).flat_map(|side| side.chunks(STRETCH)))
             .map(|from| (from, free.split_off_mut(..from.len()).unwrap_or_default()))
@@ -91,7 +99,7 @@ impl<K: Key> RowWords<K> {
             to.copy_from_slice(from);
             Ok(())
         })?;
-        Ok(Self { words, middle: parts.iter().map(|part| part.middle).sum() })
+        Ok(Self { words, middle })
     }
 
     /// The rows that some counts stand for, if they are at most so many and their scores fit `K`.

@@ -25,21 +25,32 @@ impl RowGroups {
             return Ok(None);
         }
         columns.iter().try_for_each(|column| column.check_len(truth, rows))?;
-        let (mut codes, mut kinds) = (GroupCodes::listed(columns.len()), Vec::new());
+        let (mut codes, mut kinds) = (GroupCodes::of(columns.len()), Vec::new());
         let mut encoders: Vec<_> = columns.iter().map(Encoder::new).collect();
         let mut of_row = memory::zeros(rows, "the group of each row")?;
         for block in blocks(0..rows, BLOCK) {
             interruption::check_after(32 * encoders.len() * block.len())?;
             let own = &mut [0; BLOCK][..block.len()];
-            kinds = codes
-                .encode(&mut encoders, block.clone(), &mut of_row[block], own, &kinds)?
-                .unwrap_or_default();
+            let (earlier, out) = of_row[..block.end].split_at_mut(block.start);
+            kinds = loop {
+                match codes.encode(&mut encoders, block.clone(), out, own, &kinds)? {
+                    Some(kinds) => break kinds,
+                    None => {
+                        codes.widen_and_recode(&mut encoders[0], block.clone(), rows, earlier)?
+                    }
+                }
+            };
         }
-        let mut sorted: Vec<u32> = (0..of_row.iter().max().map_or(0, |last| last + 1)).collect();
+        // A window has codes that no row has.
+        let mut places = memory::blank_table(1 << codes.bits(), "so many groups")?;
+        of_row.iter().for_each(|&code| places[code as usize] = 1u32);
+        let mut sorted: Vec<u32> =
+            (0..).zip(&places).filter_map(|(code, &used)| (used == 1).then_some(code)).collect();
         let keys = codes.keys(&mut sorted, &kinds)?;
-        let mut places = vec![0; sorted.len()];
-        (0..).zip(sorted).for_each(|(place, code)| places[code as usize] = place);
-        of_row.iter_mut().for_each(|group| *group = places[*group as usize]);
+        if (0..).zip(&sorted).any(|(place, &code)| place != code) {
+            (0..).zip(sorted).for_each(|(place, code)| places[code as usize] = place);
+            of_row.iter_mut().for_each(|group| *group = places[*group as usize]);
+        }
         Ok(Some(Self { keys, of_row }))
     }
 
@@ -82,15 +93,37 @@ struct KeyColumn {
 }
 
 impl GroupCodes {
-    /// Codes that fit any key, and so never change.
-    fn listed(columns: usize) -> Self {
-        Self { columns: (0..columns).map(|_| KeyColumn::new(Codebook::listed())).collect() }
+    /// Crossed codes could not follow a window that moves, so only a lone column gets one.
+    fn of(columns: usize) -> Self {
+        let book = if columns == 1 { Codebook::default } else { Codebook::listed };
+        Self { columns: (0..columns).map(|_| KeyColumn::new(book())).collect() }
     }
 
     /// Replaces the window that some rows of a single key column did not fit.
     pub fn widen(&mut self, encoder: &mut Encoder<'_>, rows: Range<usize>, all_rows: usize) {
         self.columns[0].book = encoder.widen(rows, &self.columns[0].book, all_rows);
         encoder.forget_codes();
+    }
+
+    /// As [`Self::widen`], and gives the `earlier` rows their new codes.
+    fn widen_and_recode(
+        &mut self,
+        encoder: &mut Encoder<'_>,
+        rows: Range<usize>,
+        all_rows: usize,
+        earlier: &mut [u32],
+    ) -> Result<()> {
+        let old = self.columns[0].book.clone();
+        self.widen(encoder, rows, all_rows);
+        let new = &mut self.columns[0].book;
+        if matches!(new, Codebook::Window { .. }) && new.label(0) == old.label(0) {
+            return Ok(());
+        }
+        earlier.iter_mut().enumerate().try_for_each(|(row, code)| {
+            interruption::check_at(row)?;
+            *code = new.listed_code(&old.label(*code))?;
+            Ok(())
+        })
     }
 
     /// Whether a code means the same group in both.
@@ -122,12 +155,7 @@ impl GroupCodes {
         before: &[Kinds],
     ) -> Result<Option<Vec<Kinds>>> {
         if self.columns.len() != encoders.len() {
-            // Crossed codes could not follow a window that moves, so only a lone column gets one.
-            *self = if encoders.len() == 1 {
-                Self { columns: vec![KeyColumn::new(Codebook::default())] }
-            } else {
-                Self::listed(encoders.len())
-            };
+            *self = Self::of(encoders.len());
         }
         let mut kinds = Vec::with_capacity(encoders.len());
         for (index, (column, encoder)) in self.columns.iter_mut().zip(encoders).enumerate() {

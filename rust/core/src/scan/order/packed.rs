@@ -45,28 +45,30 @@ pub fn read_by_group<T: Score>(
     threads: Threads,
 ) -> Result<Vec<Parts<T::Key>>> {
     // Each stretch makes a part for every group, so it has to be long beside their number.
-    let stretches = blocks(0..scored.rows(), (1 << 20).max(groups.saturating_mul(1 << 10)));
-    let read = scored.readers(threads).map(stretches, |rows| {
-        let mut sizes = vec![0; groups];
-        of_row[rows.clone()].iter().for_each(|&group| sizes[group as usize] += 1);
-        let mut all: Vec<_> = sizes.iter().map(|&size| vec![T::Key::default(); size]).collect();
+    let stretch = (1 << 20).max(groups.saturating_mul(1 << 10));
+    let read = scored.readers(threads).map(blocks(0..scored.rows(), stretch), |rows| {
+        // Single words written to so many buffers would each miss the cache. So a piece at a time
+        // is ordered by group in one buffer that stays there, and then copied in runs.
+        let sizes = |piece: Range<usize>| {
+            let mut sizes = vec![0; groups];
+            of_row[piece.clone()].iter().for_each(|&group| sizes[group as usize] += 1);
+            (piece, sizes)
+        };
+        let pieces: Vec<_> = blocks(rows, stretch / 8).map(sizes).collect();
+        let size = |group: usize| pieces.iter().map(|piece| piece.1[group]).sum();
+        let mut all: Vec<_> = (0..groups).map(|own| vec![T::Key::default(); size(own)]).collect();
         let mut free: Vec<_> = all.iter_mut().map(|words| (0, &mut words[..])).collect();
         let mut reader = KeyReader::<T>::new(scored)?;
-        for block in blocks(rows, BLOCK) {
-            interruption::check_after(64 * block.len())?;
-            reader.read(block.clone())?;
-            let (positive, mut incomplete) =
-                (reader.positive(), reader.incomplete.iter().peekable());
-            let rows = reader.keys.iter().zip(&reader.classes.positions).zip(&of_row[block]);
-            for (place, ((&key, &class), &group)) in rows.enumerate() {
-                if incomplete.next_if_eq(&&place).is_none() {
-                    let (fronts, free) = &mut free[group as usize];
-                    let front = usize::from(!key.is_at_back());
-                    let (words, last) = (std::mem::take(free), 1 - front);
-                    words[last * (words.len() - 1)] = key.to_word(class == positive);
-                    let end = words.len() - last;
-                    (*fronts, *free) = (*fronts + front, &mut words[front..end]);
-                }
+        let mut buffer = memory::zeros(pieces[0].0.len(), PURPOSE)?;
+        for (piece, sizes) in pieces {
+            let gaps = order_by_group(&mut reader, piece, of_row, &sizes, &mut buffer)?;
+            let mut end = 0;
+            for (((fronts, free), size), gap) in free.iter_mut().zip(sizes).zip(gaps) {
+                let (front, back) = (&buffer[end..gap[0]], &buffer[gap[1]..end + size]);
+                let [into_front, into_back] = take_ends(free, front.len(), back.len());
+                into_front.copy_from_slice(front);
+                into_back.copy_from_slice(back);
+                (*fronts, end) = (*fronts + front.len(), end + size);
             }
         }
         let gaps: Vec<_> = free.iter().map(|(fronts, free)| *fronts..fronts + free.len()).collect();
@@ -78,6 +80,40 @@ pub fn read_by_group<T: Score>(
     })?;
     let mut stretches: Vec<_> = read.into_iter().map(Vec::into_iter).collect();
     Ok((0..groups).map(|_| stretches.iter_mut().filter_map(|own| own.next()?).collect()).collect())
+}
+
+/// Gives each group a run of `words` as long as its size, and fills that from both ends. Returns
+/// where the room that is left in each starts and ends.
+fn order_by_group<T: Score>(
+    reader: &mut KeyReader<'_, T>,
+    rows: Range<usize>,
+    of_row: &[u32],
+    sizes: &[usize],
+    words: &mut [T::Key],
+) -> Result<Vec<[usize; 2]>> {
+    let run = |end: &mut usize, size| Some([std::mem::replace(end, *end + size), *end]);
+    let mut gaps: Vec<_> = sizes.iter().copied().scan(0, run).collect();
+    for block in blocks(rows, BLOCK) {
+        interruption::check_after(64 * block.len())?;
+        reader.read(block.clone())?;
+        let (positive, groups, mut start) = (reader.positive(), &of_row[block], 0);
+        for &end in reader.incomplete.iter().chain([&groups.len()]) {
+            let rows = reader.keys[start..end].iter().zip(&reader.classes.positions[start..end]);
+            for ((&key, &class), &group) in rows.zip(&groups[start..end]) {
+                let side = usize::from(key.is_at_back());
+                let edge = &mut gaps[group as usize][side];
+                words[*edge - side] = key.to_word(class == positive);
+                *edge = *edge + 1 - 2 * side;
+            }
+            start = end + 1;
+        }
+    }
+    Ok(gaps)
+}
+
+fn take_ends<'f, K>(free: &mut &'f mut [K], front: usize, back: usize) -> [&'f mut [K]; 2] {
+    let front = free.split_off_mut(..front).unwrap_or_default();
+    [front, free.split_off_mut(free.len() - back..).unwrap_or_default()]
 }
 
 /// Packs some rows into as many words. Returns how many lie at the front and how many at the back.
@@ -102,8 +138,7 @@ fn pack<K: Key>(keys: &[K], classes: &[u32], positive: u32, free: &mut &mut [K])
     let len = keys.len();
     let is_back = |&key: &K| u32::from(key.is_at_back());
     let backs = vectorized!(_ => keys.iter().map(is_back).sum::<u32>()) as usize;
-    let front = free.split_off_mut(..len - backs).unwrap_or_default();
-    let back = free.split_off_mut(free.len() - backs..).unwrap_or_default();
+    let [front, back] = take_ends(free, len - backs, backs);
     if backs == 0 || backs == len {
         let out = if backs == 0 { front } else { back };
         vectorized!(_ => for ((out, &key), &class) in out.iter_mut().zip(keys).zip(classes) {
