@@ -238,13 +238,8 @@ impl<T: Entry> MatrixRows<'_, T> {
     /// No score is NaN.
     pub fn tops_and_ranks(self, classes: &[u32], out: &mut [[u32; 2]]) {
         vectorized!(simd => for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
-            let own = self.scores[row * self.width + class as usize];
-            *out = if self.width > 64 && self.count_reaching(simd, row, own) == 1 {
-                [class, 0]
-            } else {
-                let top = self.find(simd, row, self.maximum(simd, row)).0;
-                [top as u32, self.count_ahead(simd, row, class as usize) as u32]
-            };
+            let top = self.find(simd, row, self.maximum(simd, row)).0;
+            *out = [top as u32, self.count_ahead(simd, row, class as usize) as u32];
         });
     }
 

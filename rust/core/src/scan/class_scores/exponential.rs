@@ -22,7 +22,14 @@ pub trait Real:
 
     /// e to a power from zero down, to a unit or two in the last place, or zero where that would be
     /// subnormal. Unlike the C library's, it becomes vector code and gives the same bits everywhere.
-    fn exp_below_zero(self) -> Self;
+    ///
+    /// One power is a long chain of dependent steps, so several take each stage together.
+    fn exp_of_each<const N: usize>(powers: [Self; N]) -> [Self; N];
+
+    #[inline(always)]
+    fn exp_below_zero(self) -> Self {
+        Self::exp_of_each([self])[0]
+    }
 }
 
 macro_rules! reals {
@@ -32,7 +39,7 @@ macro_rules! reals {
             const TINY: Self = $tiny;
 
             #[inline(always)]
-            fn exp_below_zero(self) -> Self {
+            fn exp_of_each<const N: usize>(powers: [Self; N]) -> [Self; N] {
                 const FRACTION_BITS: u32 = $real::MANTISSA_DIGITS - 1;
                 // Adding this rounds to a whole number, which then lies in the lowest bits.
                 const SHIFTER: $real = (3u64 << (FRACTION_BITS - 1)) as $real;
@@ -48,18 +55,26 @@ macro_rules! reals {
                     }
                     series
                 };
-                // Write it as 2^whole × e^rest, with the rest within half of ln 2.
-                let shifted = self * std::$real::consts::LOG2_E + SHIFTER;
-                let whole = shifted - SHIFTER;
-                let rest = self - whole * LN_2[0] - whole * LN_2[1];
-                // The even and the odd terms apart halve the chain of dependent steps.
-                let (square, mut halves) = (rest * rest, [SERIES[$terms - 1], SERIES[$terms - 2]]);
-                for pair in SERIES[1..$terms - 2].rchunks_exact(2) {
-                    halves = [halves[0] * square + pair[1], halves[1] * square + pair[0]];
+                let [mut shifted, mut values] = [powers; 2];
+                // Write each as 2^whole × e^rest, with the rest within half of ln 2.
+                for at in 0..N {
+                    shifted[at] = powers[at] * std::$real::consts::LOG2_E + SHIFTER;
+                    let whole = shifted[at] - SHIFTER;
+                    values[at] = powers[at] - whole * LN_2[0] - whole * LN_2[1];
                 }
-                let sum = 1.0 + (halves[0] * square + halves[1] * rest);
-                let bits = sum.to_bits().wrapping_add(shifted.to_bits() << FRACTION_BITS);
-                if self > $lowest { Self::from_bits(bits) } else { 0.0 }
+                for rest in &mut values {
+                    // The even and the odd terms apart halve the chain.
+                    let (square, mut halves) = (*rest * *rest, [SERIES[$terms - 1], SERIES[$terms - 2]]);
+                    for pair in SERIES[1..$terms - 2].rchunks_exact(2) {
+                        halves = [halves[0] * square + pair[1], halves[1] * square + pair[0]];
+                    }
+                    *rest = 1.0 + (halves[0] * square + halves[1] * *rest);
+                }
+                for at in 0..N {
+                    let bits = values[at].to_bits().wrapping_add(shifted[at].to_bits() << FRACTION_BITS);
+                    values[at] = if powers[at] > $lowest { Self::from_bits(bits) } else { 0.0 };
+                }
+                values
             }
         }
     )*};

@@ -11,6 +11,7 @@ mod one_class;
 mod ranked;
 mod rows;
 mod tags;
+mod tops;
 
 pub use ranked::count_ranked;
 pub use tags::{USUAL_THRESHOLD, count_tag_scores};

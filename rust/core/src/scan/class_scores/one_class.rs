@@ -9,6 +9,7 @@ use super::ClassJob;
 use super::blocks::{Block, Kernel};
 use super::exponential::Real;
 use super::rows::DROPPED;
+use super::tops::tops_and_ranks;
 use crate::Result;
 use crate::column::{MatrixRows, Scratch};
 use crate::counts::Precision;
@@ -52,7 +53,7 @@ impl<T: Real> Kernel<T> for OneClass<T> {
     ) -> Result<&'s [T]> {
         self.tops_and_ranks.resize(out.len(), [0; 2]);
         self.figures.resize(out.len(), 0.0);
-        block.rows.tops_and_ranks(block.classes, &mut self.tops_and_ranks);
+        tops_and_ranks(block.rows, block.classes, &mut self.tops_and_ranks);
         for (out, &[top, ahead]) in out.iter_mut().zip(&self.tops_and_ranks) {
             (out.top, out.rank) = (top as i32, ahead + 1);
         }
@@ -127,13 +128,20 @@ impl<T: Real> OneClass<T> {
 
 /// Replaces each of `terms` with e^(logit − term). That takes long enough to fetch the next block.
 fn exponentiate<T: Real>(logits: &[T], terms: &mut [T]) {
-    const STRIP: usize = 128;
-    vectorized!(_ => for (terms, own) in terms.chunks_mut(STRIP).zip(logits.chunks(STRIP)) {
+    const STRIP: usize = 32;
+    let ((strips, last_terms), (own, last_logits)) =
+        (terms.as_chunks_mut::<STRIP>(), logits.as_chunks::<STRIP>());
+    vectorized!(_ => for (terms, own) in strips.iter_mut().zip(own) {
         for line in (0..STRIP).step_by(CACHE_LINE / size_of::<T>()) {
             prefetch_beyond(own.as_ptr().wrapping_add(logits.len() + line));
         }
-        for (term, &logit) in terms.iter_mut().zip(own) {
-            *term = (logit - *term).exp_below_zero();
+        let mut powers = *own;
+        for (power, &highest) in powers.iter_mut().zip(&*terms) {
+            *power = *power - highest;
         }
+        *terms = T::exp_of_each(powers);
+    });
+    vectorized!(_ => for (term, &logit) in last_terms.iter_mut().zip(last_logits) {
+        *term = (logit - *term).exp_below_zero();
     });
 }
