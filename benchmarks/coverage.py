@@ -1,177 +1,217 @@
 """How often 95% intervals hold the truth, and how often `compare` tells equal models apart.
 
-python -m benchmarks.coverage [TABLE ...] [--runs N]
+python -m benchmarks.coverage [FAMILY ...] [--runs N] [--each]
 
-Each figure has its own seed, so a table comes out the same alone as with the others.
+Each setting has its own seed, so a line comes out the same alone as with the others.
 """
 
 import argparse
-import functools
+import math
+import warnings
 import zlib
-from statistics import NormalDist
+from itertools import product
+from typing import NamedTuple
 
 import fourfold as ff
 import numpy as np
 
-ROWS = 2000
-TRUE_VALUES = (0.75, 0.9, 0.99)
-TWO_CLASSES = {"balanced": (0.5, 0.5), "5% positives": (0.95, 0.05)}
-FIVE_CLASSES = {"5 classes, balanced": (0.2,) * 5, "5 classes, one at 5%": (0.05, *(0.2375,) * 4)}
-# Redrawing scores costs a random number a row, so those runs draw less often than the default.
-FEW_RESAMPLES = 200
+from .populations import Labels, Logits, Sampling, Scores, Tags, true_values
+
+OF_TWO = ("accuracy", "precision", "recall", "f1", "f1_macro", "matthews_corrcoef")
+OF_SEVERAL = ("accuracy", "f1_macro", "f1_weighted", "balanced_accuracy", "cohen_kappa")
+OF_SCORES = ("roc_auc", "average_precision", "log_loss", "brier_score")
+OF_TAGS = ("accuracy", "hamming_loss", "f1_micro", "f1_macro", "f1_samples")
+OF_LOGITS = ("top_3_accuracy", "mrr", "log_loss", "brier_score")
+OF_CURVES = ("roc_auc_ovr", "average_precision_macro")
+VALUES = (0.6, 0.9, 0.97, 0.995)
+_VALUES_AT_ONCE = 4_000_000
 
 
-def solve(function, target, low, high):
-    """Where a rising function reaches the target."""
-    for _ in range(40):
-        middle = (low + high) / 2
-        low, high = (middle, high) if function(middle) < target else (low, middle)
-    assert abs(function(low) - target) < 1e-4, "No such population exists."
-    return low
+class Setting(NamedTuple):
+    population: object
+    sampling: Sampling
+    metrics: tuple
+
+    def __str__(self):
+        return f"{self.population}; {self.sampling}"
+
+    @property
+    def random(self):
+        return np.random.default_rng(zlib.crc32(str(self).encode()))
+
+    @property
+    def can_be_compared(self):
+        return isinstance(self.population, Labels | Scores)
+
+    @property
+    def is_ample(self):
+        """Whether a sample has about 100 rows of each class, or more."""
+        shares = self.population.shares
+        rarest = 1 / len(shares) if self.sampling.weights == "by class" else shares.min()
+        return round(self.sampling.rows * rarest) >= 100
 
 
-class Labels:
-    """A model that knows the label of some rows and guesses at the rest."""
+class Result(NamedTuple):
+    """Of one metric in one setting. Coverage is among the runs that got an answer."""
 
-    state = ff.Confusion
-
-    def __init__(self, shares, metric, value):
-        self.shares = np.array(shares)
-        self.guesses = (self.shares + 1 / len(shares)) / 2
-        self.skill = solve(lambda skill: self.true_value(metric, skill), value, 0, 1)
-
-    def true_value(self, metric, skill):
-        cells = skill * np.diag(self.shares) + (1 - skill) * np.outer(self.shares, self.guesses)
-        return ff.Confusion(*np.indices(cells.shape), sample_weight=cells).score(metric)
-
-    def draw(self, random, rows, models):
-        """The models find the same rows hard, as real ones do."""
-        truth = random.choice(len(self.shares), rows, p=self.shares)
-        hardness = np.where(
-            random.random((models, rows)) < 0.7, random.random(rows), random.random((models, rows))
-        )
-        guesses = random.choice(len(self.shares), (models, rows), p=self.guesses)
-        return truth, *np.where(hardness < self.skill, truth, guesses)
+    answered: float
+    covered: float
+    width: float
+    """The mean, as a multiple of what the spread of the estimates calls for. It is NaN unless the
+    sample is ample and the true value from 0.1 to 0.9."""
 
 
-class Scores:
-    """A calibrated model whose log-odds are normal in each class, `gap` deviations apart."""
-
-    state = ff.Curve
-    EDGES = np.linspace(-8, 14, 8001)
-
-    def __init__(self, shares, metric, value):
-        self.shares = shares
-        sign = 1 if self.true_value(metric, 2) > self.true_value(metric, 1) else -1
-        self.gap = solve(lambda gap: sign * self.true_value(metric, gap), sign * value, 0.01, 7)
-
-    def probability(self, evidence, gap):
-        odds = self.shares[1] / self.shares[0] * np.exp(gap * (evidence - gap / 2))
-        return odds / (1 + odds)
-
-    def true_value(self, metric, gap):
-        below = [np.array([NormalDist(mean).cdf(x) for x in self.EDGES]) for mean in (0, gap)]
-        weights = np.diff(below) * np.array(self.shares)[:, None]
-        scores = self.probability((self.EDGES[1:] + self.EDGES[:-1]) / 2, gap)
-        truth = np.repeat([0, 1], len(scores))
-        return ff.Curve(truth, np.tile(scores, 2), sample_weight=weights.ravel()).score(metric)
-
-    def draw(self, random, rows, models):
-        truth = random.random(rows) < self.shares[1]
-        noise = 0.8 * random.normal(size=rows) + 0.6 * random.normal(size=(models, rows))
-        return truth, *self.probability(noise + self.gap * truth, self.gap)
-
-
-def share_of_runs(trial, runs, *setting):
-    """The percentage of answered trials that came out true, and of trials that were refused."""
-    random, answers = np.random.default_rng(zlib.crc32(repr(setting).encode())), []
-    for run in range(runs):
-        try:
-            answers.append(trial(random, run))
-        except ff.NoIntervalError:
+def coverage(setting, runs):
+    population, sampling, metrics = setting
+    random, tables = setting.random, []
+    values_in_a_row = 1 if setting.can_be_compared else population.classes
+    step = max(1, _VALUES_AT_ONCE // (sampling.rows * values_in_a_row))
+    for done in range(0, runs, step):
+        truth, ease, beside = sampling.draw(random, population.shares, min(step, runs - done))
+        state = population.state(*population.columns(random, truth, ease, 1), **beside)
+        tables.append(state.table(*metrics, intervals=True))
+    for metric, true in zip(metrics, true_values(population, metrics), strict=True):
+        columns = ([own[metric + end] for own in tables] for end in ("", "_low", "_high"))
+        found = np.array(list(map(np.concatenate, columns)))
+        values, lows, highs = found[:, ~np.isnan(found[1])]
+        if len(values) < runs / 10:
+            yield metric, Result(len(values) / runs, math.nan, math.nan)
             continue
-    refused = 1 - len(answers) / runs
-    if refused > 0.9:
-        return "refused"
-    return f"{np.mean(answers):.1%}" + (f" ({refused:.0%} refused)" if refused >= 0.005 else "")
+        covered = np.mean((lows <= true) & (true <= highs))
+        needed = 2 * 1.96 * np.sqrt(np.mean((values - true) ** 2))
+        is_judged = setting.is_ample and 0.1 <= round(true, 3) <= 0.9
+        width = np.mean(highs - lows) / needed if is_judged else math.nan
+        yield metric, Result(len(values) / runs, covered, width)
 
 
-def coverage(kind, shares, metric, value, runs, rows=ROWS, **options):
-    population = kind(shares, metric, value)
-
-    def holds_truth(random, run):
-        state = kind.state(*population.draw(random, rows, 1))
-        interval = state.interval(metric, seed=run, **options)
-        return interval.low <= value <= interval.high
-
-    return share_of_runs(holds_truth, runs, shares, metric, value, rows)
-
-
-def false_alarms(kind, shares, metric, value, runs, **options):
-    population = kind(shares, metric, value)
-
-    def differs(random, run):
-        columns = population.draw(random, ROWS, 2)
-        return ff.compare(*columns, metric=metric, seed=run, **options).p_value < 0.05
-
-    return share_of_runs(differs, runs, shares, metric, value)
+def false_alarms(setting, runs):
+    """At p < 0.05, among the runs that got an answer."""
+    population, sampling, metrics = setting
+    random, alarms = setting.random, {metric: [] for metric in metrics}
+    for _ in range(runs):
+        truth, ease, beside = sampling.draw(random, population.shares, 1)
+        columns = population.columns(random, truth, ease, 2)
+        del beside["by"]
+        for metric in metrics:
+            try:
+                alarms[metric].append(ff.compare(*columns, metric=metric, **beside).p_value < 0.05)
+            except ff.NoIntervalError:
+                continue
+    return {
+        name: np.mean(own) if len(own) >= runs / 10 else math.nan for name, own in alarms.items()
+    }
 
 
-def by_true_value(measure, cases, values, runs, **options):
-    yield "Metric", "Rows", *(f"True value {value}" for value in values)
-    for kind, metric, balances in cases:
-        for name, shares in balances.items():
-            cells = (measure(kind, shares, metric, value, runs, **options) for value in values)
-            yield f"`{metric}`", name, *cells
+def _by_positives(population, metrics):
+    sizes = [(0.05, 5), (0.05, 20), (0.05, 100), (0.2, 1000), (0.5, 20), (0.5, 100), (0.5, 1000)]
+    return [
+        Setting(population(share, value), Sampling(round(positives / share)), metrics)
+        for (share, positives), value in product(sizes, VALUES)
+    ]
 
 
-def thin_classes(runs):
-    """Samples on either side of the fewest rows that an average over classes needs."""
-    metrics = ("f1_macro", "precision_macro", "f1_weighted", "balanced_accuracy")
-    yield "Classes", "Rows", *(f"`{metric}`" for metric in metrics)
-    cases = [(f"{k}, balanced", (1 / k,) * k, rows) for k, rows in ((2, 20), (5, 60), (10, 230))]
-    cases += [("30, balanced", (1 / 30,) * 30, 1000), ("30, balanced", (1 / 30,) * 30, 2000)]
-    cases += [("2, one of 8 rows", (0.996, 0.004), ROWS), ("2, one of 20 rows", (0.99, 0.01), ROWS)]
-    for name, shares, rows in cases:
-        measure = functools.partial(coverage, Labels, shares, resamples=FEW_RESAMPLES)
-        yield name, f"{rows:,}", *(measure(metric, 0.9, runs, rows) for metric in metrics)
+def _of_both_kinds(samplings, share):
+    kinds = [(Labels(2, value, share), OF_TWO) for value in (0.6, 0.9, 0.995)]
+    kinds += [(Scores(share, value), OF_SCORES) for value in (0.6, 0.9, 0.995)]
+    kinds += [(Labels(5, 0.8), OF_SEVERAL)]
+    return [Setting(kind, own, metrics) for own, (kind, metrics) in product(samplings, kinds)]
 
 
-MAIN_CASES = [
-    (Labels, "accuracy", TWO_CLASSES),
-    (Labels, "f1", TWO_CLASSES),
-    (Labels, "f1_macro", TWO_CLASSES | FIVE_CLASSES),
-    (Labels, "matthews_corrcoef", TWO_CLASSES),
-    (Scores, "roc_auc", TWO_CLASSES),
+def _labels(share, value):
+    return Labels(2, value, None if share == 0.5 else share)
+
+
+_CLUSTERED = [
+    Sampling(*sizes) for sizes in ((600, 30), (1000, 100), (3000, 1000), (20_000, 10_000))
 ]
-RANK_CASES = [(Scores, metric, TWO_CLASSES) for metric in ("average_precision", "ks")]
-LOSS_CASES = [(Scores, metric, {"balanced": (0.5, 0.5)}) for metric in ("brier_score", "log_loss")]
-few = {"resamples": FEW_RESAMPLES}
+_TAILS = ("lognormal", "pareto", "tilted")
+_CLASSES = [
+    (5, 60, None),
+    (10, 200, None),
+    (10, 2000, 0.01),
+    (100, 1000, None),
+    (100, 10_000, None),
+]
+_CLASSES += [(100, 10_000, 0.001), (1000, 5000, None), (1000, 50_000, None)]
+_EVERY_WAY = [Sampling(200), Sampling(2000), Sampling(2000, 100), Sampling(2000, weights="tilted")]
 
-# The tables that redraw many cells get a quarter of the runs.
-TABLES = {
-    "intervals": lambda runs: by_true_value(coverage, MAIN_CASES, TRUE_VALUES, runs),
-    "compare": lambda runs: by_true_value(false_alarms, MAIN_CASES, [0.85], runs),
-    "ranks": lambda runs: by_true_value(coverage, RANK_CASES[:1], [0.6, 0.9], runs // 4, **few),
-    "losses": lambda runs: by_true_value(coverage, LOSS_CASES, [0.2, 0.03], runs // 4, **few),
-    "compare-ranks": lambda runs: by_true_value(false_alarms, RANK_CASES, [0.7], runs // 4, **few),
-    "thin": lambda runs: thin_classes(runs // 4),
+FAMILIES = {
+    "labels": _by_positives(_labels, OF_TWO),
+    "scores": _by_positives(Scores, OF_SCORES),
+    "strays": _by_positives(lambda share, value: Scores(share, value, True), OF_SCORES),
+    "clusters": _of_both_kinds([*_CLUSTERED, Sampling(1000, 100, "lognormal")], 0.3),
+    "weights": [
+        *_of_both_kinds([Sampling(rows, 0, tail) for rows in (300, 3000) for tail in _TAILS], 0.3),
+        *_of_both_kinds([Sampling(rows, 0, "by class") for rows in (200, 2000)], 0.02),
+        *_of_both_kinds([Sampling(2000, 300, "by class")], 0.02),
+    ],
+    "classes": [
+        Setting(Labels(classes, value, rarest), Sampling(rows), OF_SEVERAL)
+        for (classes, rows, rarest), value in product(_CLASSES, (0.6, 0.9, 0.995))
+    ],
+    "multilabel": [
+        Setting(Tags(10, gap, are_nested), sampling, OF_TAGS)
+        for gap, are_nested, sampling in product((2, 5), (False, True), _EVERY_WAY)
+    ],
+    "class-scores": [
+        Setting(Logits(10, gap), sampling, OF_LOGITS)
+        for gap, sampling in product((1.5, 4), _EVERY_WAY)
+    ],
+    "areas": [
+        Setting(population, sampling, OF_CURVES)
+        for population, sampling in product(
+            (Logits(10, 1.5), Logits(3, 4), Tags(5, 2, False, True), Tags(5, 2, True, True)),
+            _EVERY_WAY,
+        )
+    ],
 }
+
+
+def _lines(family, runs, shows_each):
+    cases = []
+    for setting in FAMILIES[family]:
+        alarms = false_alarms(setting, runs) if setting.can_be_compared else {}
+        for metric, result in coverage(setting, runs):
+            cases.append((*result, alarms.get(metric, math.nan)))
+            if shows_each:
+                yield _line(f"{setting}; {metric}", cases[-1:])
+    yield _line(family, cases)
+
+
+def _line(name, cases):
+    answered, *figures = np.array(cases).T
+    covered, widths, alarms = (own[~np.isnan(own)] for own in figures)
+    cells = [name, str(len(cases)), f"{1 - answered.mean():.0%}"]
+    for own, summaries, form in (
+        (covered, (np.median, min), ".1%"),
+        (widths, (np.median, max), ".2f"),
+        (alarms, (max,), ".1%"),
+    ):
+        cells += [format(summary(own), form) if len(own) else "" for summary in summaries]
+    return f"| {' | '.join(cells)} |"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
-    parser.add_argument("--runs", type=int, default=4000)
+    parser.add_argument("families", nargs="*", metavar="FAMILY", choices=FAMILIES)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--each", action="store_true", help="Print each setting too.")
     arguments = parser.parse_args()
-    if unknown := set(arguments.tables) - set(TABLES):
-        parser.error(f"there is no table called {unknown.pop()}")
-    for name in arguments.tables or TABLES:
-        print(f"\n{name}\n")
-        for number, line in enumerate(TABLES[name](arguments.runs)):
-            print(f"| {' | '.join(line)} |", flush=True)
-            if number == 0:
-                print("|" + " --- |" * len(line))
+    warnings.simplefilter("ignore", ff.UndefinedMetricWarning)
+    columns = (
+        "Data",
+        "Cases",
+        "Refused",
+        "Coverage",
+        "Lowest",
+        "Width",
+        "Widest",
+        "Most false alarms",
+    )
+    print(f"| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
+    for family in arguments.families or FAMILIES:
+        for line in _lines(family, arguments.runs, arguments.each):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":

@@ -200,3 +200,39 @@ def torcheval_updates(true_batches, predicted_batches):
 def rapidstats_f1_interval(y_true, y_pred):
     bootstrap = import_module("rapidstats").Bootstrap(iterations=1000, seed=0)
     return lambda: bootstrap.confusion_matrix(y_true, y_pred).fbeta
+
+
+@peer("rapidstats")
+def rapidstats_precision_interval(y_true, y_score):
+    bootstrap = import_module("rapidstats").Bootstrap(iterations=1000, seed=0)
+    return partial(bootstrap.average_precision, y_true, y_score)
+
+
+@peer("scipy's rankdata")
+def scipy_delong(y_true, *models):
+    from scipy.stats import rankdata
+
+    def test():
+        sides = y_true == 1, y_true != 1
+        ranks = [rankdata(scores) for scores in models]
+        gains = []
+        for side in sides:
+            a, b = (all[side] - rankdata(own[side]) for all, own in zip(ranks, models, strict=True))
+            gains.append((b - a) / (len(y_true) - len(a)))
+        reach = 1.959964 * np.sqrt(sum(own.var(ddof=1) / len(own) for own in gains))
+        return gains[0].mean() - reach, gains[0].mean(), gains[0].mean() + reach
+
+    return test
+
+
+@peer("statsmodels")
+def statsmodels_clustered_interval(y_true, y_pred, cluster):
+    from statsmodels.api import OLS
+
+    def interval():
+        model = OLS((y_true == y_pred).astype(float), np.ones(len(y_true)))
+        fit = model.fit(cov_type="cluster", cov_kwds={"groups": cluster})
+        low, high = fit.conf_int()[0]
+        return low, fit.params[0], high
+
+    return interval

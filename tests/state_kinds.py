@@ -93,7 +93,9 @@ class Kind:
         return self.state(**(columns or {}), **self.options)
 
     def has_float_weights(self):
-        return self.rows(2).get("sample_weight", np.array(0)).dtype.kind == "f"
+        """Or weights so large that their squares are rounded."""
+        weights = self.rows(9).get("sample_weight", np.array(0))
+        return weights.dtype.kind == "f" or weights.max() > 2**26
 
     def assert_same(self, actual, expected):
         if self.has_float_weights() or self.state is ff.ClassScores:
@@ -207,6 +209,7 @@ WHOLE_WEIGHTS, FLOAT_WEIGHTS = choice(0, 1, 5, 17), uniform()
 ONE_KEY = {"country": choice("DE", "中国", None, "AR", dtype=object)}
 SEVERAL_KEYS = {"shop": choice(2.0, np.nan, 1.0, -7.0), "new": choice(False, True)} | ONE_KEY
 TIED = choice(0.25, -0.0, 0.0, 0.1, 0.9, 1.0)
+PATIENTS = choice(*(f"p{number}" for number in range(40)))
 MULTILABEL, DROP = {"multilabel": True}, {"missing": "drop"}
 
 KINDS = {
@@ -229,6 +232,13 @@ KINDS = {
     ),
     "one-key": confusion(NUMBERS, by=ONE_KEY),
     "several-keys": confusion(TEXT, sample_weight=WHOLE_WEIGHTS, by=SEVERAL_KEYS),
+    "clusters": confusion(TEXT, cluster=PATIENTS),
+    "clusters-grouped": confusion(
+        NUMBERS, sample_weight=WHOLE_WEIGHTS, by=SEVERAL_KEYS, cluster=PATIENTS
+    ),
+    "frequencies": confusion(
+        NUMBERS, options={"weight_kind": "frequency"}, sample_weight=WHOLE_WEIGHTS
+    ),
     "argmax": confusion(NUMBERS, scores=uniform(5, dtype=np.float32)),
     "argmax-classes": confusion(TEXT, options={"classes": BIRDS}, scores=uniform(6), by=ONE_KEY),
     "indicators": confusion(indicators, options=MULTILABEL),
@@ -240,6 +250,7 @@ KINDS = {
     ),
     "tags": confusion(tags, options=MULTILABEL),
     "tags-grouped": confusion(tags, options=MULTILABEL, sample_weight=WHOLE_WEIGHTS, by=ONE_KEY),
+    "tags-clusters": confusion(tags, options=MULTILABEL, by=ONE_KEY, cluster=PATIENTS),
     "curve": curve(uniform()),
     "curve-float32": curve(uniform(dtype=np.float32), choice(-1, 1)),
     "curve-large-scores": curve(choice(2**62, 2**62 + 1, -(2**63), 5, 2**63 - 1)),
@@ -254,6 +265,7 @@ KINDS = {
         uniform(), options={"score_digits": 1}, sample_weight=FLOAT_WEIGHTS, by=ONE_KEY
     ),
     "curve-ignore": curve(uniform(), choice(0, IGNORED, 1, 1), {"ignore": IGNORED}, by=ONE_KEY),
+    "curve-clusters": curve(uniform(), by=ONE_KEY, cluster=PATIENTS),
     "classes-probabilities": class_scores(NUMBERS, scores=probabilities(5, np.float32)),
     "classes-logits": class_scores(
         TEXT, {"classes": BIRDS, "logits": True}, scores=logits(6), sample_weight=FLOAT_WEIGHTS
@@ -270,6 +282,7 @@ KINDS = {
     "classes-no-curves": class_scores(
         NUMBERS, {"curves": False}, scores=probabilities(5), by=ONE_KEY
     ),
+    "classes-clusters": class_scores(NUMBERS, scores=probabilities(5), cluster=PATIENTS),
     "classes-ranked": class_scores(TEXT, ranked=best_three, by=ONE_KEY),
     "classes-multilabel": class_scores(indicators, MULTILABEL, scores=uniform(4), by=ONE_KEY),
 }

@@ -50,34 +50,47 @@ def delong(truth, *models):
     return wins.mean(axis=(1, 2)), covariance
 
 
+SHARES = {
+    "accuracy": (47, 60),
+    "zero_one_loss": (13, 60),
+    "hamming_loss": (13, 60),
+    "precision": (7, 17),
+    "recall": (7, 10),
+    "jaccard": (7, 20),
+    "specificity": (40, 50),
+    "npv": (40, 43),
+    "fpr": (10, 50),
+    "fnr": (3, 10),
+}
+
+
+def four_cells(times):
+    counts = times * np.array([40, 10, 3, 7])
+    return ff.Confusion(*np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], counts, axis=1))
+
+
 @pytest.mark.parametrize("confidence", [0.5, 0.95, 0.999])
-@pytest.mark.parametrize(
-    ("metric", "hits", "rows"),
-    [
-        ("accuracy", 47, 60),
-        ("zero_one_loss", 13, 60),
-        ("hamming_loss", 13, 60),
-        ("precision", 7, 17),
-        ("recall", 7, 10),
-        ("jaccard", 7, 20),
-        ("specificity", 40, 50),
-        ("npv", 40, 43),
-        ("fpr", 10, 50),
-        ("fnr", 3, 10),
-    ],
-)
-def test_a_proportion_gets_wilsons_interval(metric, hits, rows, confidence):
-    state = ff.Confusion(*np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], [40, 10, 3, 7], axis=1))
-    low, high = scipy.stats.binomtest(hits, rows).proportion_ci(confidence, "wilson")
-    assert_close(state.interval(metric, confidence=confidence), (hits / rows, low, high, "wilson"))
+@pytest.mark.parametrize("metric", SHARES)
+def test_a_share_of_many_rows_gets_wilsons_interval(metric, confidence):
+    hits, rows = (5 * count for count in SHARES[metric])
+    ends = scipy.stats.binomtest(hits, rows).proportion_ci(confidence, "wilson")
+    interval = four_cells(5).interval(metric, confidence=confidence)
+    assert_close(interval, (hits / rows, *ends, "wilson"))
 
 
-def test_auc_gets_delongs_interval_on_the_logit_scale():
-    truth, scores, _ = sample()
+@pytest.mark.parametrize("metric", SHARES)
+def test_a_share_with_few_hits_or_misses_gets_beta_quantiles(metric):
+    ends = scipy.stats.binomtest(*SHARES[metric]).proportion_ci(0.95, "exact")
+    _, low, high, method = four_cells(1).interval(metric)
+    assert ((low, high), method) == (pytest.approx(ends, abs=0.002), "beta")
+
+
+def test_the_auc_interval_of_many_rows_has_delongs_width():
+    truth, scores, _ = sample(4000)
     [area], variance = delong(truth, scores)
-    reach = Z * math.sqrt(variance) / (area * (1 - area))
-    ends = scipy.special.expit(scipy.special.logit(area) + np.array([-reach, reach]))
-    assert_close(ff.Curve(truth, scores).interval("roc_auc"), (area, *ends, "delong"))
+    value, low, high, method = ff.Curve(truth, scores).interval("roc_auc")
+    assert_close((value, method), (area, "delong"))
+    assert high - low == pytest.approx(2 * Z * math.sqrt(variance), rel=0.06)
 
 
 def test_a_grid_widens_the_auc_interval_by_its_bound():
@@ -89,30 +102,28 @@ def test_a_grid_widens_the_auc_interval_by_its_bound():
 
 
 @pytest.mark.parametrize("metric", ["f1", "f1_macro", "matthews_corrcoef", "average_precision"])
-def test_redrawn_cells_agree_with_a_bootstrap_of_the_rows(metric):
+def test_closed_forms_agree_with_a_bootstrap_of_the_rows(metric):
     truth, model, _ = columns_for(metric, rows=1000)
     function = score_metric if is_of_scores(metric) else label_metric
     resamples = np.random.default_rng(1).integers(0, len(truth), (2000, len(truth)))
     values = [function(metric, truth[rows], model[rows], by=ff) for rows in resamples]
-    interval = counted(metric, truth, model).interval(metric, resamples=2000)
+    interval = counted(metric, truth, model).interval(metric)
     assert interval[1:3] == pytest.approx(np.quantile(values, [0.025, 0.975]), abs=0.01)
 
 
 @pytest.mark.parametrize("metric", [name for name in ANSWERED if name != "ks"])
-def test_an_interval_holds_its_value_and_repeats_with_its_seed(metric):
+def test_an_interval_holds_its_value_and_narrows_with_less_confidence(metric):
     state = counted(metric, *columns_for(metric)[:2])
     (least, most), higher_is_better = (
         _core.Metric(metric).range,
         _core.Metric(metric).higher_is_better,
     )
-    value, low, high, method = interval = state.interval(metric, resamples=200)
+    value, low, high, method = state.interval(metric)
     assert least <= low < value == state.score(metric) < high <= most
-    narrower = state.interval(metric, resamples=200, confidence=0.8)
+    narrower = state.interval(metric, confidence=0.8)
     assert low < narrower.low <= narrower.high < high
-    assert state.interval(metric, resamples=200) == interval
-    assert (state.interval(metric, resamples=200, seed=1) != interval) == (method == "dirichlet")
     if not higher_is_better:
-        assert_close(state.interval(f"neg_{metric}", resamples=200), (-value, -high, -low, method))
+        assert_close(state.interval(f"neg_{metric}"), (-value, -high, -low, method))
 
 
 @pytest.mark.parametrize(
@@ -135,43 +146,43 @@ def test_groups_and_the_positive_class_carry_into_the_interval():
     )
 
 
-def test_multilabel_rows_have_intervals_only_where_each_row_counts_once():
+def test_multilabel_rows_count_once_however_many_labels_they_have():
     truth, a, b = columns_for("f1")
     state = ff.Confusion(np.stack([truth, truth], 1), np.stack([a, b], 1), multilabel=True)
-    assert state.interval("f1", pos_label=0) == ff.Confusion(truth, a).interval("f1")
+    assert_close(state.interval("f1", pos_label=0), ff.Confusion(truth, a).interval("f1"))
     is_right = (a == truth) & (b == truth)
     assert state.interval("accuracy") == ff.Confusion(is_right, is_right | True).interval(
         "accuracy"
     )
-    for metric in ("f1_micro", "f1_macro", "f1_weighted", "f1_samples", "hamming_loss"):
-        with raises_naming("multilabel", error=ff.NoIntervalError):
-            state.interval(metric)
+    copies = ff.Confusion(*(np.stack([own] * 8, 1) for own in (truth, a)), multilabel=True)
+    alone = ff.Confusion(truth, a).interval("f1")
+    for metric in ("f1_micro", "f1_macro", "f1_weighted"):
+        assert copies.interval(metric)[:3] == pytest.approx(alone[:3], abs=0.015)
 
 
-@pytest.mark.parametrize(
-    ("metric", "too_few", "enough"),
-    [
-        ("f1_macro", [4, 500], [5, 500]),
-        ("f1_macro", [19] * 10, [21] * 10),
-        ("f1_weighted", [9] * 10, [10] * 10),
-        ("balanced_accuracy", [4, 500], [5, 500]),
-        ("balanced_accuracy", [14] * 100, [15] * 100),
-    ],
-)
-def test_an_average_over_thin_classes_is_refused(metric, too_few, enough):
-    thin, filled = (np.repeat(np.arange(len(sizes)), sizes) for sizes in (too_few, enough))
+@pytest.mark.parametrize("metric", ["f1_macro", "f1_weighted", "balanced_accuracy"])
+def test_an_average_is_refused_over_thin_classes_but_not_over_many(metric):
+    def columns(rows_in_a_class):
+        truth = np.arange(1000).repeat(rows_in_a_class)
+        return truth, np.where(np.arange(len(truth)) % 5, truth, truth[::-1])
+
     with raises_naming("too few rows", error=ff.NoIntervalError):
-        ff.Confusion(thin, thin).interval(metric)
+        ff.Confusion(*columns(3)).interval(metric)
     with raises_naming("too few rows", error=ff.NoIntervalError):
-        ff.compare(thin, thin, thin, metric=metric)
-    assert ff.Confusion(filled, filled).interval(metric).low < 1
+        ff.compare(*columns(3), columns(3)[1], metric=metric)
+    value, low, high, _ = ff.Confusion(*columns(50)).interval(metric)
+    assert 0.79 < low < value == pytest.approx(0.8) and value < high < 0.81
 
 
 @pytest.mark.parametrize(
     ("metric", "columns", "options", "word"),
     [
-        ("accuracy", ([0, 1], [0, 1]), {"sample_weight": [1, 1]}, "Weighted"),
-        ("roc_auc", ([0, 1], [0, 1]), {"sample_weight": [1.0, 2.0]}, "Weighted"),
+        ("accuracy", ([0, 1, 1], [0, 1, 0]), {"sample_weight": [3, 2, -1]}, "negative"),
+        ("accuracy", ([0, 1] * 9,) * 2, {"cluster": [*range(9)] * 2}, "10 clusters"),
+        ("accuracy", ([[0, 1]] * 20,) * 2, {}, "pixels"),
+        ("roc_auc", ([[0, 1]] * 20,) * 2, {}, "pixels"),
+        ("f1_macro", ([0, 0, 0], [0, 1, 0]), {}, "one class"),
+        ("log_loss", ([0, 0, 0], [0.1, 0.2, 0.3]), {}, "one class"),
         ("accuracy", (), {}, "undefined"),
         ("f1_macro", (), {}, "undefined"),
         ("ks", (), {}, "undefined"),
@@ -180,7 +191,7 @@ def test_an_average_over_thin_classes_is_refused(metric, too_few, enough):
         ("roc_auc", ([1, 1], [0, 1]), {}, "undefined"),
         ("average_precision", ([0, 0], [0, 1]), {}, "undefined"),
         ("ks", ([0, 1], [0, 1]), {}, "KS"),
-        ("calibration_error", ([0, 1], [0, 1]), {}, "Calibration"),
+        ("calibration_error", ([0, 1], [0, 1]), {}, "calibration"),
     ],
 )
 def test_where_no_method_holds_the_error_says_why(metric, columns, options, word):
@@ -225,12 +236,23 @@ def test_the_sign_test_keeps_its_digits_on_many_rows():
 
 
 def test_auc_is_compared_by_delongs_test():
-    areas, covariance = delong(*sample(60))
+    areas, covariance = delong(*sample(3000))
     difference, error = areas[1] - areas[0], math.sqrt([-1, 1] @ covariance @ [-1, 1])
-    ends = difference - Z * error, difference + Z * error
-    p_value = 2 * scipy.stats.norm.sf(abs(difference) / error)
-    result = ff.compare(*sample(60), metric="roc_auc")
-    assert_close(result[:7], (*areas, difference, *ends, p_value, "delong"))
+    result = ff.compare(*sample(3000), metric="roc_auc")
+    assert_close((*result[:3], result.method), (*areas, difference, "delong"))
+    assert result.high - result.low == pytest.approx(2 * Z * error, rel=0.003)
+
+
+@pytest.mark.parametrize("metric", [name for name in ANSWERED if "likelihood" not in name])
+def test_a_perfect_model_against_a_constant_one_gets_a_p_value(metric):
+    truth = np.arange(200) % 2
+    constant = np.full(200, 0.5) if is_of_scores(metric) else np.ones(200, int)
+    try:
+        result = ff.compare(truth, constant, truth, metric=metric, resamples=100)
+    except ff.NoIntervalError as error:
+        assert "undefined" in str(error) and metric.startswith(("npv", "matthews"))
+    else:
+        assert (result.p_value < 0.1) == (result.difference != 0)
 
 
 @pytest.mark.parametrize("metric", ANSWERED)
@@ -276,7 +298,7 @@ def test_two_perfect_rankings_of_few_rows_are_not_known_to_be_equal():
         ("accuracy", ([0, 1], [0, 1], [0.2, 0.7]), "b"),
         ("f1", ([0, 1, 2],) * 3, "pos_label"),
         ("roc_auc", ([0, 0, 1],) * 3, "two rows"),
-        ("calibration_error", ([0, 0, 1, 1],) * 3, "Calibration"),
+        ("calibration_error", ([0, 0, 1, 1],) * 3, "calibration"),
         ("cohen_kappa", ([1, 1],) * 3, "undefined"),
     ],
 )

@@ -118,7 +118,7 @@ def test_figures_are_those_of_the_objects(digits):
         (curve, ["roc_auc", "average_precision"]),
     ]:
         for metric in metrics:
-            assert report["metrics"][metric] == state.interval(metric)._asdict()
+            assert report["metrics"][metric] == state.interval(metric)._asdict() | {"reason": None}
             assert [group[metric] for group in report["groups"]] == list(
                 state.table(metric)[metric]
             )
@@ -130,7 +130,7 @@ def test_figures_are_those_of_the_objects(digits):
 def test_csv_is_not_rounded(digits):
     lines = from_csv(digits[0].report("csv", digits=1))
     [f1] = [line for line in lines if (line["section"], line["metric"]) == ("metrics", "f1")]
-    assert (float(f1["value"]), f1["note"]) == (digits[0].score("f1"), "dirichlet")
+    assert (float(f1["value"]), f1["note"]) == (digits[0].score("f1"), "jackknife")
 
 
 @pytest.mark.parametrize("format", FOR_PEOPLE)
@@ -190,16 +190,18 @@ def test_the_auc_error_bound_shows_and_is_rounded_up():
     assert "at most 0.17" in curve.report()
 
 
-def test_slow_intervals_are_left_out_and_named():
+def test_large_counts_have_intervals_and_a_missing_one_has_its_reason():
     random = np.random.default_rng(0)
     truth = random.integers(0, 100, 20_000)
     confusion = ff.Confusion(truth, random.permutation(truth))
     curve = ff.Curve(truth % 2, random.random(len(truth)))
-    for state, quick, slow in [(confusion, "accuracy", "f1_macro"), (curve, "roc_auc", "ks")]:
-        metrics = from_json(state.report("json"))["metrics"]
-        assert metrics[quick]["low"] is not None
-        assert metrics[slow] == dict.fromkeys(metrics[slow]) | {"value": state.score(slow)}
-        assert re.search(f"to save time: .*{slow}", state.report())
+    for state, metric in [(confusion, "f1_macro"), (curve, "average_precision")]:
+        assert (
+            from_json(state.report("json"))["metrics"][metric]["low"] == state.interval(metric).low
+        )
+    ks = from_json(curve.report("json"))["metrics"]["ks"]
+    assert (ks["value"], ks["low"]) == (curve.score("ks"), None) and "noise" in ks["reason"]
+    assert "No interval for ks: noise" in curve.report()
 
 
 def test_sort_puts_the_worst_or_the_largest_first():

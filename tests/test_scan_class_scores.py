@@ -387,3 +387,11 @@ def test_a_curve_ignores_a_word_among_numbers(tmp_path):
     files = written(tmp_path, "t,s\n1,0.9\nskip,\n0,0.2\n")
     found = ff.Curve.scan(files, true="t", score="s", ignore="skip")
     assert (found.rows, found.labels, found.score("roc_auc")) == (2, [0, 1], 1)
+
+
+def test_a_glob_of_logits_may_not_take_in_a_column_that_is_no_label(tmp_path):
+    source = written(tmp_path, "t,l_oak,l_elm,l_max\noak,1.5,0.5,1.5\nelm,0.5,2.5,2.5\n")
+    with pytest.raises(ValueError, match="'max', which no row has"):
+        ff.ClassScores.scan(source, true="t", scores="l_*", logits=True)
+    listed = ff.ClassScores.scan(source, true="t", scores=["l_oak", "l_elm"], logits=True)
+    assert listed.score("accuracy") == 1

@@ -1,6 +1,16 @@
 """The goals, one module a section. K is the number of classes."""
 
-from benchmarks.rows import class_scores, counts, files, footprint, inputs, objects, parity, scores
+from benchmarks.rows import (
+    class_scores,
+    counts,
+    files,
+    footprint,
+    inputs,
+    intervals,
+    objects,
+    parity,
+    scores,
+)
 
 SECTIONS = {
     "Counts": counts.ROWS,
@@ -8,6 +18,7 @@ SECTIONS = {
     "Scores": scores.ROWS,
     "Objects": objects.ROWS,
     "Class scores": class_scores.ROWS,
+    "Intervals": intervals.ROWS,
     "Files": files.ROWS,
     "File variants": files.VARIANT_ROWS,
     "Truth in another file": files.JOIN_ROWS,

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from benchmarks import by_hand, data, peers
 from benchmarks.calls import BEST_F1, GROUP_F1, Calls, written_as
 from benchmarks.race import Race
@@ -44,18 +42,6 @@ def matrix_from_argmax(masks, logits):
     return by_hand.matrix(masks.ravel(), logits.argmax(axis=1).ravel(), classes=logits.shape[1])
 
 
-def f1_interval(ff, y_true, y_pred):
-    interval = ff.Confusion(y_true, y_pred).interval("f1", seed=0)
-    return interval.low, interval.value, interval.high
-
-
-def bootstrapped_f1_interval(y_true, y_pred):
-    shares = by_hand.matrix(y_true, y_pred, classes=2).ravel() / len(y_true)
-    _, fp, fn, tp = np.random.default_rng(0).multinomial(len(y_true), shares, 100_000).T
-    low, high = np.quantile(2 * tp / (2 * tp + fp + fn), [0.025, 0.975])
-    return low, by_hand.binary_f1(y_true, y_pred), high
-
-
 ROWS = [
     Race(
         "macro F1 for 1,000 groups, K=10, 10M",
@@ -83,16 +69,6 @@ ROWS = [
         peers=[peers.torchmetrics_matrix],
         reference=matrix_from_argmax,
         lead=10,
-    ),
-    Race(
-        "F1 interval, 100k rows, 1,000 resamples",
-        100_000,
-        data.labels,
-        written_as(f1_interval),
-        peers=[peers.rapidstats_f1_interval],
-        reference=bootstrapped_f1_interval,
-        tolerance=1e-3,  # Each library draws its own resamples.
-        lead=100,
     ),
     Race("best F1 threshold, float32, 5M", 5_000_000, data.scores, BEST_F1, lead=10),
 ]

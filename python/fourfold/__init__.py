@@ -46,9 +46,9 @@ from ._functions.ranking_metrics import (
     roc_auc_score,
     roc_curve,
 )
-from ._inference.comparisons import Comparison
 from ._inference.gates import Verdict
 from ._inference.intervals import Interval
+from ._inference.paired_test import Comparison
 
 __version__ = VERSION
 

@@ -8,18 +8,29 @@ import numpy as np
 from . import _core, _curve
 from ._confusion import Confusion
 from ._curve import Curve, filled_bins
-from ._errors import ArgumentError, NoIntervalError
-from ._inference.intervals import RESAMPLES, Interval, check_averaged, share_interval
+from ._errors import ArgumentError
+from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval, check_averaged
 from ._inputs import class_scores
 from ._messages import Message, Option
 from ._scanning.reading import Reading
-from ._state import State
-from ._types import Axes, Column, Data, Floats, Label, Missing, Table, Unknown, ZeroDivision
+from ._state import Beside, State
+from ._types import (
+    Axes,
+    Column,
+    Data,
+    Floats,
+    Label,
+    Missing,
+    Table,
+    Unknown,
+    WeightKind,
+    ZeroDivision,
+)
 
 if TYPE_CHECKING:
     from ._reports.gather import Gathering
 
-_TOP_OPTIONS = ("classes", "ignore", "pos_label", "multilabel", "unknown", "missing")
+_TOP_OPTIONS = ("classes", "ignore", "pos_label", "multilabel", "unknown", "missing", "weight_kind")
 _OF_EACH_CLASS = ("roc_auc", "average_precision")
 
 
@@ -35,6 +46,9 @@ class ClassScores(State):
         class_axis: The axis of `scores` that runs over the classes, here and in `update`.
         sample_weight: How much each row counts, from zero up.
         by: Key columns to break the counts down by, as a dict from name to column.
+        cluster: The id of each row's patient, user or image, where rows are not independent.
+        weight_kind: For intervals. "sampling" weights say how much of the population a row stands
+            for, and "frequency" weights how many independent rows.
         classes: The class of each column. Without it, columns go by their names, or are numbered.
         logits: The scores are logits, for a softmax or, for multilabel data, a sigmoid.
         multilabel: Each row has any number of labels: a row of indicators, or a list of tags.
@@ -59,6 +73,8 @@ class ClassScores(State):
         class_axis: int = -1,
         sample_weight: Data = None,
         by: Data = None,
+        cluster: Data = None,
+        weight_kind: WeightKind = "sampling",
         classes: Data = None,
         logits: bool = False,
         multilabel: bool = False,
@@ -69,15 +85,17 @@ class ClassScores(State):
         unknown: Unknown = "raise",
         missing: Missing = "raise",
     ) -> None:
-        given = classes, ignore, pos_label, multilabel, unknown, missing
+        given = classes, ignore, pos_label, multilabel, unknown, missing, weight_kind
         top = Confusion(**dict[str, Any](zip(_TOP_OPTIONS, given, strict=True)))
         limit = _curve.MOST_SCORES
         self._counts = _core.ClassScoreCounts(top._counts, logits, curves, score_digits, limit)
         digits = None if score_digits is None else int(score_digits)
         own = {"logits": bool(logits), "curves": bool(curves), "score_digits": digits}
         self._options, self._class_axis = top._options | own, class_axis
-        if any(data is not None for data in (y_true, scores, ranked, sample_weight, by)):
-            self.update(y_true, scores, ranked=ranked, sample_weight=sample_weight, by=by)
+        if any(data is not None for data in (y_true, scores, ranked, sample_weight, by, cluster)):
+            self.update(
+                y_true, scores, ranked=ranked, sample_weight=sample_weight, by=by, cluster=cluster
+            )
 
     def update(
         self,
@@ -88,26 +106,27 @@ class ClassScores(State):
         class_axis: int | None = None,
         sample_weight: Data = None,
         by: Data = None,
+        cluster: Data = None,
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
         if y_true is None or (scores is None) == (ranked is None):
             raise ArgumentError("Pass y_true, and either scores or ranked.")
         self._check_options_suit(is_ranked=scores is None)
         axis = self._class_axis if class_axis is None else class_axis
-        given, classes = (
-            {"y_true": y_true, "sample_weight": sample_weight},
-            self._options["classes"],
-        )
+        given = {"y_true": y_true, "sample_weight": sample_weight, "cluster": cluster}
         if self._update_on_dask(given | {"scores": scores, "ranked": ranked}, by, class_axis=axis):
             return
 
-        def count_multilabel(counts: Any, names: list[str], keys: list[Data]) -> None:
-            batch = class_scores.with_indicators(y_true, scores, classes)
-            counts.update_multilabel(*batch, (sample_weight, names, keys))
+        if self.multilabel and axis not in (1, -1):
+            raise ArgumentError("Multilabel scores have a row for each row, so class_axis is 1.")
 
-        def count(counts: Any, shape: Any, names: list[str], *flat: Data) -> None:
-            truth, weights, *keys = flat
-            beside = weights, names, keys
+        def count(counts: Any, batch: dict[str, Data], shape: Any, beside: Beside) -> None:
+            truth, classes = batch["y_true"], self._options["classes"]
+            if self.multilabel:
+                counts.update_multilabel(
+                    *class_scores.with_indicators(truth, scores, classes), beside
+                )
+                return
             if scores is None:
                 counts.update_ranked(
                     truth, "ranked", class_scores.ranked_places(ranked, shape), beside
@@ -122,12 +141,7 @@ class ClassScores(State):
             else:
                 counts.update(truth, parts, columns, beside)
 
-        if not self.multilabel:
-            self._count_flat(given, by, count)
-        elif axis in (1, -1):
-            self._count(by, count_multilabel)
-        else:
-            raise ArgumentError("Multilabel scores have a row for each row, so class_axis is 1.")
+        self._count(given, by, count, flat=not self.multilabel)
 
     @classmethod
     def scan(
@@ -141,6 +155,8 @@ class ClassScores(State):
         on: Column | Iterable[Column] | None = None,
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
+        cluster: Column | None = None,
+        weight_kind: WeightKind = "sampling",
         classes: Data = None,
         logits: bool = False,
         multilabel: bool = False,
@@ -154,7 +170,7 @@ class ClassScores(State):
     ) -> Self:
         """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
 
-        The options from `classes` to `missing` are the constructor's. See `Confusion.scan` too.
+        The options from `weight_kind` to `missing` are the constructor's. See `Confusion.scan` too.
 
         Args:
             scores: A column for each class, as a list or a glob such as "p_*", or one column of
@@ -165,13 +181,13 @@ class ClassScores(State):
 
         if (scores is None) == (ranked is None):
             raise ArgumentError("Pass either scores or ranked.")
-        given = classes, ignore, pos_label, multilabel, unknown, missing
+        given = classes, ignore, pos_label, multilabel, unknown, missing, weight_kind
         top = dict[str, Any](zip(_TOP_OPTIONS, given, strict=True))
         blank = cls(logits=logits, curves=curves, score_digits=score_digits, **top)
         blank._check_options_suit(is_ranked=scores is None)
         labels = {"y_true": true} | ({} if ranked is None else {"ranked": ranked})
         numbers = {} if scores is None else {"scores": scores}
-        return scan(blank, source, labels, numbers, weight, by, truth, on, reading)
+        return scan(blank, source, labels, numbers, weight, by, cluster, truth, on, reading)
 
     def _check_options_suit(self, *, is_ranked: bool) -> None:
         options = self._options
@@ -223,7 +239,8 @@ class ClassScores(State):
 
     def _curve(self, label: Label | None) -> Curve:
         missing: Any = "drop" if self._options["missing"] == "drop" else "raise"
-        curve = self._derived(Curve(score_digits=self._options["score_digits"], missing=missing))
+        shared = {name: self._options[name] for name in ("score_digits", "weight_kind")}
+        curve = self._derived(Curve(missing=missing, **shared))
         self._counts.curve(label, curve._counts)
         return curve
 
@@ -237,9 +254,6 @@ class ClassScores(State):
     def confidence(self) -> Curve:
         """Whether the top class is right, against its probability."""
         return self._curve(None)
-
-    def _for_class(self, pos_label: Label | None) -> ClassScores:
-        return self if pos_label is None else self._with(self._counts, pos_label=pos_label)
 
     def score(
         self,
@@ -261,14 +275,16 @@ class ClassScores(State):
         pos_label: Label | None = None,
         labels: Data = None,
         zero_division: ZeroDivision = "warn",
+        intervals: bool = False,
+        confidence: float = CONFIDENCE,
     ) -> Table:
         """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
 
-        The metrics are by default those of a report's groups. An undefined one is NaN.
+        The metrics are by default those of a report's groups. See `Confusion.table`.
         """
         metrics = metrics or ("accuracy", "f1_macro", *self._usual_metrics(of_groups=True))
-        check_averaged(labels, *metrics)
-        return self._for_class(pos_label)._table(metrics, labels, zero_division)
+        state = self._for_class(pos_label)
+        return state._table(metrics, labels, zero_division, confidence if intervals else None)
 
     def per_class(
         self, *metrics: str, labels: Data = None, zero_division: ZeroDivision = "warn"
@@ -297,27 +313,18 @@ class ClassScores(State):
         self,
         metric: str,
         *,
-        confidence: float = 0.95,
+        confidence: float = CONFIDENCE,
         pos_label: Label | None = None,
         labels: Data = None,
         resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> Interval:
-        """The metric with a confidence interval, if the rows are an independent sample.
+        """The metric with a confidence interval. Rows are independent unless `cluster` said not.
 
-        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
+        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds. No method
+        draws at random, so `resamples` and `seed` change nothing.
         """
-        fixed, facts = self._for_class(pos_label).__copy__(), _core.Metric(metric)
-        settings: dict[str, Any] = {"confidence": confidence, "resamples": resamples, "seed": seed}
-        if not facts.is_of_scores:
-            return fixed.confusion.interval(metric, labels=labels, **settings)
-        check_averaged(labels, metric)
-        _, _, positive = fixed._counts.score(metric, (fixed._options["pos_label"], labels, None))
-        if facts.statistic() == "Share":
-            return share_interval(fixed._counts, metric, confidence)
-        if metric in (*_OF_EACH_CLASS, "ks"):
-            return fixed.curve(positive).interval(metric, **settings)
-        raise NoIntervalError(f"{metric} has no interval: the counts keep only its sum.")
+        return self._for_class(pos_label)._interval(metric, labels, confidence, resamples, seed)
 
     def plot(
         self, kind: Literal["reliability", "coverage"] = "reliability", *, ax: Axes | None = None
@@ -360,12 +367,6 @@ class ClassScores(State):
         return class_count(len(self.labels), self.multilabel), "accuracy"
 
     def _describe(self, report: Gathering) -> None:
-        from ._reports import model
-
-        def ask(metric: str) -> None:
-            found = self.interval(metric, confidence=model.CONFIDENCE, pos_label=report.pos_label)
-            report.add_intervals({metric: found})
-
         def wanted(usual: list[str]) -> list[str]:
             return [name for name in report.wanted(self, usual) if _core.Metric(name).is_of_scores]
 
@@ -375,6 +376,6 @@ class ClassScores(State):
         self._for_report()._describe(report)
         state = self._for_class(report.pos_label)
         report.add_groups(state, wanted(self._usual_metrics(of_groups=True)))
-        report.add_figures(state, wanted(self._usual_metrics()), ask, self.rows)
+        report.add_figures(state, wanted(self._usual_metrics()))
         if self._counts.shape()[0] and not self.multilabel:
             report.add_traces(self, ("reliability", "coverage")[: 1 + self._has_curves()])

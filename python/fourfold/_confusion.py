@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from . import _core
 from ._errors import ArgumentError
-from ._inference.intervals import RESAMPLES, Interval, LabelIntervals, check_averaged
+from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval, check_averaged
 from ._inputs import class_scores, tags
+from ._inputs.sampling import check_weight_kind
 from ._scanning.reading import Reading
-from ._state import State
+from ._state import Beside, State
 from ._types import (
     Array,
     Axes,
@@ -20,6 +21,7 @@ from ._types import (
     Normalize,
     Table,
     Unknown,
+    WeightKind,
     ZeroDivision,
 )
 
@@ -39,6 +41,9 @@ class Confusion(State):
         class_axis: The axis of `scores` that runs over the classes, here and in `update`.
         sample_weight: How much each row counts.
         by: Key columns to break the counts down by, as a dict from name to column.
+        cluster: The id of each row's patient, user or image, where rows are not independent.
+        weight_kind: For intervals. "sampling" weights say how much of the population a row stands
+            for, and "frequency" weights how many independent rows.
         classes: All the classes, in order. Any other label is then an error. They also name the
             columns of `scores` and of indicators.
         ignore: Rows with this true label are left out. As a prediction, it is no answer.
@@ -62,6 +67,8 @@ class Confusion(State):
         class_axis: int = -1,
         sample_weight: Data = None,
         by: Data = None,
+        cluster: Data = None,
+        weight_kind: WeightKind = "sampling",
         classes: Data = None,
         ignore: Label | None = None,
         pos_label: Label | None = None,
@@ -77,10 +84,13 @@ class Confusion(State):
             "multilabel": bool(multilabel),
             "unknown": unknown,
             "missing": missing,
+            "weight_kind": check_weight_kind(weight_kind),
         }
         self._class_axis = class_axis
-        if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by)):
-            self.update(y_true, y_pred, scores=scores, sample_weight=sample_weight, by=by)
+        if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by, cluster)):
+            self.update(
+                y_true, y_pred, scores=scores, sample_weight=sample_weight, by=by, cluster=cluster
+            )
 
     def update(
         self,
@@ -91,40 +101,41 @@ class Confusion(State):
         class_axis: int | None = None,
         sample_weight: Data = None,
         by: Data = None,
+        cluster: Data = None,
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
-        if (
-            scores is None
-            and by is None
-            and self._counts.update_flat(y_true, y_pred, sample_weight)
-        ):
+        is_plain = scores is None and by is None and sample_weight is None and cluster is None
+        if is_plain and self._counts.update_flat(y_true, y_pred):
             return
         if y_true is None or (y_pred is None) == (scores is None):
             raise ArgumentError("Pass y_true, and either y_pred or scores.")
-        given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
+        given = {
+            "y_true": y_true,
+            "y_pred": y_pred,
+            "sample_weight": sample_weight,
+            "cluster": cluster,
+        }
         axis = self._class_axis if class_axis is None else class_axis
         if self._update_on_dask(given | {"scores": scores}, by, class_axis=axis):
             return
         if self.multilabel and scores is not None:
             raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
 
-        def count_multilabel(counts: Any, names: list[str], keys: list[Data]) -> None:
-            if lists := tags.tag_lists(y_true, y_pred):
-                counts.update_tags(lists, sample_weight, names, keys)
+        lists = self.multilabel and tags.tag_lists(y_true, y_pred)
+
+        def count(counts: Any, batch: dict[str, Data], shape: Any, beside: Beside) -> None:
+            truth, predicted = batch["y_true"], batch["y_pred"]
+            if lists:
+                counts.update_tags(lists, *beside)
+            elif self.multilabel:
+                counts.update_indicators(truth, predicted, *beside)
+            elif scores is None:
+                counts.update(truth, predicted, *beside, False)
             else:
-                counts.update_indicators(y_true, y_pred, sample_weight, names, keys)
+                tops = class_scores.argmax(scores, axis, shape, self._options["classes"], truth)
+                counts.update(truth, tops, *beside, True)
 
-        def count(counts: Any, shape: Any, names: list[str], *flat: Data) -> None:
-            truth, predicted, weights, *keys = flat
-            if scores is not None:
-                classes = self._options["classes"]
-                predicted = class_scores.argmax(scores, axis, shape, classes, truth)
-            counts.update(truth, predicted, weights, names, keys, scores is not None)
-
-        if self.multilabel:
-            self._count(by, count_multilabel)
-        else:
-            self._count_flat(given, by, count)
+        self._count(given, by, count, flat=not self.multilabel)
 
     @classmethod
     def scan(
@@ -137,6 +148,8 @@ class Confusion(State):
         on: Column | Iterable[Column] | None = None,
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
+        cluster: Column | None = None,
+        weight_kind: WeightKind = "sampling",
         classes: Data = None,
         ignore: Label | None = None,
         pos_label: Label | None = None,
@@ -147,7 +160,7 @@ class Confusion(State):
     ) -> Self:
         """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
 
-        The options from `classes` to `missing` are the constructor's.
+        The options from `weight_kind` to `missing` are the constructor's.
 
         Args:
             source: A file, folder, glob or list of them (Parquet, Arrow IPC, CSV, TSV or JSON
@@ -160,6 +173,7 @@ class Confusion(State):
                 pair by their order. An id that has no partner is a missing value.
             weight: The column of weights.
             by: The key column, or several, to break the counts down by.
+            cluster: The column of ids of patients, users or documents that have several rows.
             encoding: Of text files, if it is not UTF-8.
             separator: Between the fields of CSV files, if it is no comma, tab, semicolon or bar.
             decimal: The decimal mark of CSV files, if their first rows do not show it.
@@ -175,6 +189,7 @@ class Confusion(State):
         from ._scanning.scan import scan
 
         blank = cls(
+            weight_kind=weight_kind,
             classes=classes,
             ignore=ignore,
             pos_label=pos_label,
@@ -183,7 +198,16 @@ class Confusion(State):
             missing=missing,
         )
         return scan(
-            blank, source, {"y_true": true, "y_pred": pred}, {}, weight, by, truth, on, reading
+            blank,
+            source,
+            {"y_true": true, "y_pred": pred},
+            {},
+            weight,
+            by,
+            cluster,
+            truth,
+            on,
+            reading,
         )
 
     def _for_groups(self) -> Self:
@@ -258,9 +282,6 @@ class Confusion(State):
         counts = {"support": tp + fn, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
         return {"label": labels} | dict(zip(metrics, columns, strict=True)) | counts
 
-    def _positive(self, pos_label: Label | None) -> Any:
-        return self.pos_label if pos_label is None else pos_label
-
     def score(
         self,
         metric: str,
@@ -275,7 +296,8 @@ class Confusion(State):
         An average is taken over `labels`, if they are given. Without rows, every metric is NaN.
         """
         check_averaged(labels, metric)
-        return self._counts.score(metric, (self._positive(pos_label), labels, zero_division))[0]
+        positive = self._for_class(pos_label).pos_label
+        return self._counts.score(metric, (positive, labels, zero_division))[0]
 
     def table(
         self,
@@ -283,38 +305,35 @@ class Confusion(State):
         pos_label: Label | None = None,
         labels: Data = None,
         zero_division: ZeroDivision = "warn",
+        intervals: bool = False,
+        confidence: float = CONFIDENCE,
     ) -> Table:
         """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
 
         The metrics are by default "accuracy" and "f1_macro". An undefined one is NaN, unless
-        `zero_division` gives it a value.
+        `zero_division` gives it a value. `intervals` adds columns such as "accuracy_low" and
+        "accuracy_high", which are NaN where no method holds.
         """
         metrics = metrics or ("accuracy", "f1_macro")
-        check_averaged(labels, *metrics)
-        state = self._with(self._counts, pos_label=self._positive(pos_label))
-        return state._table(metrics, labels, zero_division)
+        state = self._for_class(pos_label)
+        return state._table(metrics, labels, zero_division, confidence if intervals else None)
 
     def interval(
         self,
         metric: str,
         *,
-        confidence: float = 0.95,
+        confidence: float = CONFIDENCE,
         pos_label: Label | None = None,
         labels: Data = None,
         resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> Interval:
-        """The metric with a confidence interval, if the rows are an independent sample.
+        """The metric with a confidence interval. Rows are independent unless `cluster` said not.
 
-        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
+        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds. No method
+        draws at random, so `resamples` and `seed` change nothing.
         """
-        check_averaged(labels, metric)
-        positive = self._positive(pos_label)
-        intervals = LabelIntervals(
-            self.__copy__()._counts, self.multilabel, positive, labels, confidence, resamples, seed
-        )
-        intervals.ask(metric)
-        return intervals.answers()[metric]
+        return self._for_class(pos_label)._interval(metric, labels, confidence, resamples, seed)
 
     def plot(
         self, *, top: int = 30, normalize: Normalize | None = None, ax: Axes | None = None
@@ -347,15 +366,10 @@ class Confusion(State):
             *model.POSITIVE_METRICS, labels=report.labels, zero_division=math.nan
         )
         report.add_classes(table, classes, unanswered)
-        cells = 0
         if not self.multilabel:
-            cells = report.add_matrix(classes, self.matrix, unanswered, self.top_confusions)
-        intervals = LabelIntervals(
-            self._counts, self.multilabel, positive, report.labels, model.CONFIDENCE
-        )
+            report.add_matrix(classes, self.matrix, unanswered, self.top_confusions)
         metrics = model.label_metrics(self.multilabel, extras, report.labels is not None)
-        report.add_figures(state, report.wanted(self, metrics), intervals.ask, cells)
-        report.add_intervals(intervals.answers())
+        report.add_figures(state, report.wanted(self, metrics))
 
     def _reported_positive(self, suggested: Any) -> Any:
         """The class that precision, recall and F1 are of, or None if none is known."""

@@ -9,10 +9,11 @@ import numpy as np
 from . import _core
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
-from ._inference.intervals import RESAMPLES, Interval, curve_interval
+from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval
+from ._inputs.sampling import check_weight_kind
 from ._scanning.reading import Reading
-from ._state import State
-from ._types import Axes, Column, Data, Floats, Label, Table
+from ._state import Beside, State
+from ._types import Axes, Column, Data, Floats, Label, Table, WeightKind
 
 if TYPE_CHECKING:
     from ._reports.gather import Gathering
@@ -39,6 +40,9 @@ class Curve(State):
         y_score: A score for each, higher for the positive class.
         sample_weight: How much each row counts, from zero up.
         by: Key columns to break the counts down by, as a dict from name to column.
+        cluster: The id of each row's patient, user or image, where rows are not independent.
+        weight_kind: For intervals. "sampling" weights say how much of the population a row stands
+            for, and "frequency" weights how many independent rows.
         pos_label: The positive class, which stands against all others. It can be left out for
             labels within {0, 1} or {-1, 1}.
         ignore: Rows with this true label are left out.
@@ -57,6 +61,8 @@ class Curve(State):
         *,
         sample_weight: Data = None,
         by: Data = None,
+        cluster: Data = None,
+        weight_kind: WeightKind = "sampling",
         pos_label: Label | None = None,
         ignore: Label | None = None,
         score_digits: int | None = None,
@@ -68,9 +74,10 @@ class Curve(State):
             "ignore": _core.plain_label("ignore", ignore),
             "score_digits": None if score_digits is None else int(score_digits),
             "missing": missing,
+            "weight_kind": check_weight_kind(weight_kind),
         }
-        if any(data is not None for data in (y_true, y_score, sample_weight, by)):
-            self.update(y_true, y_score, sample_weight=sample_weight, by=by)
+        if any(data is not None for data in (y_true, y_score, sample_weight, by, cluster)):
+            self.update(y_true, y_score, sample_weight=sample_weight, by=by, cluster=cluster)
             if pos_label is not None:
                 self._check_positive()
 
@@ -79,15 +86,26 @@ class Curve(State):
         self._counts.labels()
 
     def update(
-        self, y_true: Data, y_score: Data, *, sample_weight: Data = None, by: Data = None
+        self,
+        y_true: Data,
+        y_score: Data,
+        *,
+        sample_weight: Data = None,
+        by: Data = None,
+        cluster: Data = None,
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
-        columns = {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight}
+        columns = {
+            "y_true": y_true,
+            "y_score": y_score,
+            "sample_weight": sample_weight,
+            "cluster": cluster,
+        }
         are_arrays = type(y_true) is type(y_score) is np.ndarray
-        if are_arrays and y_true.ndim == 1 and sample_weight is None and by is None:
+        if are_arrays and y_true.ndim == 1 and sample_weight is by is cluster is None:
             self._counts.update(y_true, y_score, None, [], [])
         elif not self._update_on_dask(columns, by):
-            self._count_flat(columns, by, _count)
+            self._count(columns, by, _count)
 
     @classmethod
     def scan(
@@ -100,6 +118,8 @@ class Curve(State):
         on: Column | Iterable[Column] | None = None,
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
+        cluster: Column | None = None,
+        weight_kind: WeightKind = "sampling",
         pos_label: Label | None = None,
         ignore: Label | None = None,
         score_digits: int | None = None,
@@ -108,13 +128,28 @@ class Curve(State):
     ) -> Self:
         """Count the columns `true` and `score` of files, a table or a cluster's dataframe.
 
-        The options from `pos_label` to `missing` are the constructor's. See `Confusion.scan` too.
+        The options from `weight_kind` to `missing` are the constructor's. See `Confusion.scan` too.
         """
         from ._scanning.scan import scan
 
-        blank = cls(pos_label=pos_label, ignore=ignore, score_digits=score_digits, missing=missing)
+        blank = cls(
+            weight_kind=weight_kind,
+            pos_label=pos_label,
+            ignore=ignore,
+            score_digits=score_digits,
+            missing=missing,
+        )
         return scan(
-            blank, source, {"y_true": true}, {"y_score": score}, weight, by, truth, on, reading
+            blank,
+            source,
+            {"y_true": true},
+            {"y_score": score},
+            weight,
+            by,
+            cluster,
+            truth,
+            on,
+            reading,
         )
 
     @property
@@ -147,29 +182,34 @@ class Curve(State):
             warn_undefined(f"{metric} is undefined on these rows, which lack a class. It is NaN.")
         return value
 
-    def table(self, *metrics: str) -> Table:
+    def table(
+        self, *metrics: str, intervals: bool = False, confidence: float = CONFIDENCE
+    ) -> Table:
         """A row for each group: its keys, "rows", the number of "classes" present and the metrics.
 
-        The metrics are by default "roc_auc" and "average_precision".
+        The metrics are by default "roc_auc" and "average_precision". See `Confusion.table`.
         """
-        return self._table(metrics or ("roc_auc", "average_precision"), None, "warn")
+        return self._table(
+            metrics or ("roc_auc", "average_precision"),
+            None,
+            "warn",
+            confidence if intervals else None,
+        )
 
     def interval(
         self,
         metric: str,
         *,
-        confidence: float = 0.95,
+        confidence: float = CONFIDENCE,
         resamples: int = RESAMPLES,
         seed: int | None = 0,
     ) -> Interval:
-        """The metric with a confidence interval, if the rows are an independent sample.
+        """The metric with a confidence interval. Rows are independent unless `cluster` said not.
 
-        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds.
+        Raises `NoIntervalError`, a `ValueError` that says why, where no method holds. No method
+        draws at random, so `resamples` and `seed` change nothing.
         """
-        fixed = self.__copy__()
-        return curve_interval(
-            fixed._counts, fixed.auc_error_bound, metric, confidence, resamples, seed
-        )
+        return self._interval(metric, None, confidence, resamples, seed)
 
     def at(self, threshold: float) -> Confusion:
         """The counts of predicting the positive class where `score >= threshold`, by group too.
@@ -180,8 +220,8 @@ class Curve(State):
 
     def _at(self, threshold: float, *, is_exact: bool) -> Confusion:
         labels = self.labels
-        missing = self._options["missing"]
-        confusion = Confusion(classes=labels, pos_label=labels[1], missing=missing)
+        shared = {name: self._options[name] for name in ("missing", "weight_kind")}
+        confusion = Confusion(classes=labels, pos_label=labels[1], **shared)
         self._counts.at(threshold, is_exact, confusion._counts)
         return self._derived(confusion)
 
@@ -235,7 +275,7 @@ class Curve(State):
         """
         fixed = self._counts.copy()
         thresholds, counts = fixed.quantile_cuts(bins)
-        totals = fixed.totals()[1]
+        totals = fixed.totals()
         tp, fp = np.reshape(counts, (-1, 2)).T.astype(totals.dtype)
         with np.errstate(invalid="ignore", divide="ignore"):
             precision, recall = tp / (tp + fp), tp / totals[0]
@@ -289,29 +329,24 @@ class Curve(State):
     def _describe(self, report: Gathering) -> None:
         from ._reports import model
 
-        def ask(metric: str) -> None:
-            report.add_intervals({metric: self.interval(metric, confidence=model.CONFIDENCE)})
-
-        distinct, totals = self._counts.totals()
-        positives, negatives = totals.tolist()
+        positives, negatives = self._counts.totals().tolist()
         bound = model.defined(abs(self.auc_error_bound))
         report.pos_label = self.pos_label
         report.scores = model.Scores(
             self.rows, self.dropped, positives, negatives, self.score_digits, bound
         )
         report.add_groups(self, report.wanted(self, model.GROUP_SCORE_METRICS))
-        report.add_figures(self, report.wanted(self, model.RANKING_METRICS), ask, distinct)
+        report.add_figures(self, report.wanted(self, model.RANKING_METRICS))
         if report.metrics is None:
             try:
-                report.add_figures(self, [model.CALIBRATION_ERROR], ask, 0)
+                report.add_figures(self, [model.CALIBRATION_ERROR])
             except ValueError:
                 report.notes.append("Calibration is left out: some scores lie outside 0 to 1.")
         report.add_traces(self, ("roc", "pr", "calibration"))
 
 
-def _count(counts: _core.CurveCounts, _: Any, names: list[str], *flat: Data) -> None:
-    truth, scores, weights, *keys = flat
-    counts.update(truth, scores, weights, names, keys)
+def _count(counts: _core.CurveCounts, batch: dict[str, Data], _: Any, beside: Beside) -> None:
+    counts.update(batch["y_true"], batch["y_score"], *beside)
 
 
 def filled_bins(bins: list[list[float]], lows: Floats) -> Table:

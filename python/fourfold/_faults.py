@@ -119,6 +119,8 @@ class Fault:
                     t"{argument} {self.value} at {row}, so it holds no probabilities. "
                     t"For logits or log-probabilities, pass {_LOGITS}."
                 )
+            case "MissingCluster":
+                return has_value + t". Give every row the id of its cluster."
             case "NoFiniteLogit":
                 return t"{argument} is minus infinity for every class at {row}."
             case "ChangeOfDirection":
@@ -187,6 +189,11 @@ class Fault:
                 return (
                     t"The curves of all classes hold at most {value} distinct scores. Pass "
                     t"{_NO_CURVES}, or {Option('score_digits', 4)} to round the scores to a grid."
+                )
+            case "SomeRowsLackClusters":
+                return (
+                    t"Some of these rows were counted with {Option('cluster')} and others without. "
+                    t"Pass it every time."
                 )
             case "CurvesLeftOut":
                 return t"This needs the curves of the classes, which {_NO_CURVES} leaves out."

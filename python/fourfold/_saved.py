@@ -22,6 +22,11 @@ def plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
+def without_sampling(saved: dict[str, Any]) -> dict[str, Any]:
+    """Without what only intervals use, whose sums of floats round by the order of the rows."""
+    return {name: part for name, part in saved.items() if name not in ("sampling", "second")}
+
+
 def are_equal(first: Any, second: Any) -> bool:
     if isinstance(first, dict) and isinstance(second, dict):
         first, second = ([*value, *value.values()] for value in (first, second))
@@ -122,12 +127,14 @@ def _checked(style: Any) -> Any:
 
 def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
     added: dict[str, Any] = {"key_styles": [None] * len(saved["by"] or ())}
+    added |= {"sampling": "weights alone" if saved["weighted"] else "rows", "second": None}
+    options = saved["options"] | {"weight_kind": "sampling"}
     if saved["kind"] == "Confusion":
-        return saved | added | {"options": saved["options"] | {"unknown": "raise"}}
+        return saved | added | {"options": options | {"unknown": "raise"}}
     # Scores that may have come as float32 take the precision of whatever is added to them.
     scores = [np.asarray(part["scores"], np.float64) for part in saved["counts"]]
     with np.errstate(over="ignore"):
         may_be_narrow = all((part.astype(np.float32) == part).all() for part in scores)
     is_open = may_be_narrow or saved["options"]["score_digits"] is not None
-    added["options"] = saved["options"] | {"ignore": None}
+    added["options"] = options | {"ignore": None}
     return saved | added | {"precision": None if is_open else "float64"}

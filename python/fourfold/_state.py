@@ -8,15 +8,23 @@ import numpy as np
 
 from . import _core, _saved
 from ._inference.gates import Verdict, check_are_classes, judge, parse_requirement
+from ._inference.intervals import Interval, Intervals, check_averaged, intervals
+from ._inference.statistics import check_confidence, check_settings
 from ._inputs import shapes
 from ._inputs.adapters import is_dask
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
+from ._inputs.sampling import Sample, sampling_of
 from ._messages import Message, Option
-from ._types import Data, GroupLines, ReportFormat, Table
+from ._types import Data, GroupLines, Label, ReportFormat, Table
 
 if TYPE_CHECKING:
     from ._reports.gather import Gathering
+
+type Beside = tuple[Data, list[str], list[Data]]
+"""The weights, and the names and the data of the keys."""
+type Count = Callable[[Any, dict[str, Data], tuple[int, ...] | None, Beside], None]
+"""Adds a batch to some native counts, given its columns and the shape that they had."""
 
 
 class State:
@@ -91,31 +99,35 @@ class State:
         while not is_done:  # Until no other thread has added keys in between.
             is_done = self._counts.rename_keys(*self._respelled_keys(self._styles))
 
-    def _count(self, by: Data, count: Callable[[Any, list[str], list[Data]], None]) -> None:
-        """`count` adds a batch to some native counts, given the names and data of its keys."""
-        columns = {name: key_column(data) for name, data in self._key_columns(by).items()}
+    def _count(
+        self, columns: dict[str, Data], by: Data, count: Count, *, flat: bool = True
+    ) -> None:
+        """`columns` has the truth first, and "sample_weight" and "cluster" among the others."""
+        keyed = {name: key_column(data) for name, data in self._key_columns(by).items()}
         styles: dict[str, Style]
-        styles = {name: own.style for name, own in columns.items() if own.style is not None}
-        keys = [column.data for column in columns.values()]
-        if styles == self._styles:
-            count(self._counts, list(columns), keys)
+        styles = {name: own.style for name, own in keyed.items() if own.style is not None}
+        given = columns | {f"by[{name!r}]": own.data for name, own in keyed.items()}
+        if columns["cluster"] is not None:
+            given["cluster"] = key_column(columns["cluster"]).data
+        data, shape = shapes.flatten(given) if flat else (list(given.values()), None)
+        batch, options = dict(zip(columns, data, strict=False)), self._options
+        weights, names, keys = batch["sample_weight"], list(keyed), data[len(columns) :]
+        sample = Sample(weights, batch["cluster"], options["weight_kind"], options["missing"])
+        sampling, second = sampling_of(sample, shape)
+        part = self if styles == self._styles else self._blank()
+        if sampling == "rows":
+            count(part._counts, batch, shape, (weights, names, keys))
+        else:
+            counts, more = self._counts.blank(), second and self._counts.blank()
+            count(counts, batch, shape, (weights, names, keys))
+            if second:
+                count(more, batch, shape, (second.weights, names, keys + second.keys))
+            part._counts.add_sampled(counts, sampling, more)
+        if part is self:
             self._respell(styles)
-            return
-        part = self._blank()
-        count(part._counts, list(columns), keys)
-        part._styles = styles if part.by else {}
-        self._add(part)
-
-    def _count_flat(self, columns: dict[str, Data], by: Data, count: Callable[..., None]) -> None:
-        """`count` gets the native counts, the first column's shape, the names of the keys, and then
-        the columns and keys in one dimension."""
-
-        def flatten(counts: Any, names: list[str], keys: list[Data]) -> None:
-            named = {f"by[{name!r}]": key for name, key in zip(names, keys, strict=True)}
-            flat, shape = shapes.flatten(columns | named)
-            count(counts, shape, names, *flat)
-
-        self._count(by, flatten)
+        else:
+            part._styles = styles if part.by else {}
+            self._add(part)
 
     def _derived[S: State](self, target: S) -> S:
         """For counts that were worked out from these, and so have their keys."""
@@ -181,7 +193,7 @@ class State:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, type(self)):
             return NotImplemented
-        return _saved.are_equal(self._save(), other._save())
+        return _saved.are_equal(*(_saved.without_sampling(own._save()) for own in (self, other)))
 
     def _save(self) -> dict[str, Any]:
         saved = self._counts.save()
@@ -302,10 +314,42 @@ class State:
         figures = [column[order] for column in lines.figures]
         return GroupLines(keys, rows, dropped, classes, true_classes, figures)
 
-    def _table(self, metrics: tuple[str, ...], labels: Data, zero_division: Any) -> Table:
-        lines = self._lines(metrics, labels, zero_division, by_group=True)
+    def _intervals(
+        self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
+    ) -> list[Intervals]:
+        check_confidence(confidence)
+        counts, asked = self._counts.copy(), (self._options["pos_label"], labels, None)
+        lines = GroupLines(*counts.table(metrics, asked, by_group))
+        each = zip(metrics, lines.figures, counts.variations(metrics, asked, by_group), strict=True)
+        found = [intervals(*own, confidence) for own in each]
+        order = self._group_order(lines.keys) if by_group else None
+        return found if order is None else [own.pick(order) for own in found]
+
+    def _interval(
+        self, metric: str, labels: Data, confidence: float, resamples: int, seed: int | None
+    ) -> Interval:
+        check_settings(confidence, resamples, seed)
+        check_averaged(labels, metric)
+        return self._intervals((metric,), labels, confidence, by_group=False)[0].single(metric)
+
+    def _for_class(self, pos_label: Label | None) -> Self:
+        return self if pos_label is None else self._with(self._counts, pos_label=pos_label)
+
+    def _table(
+        self, metrics: tuple[str, ...], labels: Data, zero_division: Any, confidence: float | None
+    ) -> Table:
+        """With a `confidence`, each metric is followed by the ends of its interval."""
+        check_averaged(labels, *metrics)
+        fixed = self.__copy__()
+        lines = fixed._lines(metrics, labels, zero_division, by_group=True)
+        found = []
+        if confidence is not None:
+            found = fixed._intervals(metrics, labels, confidence, by_group=True)
         figures = {"rows": lines.rows, "classes": lines.classes}
-        figures |= zip(metrics, lines.figures, strict=True)
+        for at, metric in enumerate(metrics):
+            figures[metric] = lines.figures[at]
+            if found:
+                figures |= {f"{metric}_low": found[at].lows, f"{metric}_high": found[at].highs}
         if taken := set(self.by) & set(figures):
             raise ValueError(f"The table has its own column {taken.pop()!r}. Rename that key.")
         return dict(zip(self.by, lines.keys, strict=False)) | figures

@@ -21,6 +21,7 @@ type ZeroDivision = Literal["warn"] | float
 type Normalize = Literal["true", "pred", "all"]
 type Missing = Literal["raise", "drop", "wrong"]
 type Unknown = Literal["raise", "wrong"]
+type WeightKind = Literal["sampling", "frequency"]
 type Column = str | int
 """A name or, without a header, a number from 1."""
 type Case = Literal["keep", "fold"]

@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option, Typer
 
 from .. import _core
 from .._confusion import Confusion
-from .._inference.comparisons import Comparison, Settings
 from .._inference.intervals import check_averaged
+from .._inference.paired_test import Comparison, Settings
 from .._inference.statistics import check_settings
 from .._scanning.file_scan import FileScan
 from .._sources.paths import identity
@@ -19,6 +19,7 @@ from .counts import Counts
 from .merging import Merging
 from .options import (
     ClassOptions,
+    Cluster,
     Files,
     Labels,
     On,
@@ -26,6 +27,7 @@ from .options import (
     ReadingOptions,
     TrueColumn,
     Truth,
+    Weight,
     label_list,
 )
 from .output import format_of, write_result
@@ -79,7 +81,8 @@ def report(
     predictions: Predictions,
     truth: Truth = None,
     on: On = None,
-    weight: Annotated[str | None, Option(metavar="COL", help="The column of weights.")] = None,
+    weight: Weight = None,
+    cluster: Cluster = None,
     by: Annotated[
         list[str] | None, Option(metavar="COL", help="A column to group by. Can repeat.")
     ] = None,
@@ -101,12 +104,13 @@ def report(
           --require 'f1_macro>=0.9' --require-each 'accuracy>=0.8' --min-rows 100
     """
     labels, numbers = {"y_true": true} | predictions.labels, predictions.numbers
-    scan = FileScan(files, truth, on, Request.of(labels, numbers, weight, by, **reading.keywords()))
+    request = Request.of(labels, numbers, weight, by, cluster, **reading.keywords())
+    scan = FileScan(files, truth, on, request)
     save, keeps_totals = reporting.save, not reporting.overwrite
     check_targets(reporting.output, save, [file.path for file in scan.files])
     if save and keeps_totals:
         check_is_no_total(save)
-    columns = {"true": true, **predictions.columns, "weight": weight}
+    columns = {"true": true, **predictions.columns, "weight": weight, "cluster": cluster}
     record = save and ScanRecord.begun(files, scan.files_by_side[0], **columns)
     if record and truth is not None:
         is_shared = class_options.missing == "drop"
@@ -167,11 +171,13 @@ def compare(
     metric: Annotated[
         str, Option(metavar="NAME", help="It decides whether the columns are labels or scores.")
     ] = "accuracy",
+    weight: Weight = None,
+    cluster: Cluster = None,
     *,
     class_options: ClassOptions,
     labels: Labels = None,
     confidence: Annotated[float, Option(metavar="LEVEL", help="Of the interval.")] = 0.95,
-    resamples: Annotated[int, Option(metavar="N", help="How many times to redraw.")] = 2000,
+    resamples: Annotated[int, Option(metavar="N", help="How often to redraw, for ks.")] = 2000,
     seed: Annotated[int, Option(metavar="N", min=0, help="Of the draws.")] = 0,
     format: Annotated[
         Literal["text", "json"] | None, Option(help="By default text, or JSON for --output *.json.")
@@ -186,7 +192,7 @@ def compare(
       fourfold compare preds.csv --true label --a old --b new --metric f1_macro
       fourfold compare preds/ --true label --a old_score --b new_score --metric roc_auc
     """
-    check_settings(confidence, resamples)
+    check_settings(confidence, resamples, seed)
     check_averaged(labels, metric)
     settings = Settings(metric, confidence, resamples, seed, label_list(labels, "--labels"))
     labelled, models = {"y_true": true}, {"a": a, "b": b}
@@ -201,7 +207,8 @@ def compare(
         options, columns = class_options.for_scores(beside_labels=False), (labelled, models)
     else:
         options, columns = class_options.for_labels(), (labelled | models, {})
-    scan = FileScan(files, truth, on, Request.of(*columns, **reading.keywords()))
+    request = Request.of(*columns, weight, None, cluster, **reading.keywords())
+    scan = FileScan(files, truth, on, request)
     check_targets(output, None, [file.path for file in scan.files])
     with progress_bar(scan.files) as advance:
         result = scan.compare(scan.as_stored(options), settings, advance)

@@ -10,11 +10,12 @@ from typer import Argument, Option
 from .. import _types
 
 if TYPE_CHECKING:
-    from .._types import Case, Missing, ReportFormat, Unknown
+    from .._types import Case, Missing, ReportFormat, Unknown, WeightKind
 else:
     # Typer lists the choices of a Literal, but does not look into an alias.
     Case, Missing = _types.Case.__value__, _types.Missing.__value__
     ReportFormat, Unknown = _types.ReportFormat.__value__, _types.Unknown.__value__
+    WeightKind = _types.WeightKind.__value__
 
 Files = Annotated[
     list[str],
@@ -32,6 +33,11 @@ Truth = Annotated[
 On = Annotated[
     list[str] | None,
     Option(metavar="COL", help="Pair rows with --truth by this id, not by line. Can repeat."),
+]
+Weight = Annotated[str | None, Option(metavar="COL", help="The column of weights.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="COL", help="For intervals: the id of a patient or user with several rows."),
 ]
 Labels = Annotated[
     str | None, Option(metavar="A,B,...", help="The classes to average over, if not all.")
@@ -102,6 +108,10 @@ class ClassOptions:
     ignore: Annotated[
         str | None, Option(metavar="LABEL", help="Leave out the rows with this true label.")
     ] = None
+    weight_kind: Annotated[
+        WeightKind,
+        Option(help="For intervals: --weight corrects a sample, or counts independent rows."),
+    ] = "sampling"
 
     def __post_init__(self) -> None:
         if self.unknown == "wrong" and self.classes is None:
@@ -117,7 +127,8 @@ class ClassOptions:
         if self.classes is not None and not beside_labels:
             raise without_labels("--classes")
         missing = "drop" if self.missing == "drop" else "raise"
-        return {"pos_label": self.pos_label, "ignore": self.ignore, "missing": missing}
+        shared = {name: getattr(self, name) for name in ("pos_label", "ignore", "weight_kind")}
+        return shared | {"missing": missing}
 
 
 def label_list(text: str | None, option: str, what: str = "labels") -> list[str] | None:

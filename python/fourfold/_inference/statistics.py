@@ -10,13 +10,22 @@ from .._errors import ArgumentError
 from .._types import Array, Floats
 
 _DRAWN_AT_ONCE = 1 << 20
+_MANY = 1e12
+_LEAST_SHAPE = 0.25
+"""Below this, a cube root is too far from normal."""
 
 
-def check_settings(confidence: float, resamples: int) -> None:
+def check_confidence(confidence: float) -> None:
     if not isinstance(confidence, numbers.Real) or not 0 < confidence < 1:
         raise ArgumentError(f"confidence has to lie between 0 and 1, not {confidence!r}.")
+
+
+def check_settings(confidence: float, resamples: int, seed: int | None) -> None:
+    check_confidence(confidence)
     if not isinstance(resamples, numbers.Integral) or not 100 <= resamples <= 10**7:
         raise ArgumentError(f"resamples has to be from 100 to 10,000,000, not {resamples!r}.")
+    if seed is not None and not (isinstance(seed, numbers.Integral) and seed >= 0):
+        raise ArgumentError(f"seed has to be a whole number from 0 up, not {seed!r}.")
 
 
 def normal_quantile(confidence: float) -> float:
@@ -26,24 +35,44 @@ def normal_quantile(confidence: float) -> float:
     return -NormalDist().inv_cdf((1 - confidence) / 2)
 
 
-def wilson(share: float, rows: float, z: float) -> tuple[float, float]:
+def student_quantile(z: float, freedom: Floats) -> Floats:
+    """That of Student's t which matches the normal `z`. It errs a little on the wide side."""
+    freedom = np.clip(freedom, 1, _MANY)
+    return np.asarray(np.sqrt(freedom * np.expm1(z * z / (freedom - 0.5))))
+
+
+def student_p_value(t: float, freedom: float) -> float:
+    """Two-sided. It inverts `student_quantile`, so a test agrees with its interval."""
+    freedom = min(max(freedom, 1), _MANY)
+    return math.erfc(math.sqrt((freedom - 0.5) * math.log1p(t * t / freedom) / 2))
+
+
+def wilson(share: Floats, rows: Floats, z: float) -> tuple[Floats, Floats]:
     centre = share + z * z / (2 * rows)
-    reach = z * math.sqrt(share * (1 - share) / rows + z * z / (4 * rows * rows))
+    reach = z * np.sqrt(share * (1 - share) / rows + z * z / (4 * rows * rows))
     return (centre - reach) / (1 + z * z / rows), (centre + reach) / (1 + z * z / rows)
 
 
+def beta_odds(a: Floats, b: Floats, z: float) -> Floats:
+    """The odds at the upper quantile of a beta distribution, by Paulson's cube roots of gammas."""
+    spread_a, spread_b = 1 / (9 * np.maximum(a, _LEAST_SHAPE)), 1 / (9 * np.maximum(b, 1e-9))
+    mean_a, mean_b = 1 - spread_a, 1 - spread_b
+    divisor = mean_b * mean_b - z * z * spread_b
+    is_finite = (divisor > 0) & (mean_b > 0)
+    squares = mean_a**2 * spread_b + divisor * spread_a
+    root = (mean_a * mean_b + z * np.sqrt(squares)) / divisor
+    return np.asarray(np.where(is_finite, spread_b / spread_a * root**3, np.inf))
+
+
 def redraw(
-    counts: Array, statistic: Callable[[Floats], Floats], resamples: int, seed: int | None
+    shapes: Array, statistic: Callable[[Floats], Floats], resamples: int, seed: int | None
 ) -> Floats:
-    """The statistic of many Dirichlet draws of the cells, each scaled to about the same rows."""
-    try:
-        random = np.random.default_rng(seed)
-    except TypeError, ValueError:
-        raise ArgumentError(f"seed has to be a whole number from 0 up, not {seed!r}.") from None
-    step = max(1, _DRAWN_AT_ONCE // len(counts))
+    """The statistic of many gamma draws, which as weights make a Bayesian bootstrap."""
+    random = np.random.default_rng(seed)
+    step = max(1, _DRAWN_AT_ONCE // len(shapes))
     sizes = [min(step, resamples - done) for done in range(0, resamples, step)]
     return np.concatenate(
-        [statistic(random.standard_gamma(counts, (n, len(counts)))) for n in sizes]
+        [statistic(random.standard_gamma(shapes, (n, len(shapes)))) for n in sizes]
     )
 
 
@@ -52,36 +81,6 @@ def middle(draws: Floats, confidence: float) -> tuple[float, float]:
     ordered = np.sort(draws)
     outside = max(0, round((len(draws) + 1) * (1 - confidence) / 2) - 1)
     return float(ordered[outside]), float(ordered[-1 - outside])
-
-
-def placements(positives: Array, negatives: Array) -> tuple[Floats, Floats]:
-    """For each score, falling: the share of negatives that a positive with it beats, and the share
-    of positives that beat a negative with it. Ties count half. The mean of either is the AUC."""
-    beaten = 1 - (np.cumsum(negatives) - negatives / 2) / negatives.sum()
-    return beaten, (np.cumsum(positives) - positives / 2) / positives.sum()
-
-
-def variance_of_mean(values: Floats) -> float:
-    """DeLong's variance is this for the positives' placements plus this for the negatives'."""
-    return float(values.var(ddof=1)) / len(values)
-
-
-def auc_score_bounds(auc: float, positives: int, negatives: int, z: float) -> tuple[float, float]:
-    """The true areas from which `auc` lies within `z` standard errors, by Newcombe's variance."""
-
-    def is_plausible(area: float) -> bool:
-        shared = ((positives + negatives) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
-        return (auc - area) ** 2 <= z * z * area * (1 - area) * (1 + shared) / (
-            positives * negatives
-        )
-
-    def edge(inside: float, outside: float) -> float:
-        for _ in range(60):
-            halfway = (inside + outside) / 2
-            inside, outside = (halfway, outside) if is_plausible(halfway) else (inside, halfway)
-        return inside
-
-    return edge(auc, 0.0), edge(auc, 1.0)
 
 
 def sign_test(wins: int, losses: int) -> float:

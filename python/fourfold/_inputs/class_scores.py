@@ -246,4 +246,4 @@ def _column_names(frame: Data) -> list[Any]:
 
 def _labels_in(y_true: Data, ignore: Any = None) -> list[Any]:
     column = Adapted(adapt(y_true, "y_true", False))
-    return _core.count_together(column, column, column, "drop", None, ignore, "raise")[0]
+    return _core.count_together([column] * 3, "drop", (None, ignore, "raise"), None, None)[0]

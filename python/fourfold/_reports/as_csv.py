@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._text import printable
-from .model import Report, defined
+from .model import Report, defined, with_ends
 
 # A spreadsheet that splits on semicolons starts a cell after each, and may drop a quote there.
 _FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠'])""")
@@ -46,7 +46,7 @@ def _lines(report: Report) -> Iterator[Line]:
     yield Line("summary", "group_count", report.groups.total)
     if report.scores:
         yield from (Line("scores", *fact) for fact in report.scores._asdict().items())
-    for metric, (value, low, high, method) in report.figures.items():
+    for metric, (value, low, high, method, _) in report.figures.items():
         yield Line("metrics", metric, value, low, high, note=method)
     labels = list(map(_inert, report.matrix.labels))
     for true, row in zip(labels, report.matrix.counts, strict=True):
@@ -61,7 +61,10 @@ def _lines(report: Report) -> Iterator[Line]:
         yield from (Line("classes", *figure, label=label) for figure in record.items())
     for record in report.groups.records():
         group = _group(report.by, record.pop("key"))
-        yield from (Line("groups", *figure, group=group) for figure in record.items())
+        while record:
+            column = next(iter(record))
+            value, low, high = (record.pop(own, None) for own in with_ends(column))
+            yield Line("groups", column, value, low, high, group=group)
     for requirement, key, found, status, _ in report.gates:
         where = None if key is None else _group(report.by, key)
         yield Line("gates", _inert(requirement), defined(found), group=where, note=status)

@@ -4,15 +4,17 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from .._inference.intervals import CONFIDENCE
 from .model import (
     CLASS_COLUMNS,
-    CONFIDENCE,
     GROUP_COLUMNS,
     METRICS,
     Figure,
     Report,
     Scores,
     defined,
+    is_metric,
+    with_ends,
 )
 
 VERSION = 1
@@ -41,7 +43,8 @@ def as_json(report: Report) -> str:
         metric: _encode(report.figures.get(metric, Figure())._asdict())
         for metric in (*METRICS, *report.figures)
     }
-    blank_class, blank_group = dict.fromkeys(CLASS_COLUMNS), dict.fromkeys(GROUP_COLUMNS)
+    columns = (own for name in GROUP_COLUMNS for own in with_ends(name)[: 1 + 2 * is_metric(name)])
+    blank_class, blank_group = dict.fromkeys(CLASS_COLUMNS), dict.fromkeys(columns)
     tables = {
         "metrics": _object(figures, depth=1),
         "matrix": _encode({"labels": report.matrix.labels, "counts": report.matrix.counts}),

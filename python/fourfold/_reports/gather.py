@@ -3,27 +3,24 @@
 import contextlib
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
 from .._core import Metric
-from .._errors import NoIntervalError
 from .._inference.gates import Gated
-from .._inference.intervals import OF_ALL_ROWS, Interval
-from .._types import Array, Table
+from .._inference.intervals import CONFIDENCE, Intervals
+from .._inference.reasons import cause
+from .._messages import Message
+from .._types import Array, Data, Table
 from . import traces
 from .listing import listing
-from .model import CLASS_COUNTS, Figure, Matrix, Mistake, Report, defined
+from .model import CLASS_COUNTS, Figure, Matrix, Mistake, Report, defined, with_ends
 
 MOST_MATRIX_CLASSES = 20
 MOST_MISTAKES = 10
-MOST_REDRAWN_CELLS = 2_000
-"""Redrawn intervals draw every cell, or every distinct score, a thousand times."""
-MOST_REDRAWN_GROUPS = 20_000
-"""Before that, those of labels add up the cells of all groups."""
 
 
 class Reported(Gated, Protocol):
@@ -36,6 +33,9 @@ class Reported(Gated, Protocol):
     @property
     def by(self) -> tuple[str, ...]: ...
     def _describe(self, report: Gathering) -> None: ...
+    def _intervals(
+        self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
+    ) -> list[Intervals]: ...
     def _summary(self) -> tuple[str, str]: ...
 
 
@@ -46,16 +46,15 @@ def gather(states: Sequence[Reported], **options: Any) -> Report:
     report = Gathering(main.rows, main.dropped, main.weighted, main.by, **options)
     for state in (*others, main):
         # What the leading counts say goes in front, and they have the last word.
-        later = report.figures, report.group_table, report.slow_intervals
-        report.figures, report.group_table, report.slow_intervals = {}, {}, ()
+        later = report.figures, report.group_table
+        report.figures, report.group_table = {}, {}
         state._describe(report)
         report.figures |= later[0]
         report.group_table |= {k: v for k, v in later[1].items() if k not in report.group_table}
-        report.slow_intervals = (*report.slow_intervals, *later[2])
     if report.metrics is not None:
         report.figures = {metric: report.figures[metric] for metric in report.metrics}
         for metric in report.metrics if report.group_table else ():
-            report.group_table[metric] = report.group_table.pop(metric)
+            report.group_table |= {own: report.group_table.pop(own) for own in with_ends(metric)}
     if report.group_table:
         report.groups = listing(report.group_table, report.sort, report.limit, "rows", report.keys)
     return report
@@ -81,35 +80,32 @@ class Gathering(Report):
             return usual
         return [metric for metric in self.metrics if state._answers(Metric(metric))]
 
-    def add_figures(
-        self, state: Gated, metrics: Sequence[str], ask: Callable[[str], None], cells: int
-    ) -> None:
-        """`ask` is for a metric's interval, which may have to redraw so many `cells`."""
-        line = state._lines(tuple(metrics), self.labels, None, by_group=False)
-        for metric, (value,) in zip(metrics, line.figures, strict=True):
-            self.figures[metric] = Figure(defined(value))
-            if self.is_glance or self.weighted or math.isnan(value):
-                continue
-            # These have a closed form, or redraw only the four cells of one class.
-            is_quick = Metric(metric).statistic() in (*OF_ALL_ROWS, "Share", "OneClass", "Pairs")
-            if not is_quick and cells > MOST_REDRAWN_CELLS:
-                self.slow_intervals = (*self.slow_intervals, metric)
-                continue
-            with contextlib.suppress(NoIntervalError):
-                ask(metric)
+    def add_figures(self, state: Reported, metrics: Sequence[str]) -> None:
+        if self.is_glance:
+            line = state._lines(tuple(metrics), self.labels, None, by_group=False)
+            self.figures |= {
+                name: Figure(defined(own[0]))
+                for name, own in zip(metrics, line.figures, strict=True)
+            }
+            return
+        found = state._intervals(tuple(metrics), self.labels, CONFIDENCE, by_group=False)
+        for metric, ((value,), (low,), (high,), (word,)) in zip(metrics, found, strict=True):
+            if math.isnan(low):
+                self.figures[metric] = Figure(defined(value), reason=str(Message.of(cause(word))))
+            else:
+                self.figures[metric] = Figure(float(value), float(low), defined(high), word)
 
-    def add_intervals(self, intervals: Mapping[str, Interval]) -> None:
-        self.figures.update((metric, Figure(*found)) for metric, found in intervals.items())
-
-    def add_groups(self, state: Gated, metrics: Sequence[str]) -> None:
+    def add_groups(self, state: Reported, metrics: Sequence[str]) -> None:
         if self.is_glance or not self.by:
             return
-        lines = state._lines(tuple(metrics), self.labels, None, by_group=True)
+        lines = state._lines((), self.labels, None, by_group=True)
         if self.keys not in (None, lines.keys):
             raise ValueError("The labels and the scores of one report need the same groups.")
         self.keys = lines.keys
         self.group_table |= {"rows": lines.rows, "dropped": lines.dropped, "classes": lines.classes}
-        self.group_table |= zip(metrics, lines.figures, strict=True)
+        found = state._intervals(tuple(metrics), self.labels, CONFIDENCE, by_group=True)
+        for metric, (values, lows, highs, _) in zip(metrics, found, strict=True):
+            self.group_table |= zip(with_ends(metric), (values, lows, highs), strict=True)
 
     def add_classes(self, table: Table, classes: list[Any], unanswered: Array) -> None:
         """`unanswered` goes with all the `classes`, of which the table may list a few."""
@@ -126,16 +122,12 @@ class Gathering(Report):
         matrix: Callable[[], Array],
         unanswered: Array,
         top_confusions: Callable[[int], Table],
-    ) -> int:
-        """Returns about how many cells an interval would redraw."""
+    ) -> None:
         if len(classes) <= MOST_MATRIX_CLASSES:
             self.matrix = Matrix(classes, matrix().tolist(), unanswered.tolist())
-        top = top_confusions(MOST_REDRAWN_CELLS)
-        mistakes = list(zip(top["true"], top["predicted"], top["count"].tolist(), strict=True))
-        self.mistakes = [Mistake(*mistake) for mistake in mistakes[:MOST_MISTAKES]]
-        groups = len(self.group_table.get("rows", ()))
-        # A class has one cell on the diagonal, and an interval adds at most two as its prior.
-        return groups if groups > MOST_REDRAWN_GROUPS else len(mistakes) + 3 * len(classes)
+        top = top_confusions(MOST_MISTAKES)
+        mistakes = zip(top["true"], top["predicted"], top["count"].tolist(), strict=True)
+        self.mistakes = [Mistake(*mistake) for mistake in mistakes]
 
     def add_traces(self, curve: traces.Traced, kinds: Sequence[str]) -> None:
         """Stops at the first that cannot be drawn."""

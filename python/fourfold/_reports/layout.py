@@ -1,13 +1,14 @@
 """A report as sentences and tables of plain text, which the formats for people then dress."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import ROUND_UP, Context
 from typing import Any, NamedTuple
 
 from .._inference.gates import Gate
+from .._inference.intervals import CONFIDENCE
 from . import wording
-from .model import CONFIDENCE, Figure, Listing, Matrix, Report, defined, is_metric, worst_is_lowest
+from .model import Figure, Listing, Matrix, Report, defined, is_metric, with_ends, worst_is_lowest
 from .wording import figure, name, quantity
 
 TITLE = "Classifier report"
@@ -63,7 +64,7 @@ def sections(report: Report, digits: int) -> list[Section]:
 
 
 def interval(found: Figure, digits: int) -> str:
-    if found.method is None:
+    if found.low is None:
         return ""
     return f"{figure(found.low, digits)} to {figure(found.high, digits)}"
 
@@ -78,18 +79,11 @@ def metrics(figures: dict[str, Figure], digits: int) -> Section:
 
 
 def metric_notes(report: Report) -> list[str]:
-    notes = []
-    unsound = [
-        metric
-        for metric, found in report.figures.items()
-        if found.value is not None and found.method is None and metric not in report.slow_intervals
-    ]
-    if report.weighted:
-        notes.append("Weighted rows have no intervals.")
-    elif unsound:
-        notes.append(f"No method gives a sound interval here for {', '.join(unsound)}.")
-    if report.slow_intervals:
-        notes.append(f"Intervals left out to save time: {', '.join(report.slow_intervals)}.")
+    by_reason = defaultdict(list)
+    for metric, found in report.figures.items():
+        if found.value is not None and found.reason:
+            by_reason[found.reason].append(metric)
+    notes = [f"No interval for {', '.join(metrics)}: {why}" for why, metrics in by_reason.items()]
     scores = report.scores
     notes += report.notes
     if scores and scores.score_digits and scores.auc_error_bound is not None:
@@ -141,7 +135,19 @@ def groups(report: Report, digits: int) -> list[Section]:
         return []
     names = [list(map(name, key)) for key in listed.columns["key"]]
     hidden = {"key"} if report.dropped else {"key", "dropped"}
-    return [_listed("Groups", listed, list(map(name, report.by)), names, hidden, digits)]
+    measured = [column for column in listed.columns if with_ends(column)[1] in listed.columns]
+    hidden |= {end for metric in measured for end in with_ends(metric)[1:]}
+    section = _listed("Groups", listed, list(map(name, report.by)), names, hidden, digits)
+    if measured:
+        # One interval fits a page: that of the metric which orders the groups, or else the first.
+        metric = listed.order if listed.order in measured else measured[0]
+        ends = zip(*(listed.columns[end] for end in with_ends(metric)[1:]), strict=True)
+        cells = [interval(Figure(None, low, high), digits) for low, high in ends]
+        place = len(section.header) - section.header[::-1].index(metric)
+        if any(cells):
+            for row, cell in zip([section.header, *section.rows], [INTERVAL, *cells], strict=True):
+                row.insert(place, cell)
+    return [section]
 
 
 def _listed(

@@ -9,8 +9,6 @@ from .._core import Metric
 from .._inference.gates import Gate
 from .traces import Trace
 
-CONFIDENCE = 0.95
-
 POSITIVE_METRICS = ("precision", "recall", "f1")
 LABEL_METRICS = ("accuracy", "balanced_accuracy", "f1_macro", "f1_weighted", "matthews_corrcoef")
 MULTILABEL_METRICS = ("accuracy", "f1_micro", "f1_macro", "f1_samples", "hamming_loss")
@@ -43,6 +41,11 @@ GROUP_COLUMNS = (
 )
 
 
+def with_ends(metric: str) -> tuple[str, str, str]:
+    """The columns of a metric of the groups, and of its interval."""
+    return metric, f"{metric}_low", f"{metric}_high"
+
+
 def is_metric(column: str) -> bool:
     """Of a column of the classes or the groups."""
     return column not in ("label", *CLASS_COUNTS, "key", "rows", "dropped", "classes")
@@ -68,6 +71,8 @@ class Figure(NamedTuple):
     low: float | None = None
     high: float | None = None
     method: str | None = None
+    reason: str | None = None
+    """Why it has none."""
 
 
 class Matrix(NamedTuple):
@@ -123,8 +128,6 @@ class Report:
     pos_label: Any = None
     scores: Scores | None = None
     figures: dict[str, Figure] = field(default_factory=dict)
-    slow_intervals: Sequence[str] = ()
-    """The metrics whose intervals were not tried, because redrawing would take too long."""
     notes: list[str] = field(default_factory=list)
     """On the figures."""
     matrix: Matrix = field(default=Matrix([], [], []))

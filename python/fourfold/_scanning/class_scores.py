@@ -71,10 +71,7 @@ class ScoresAccumulator(StateAccumulator):
                 tags = true_tags(labels["y_true"])
             if tags is not None and all(tag is None for tag in tags[1]):
                 state = state._blank()  # Only to refuse a bad value while its row is known.
-                beside = {
-                    "sample_weight": batch.numbers.get("sample_weight"),
-                    "by": batch.keys or None,
-                }
+                beside = batch.beside(self.request)
                 self.untagged.append(self._arguments(labels | batch.numbers) | beside)
         super()._update(state, batch, labels)
 
@@ -164,7 +161,22 @@ class ScoresAccumulator(StateAccumulator):
         total = super().result()
         for arguments in self.untagged:
             total._add(self.kind(**arguments, **self.options | {"classes": total.labels or None}))
+        is_by_glob = self.request.glob and self.names and self.options["classes"] is None
+        if is_by_glob and self.options["logits"] and total.rows:
+            _check_all_are_classes(total)
         return total
+
+
+def _check_all_are_classes(total: Any) -> None:
+    """A glob can take in a column such as `logit_max`, and logits have no sum to give it away."""
+    classes = total.per_class("recall", zero_division=0)
+    supports = zip(classes["label"], classes["support"], strict=True)
+    if spare := [label for label, support in supports if isinstance(label, str) and not support]:
+        cause = (
+            t"{Option('scores')} matches a column for {listed(spare, 5)}, which no row has as its "
+        )
+        remedy = t"true label. List the columns, or name all the classes with {Option('classes')}."
+        raise ValueError(Message.of(cause + remedy))
 
 
 def _check_no_ids(sample: Floats, names: list[str], total: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-from .._inference.comparisons import Comparison, Settings
+from .._inference.paired_test import Comparison, Settings
 from .._sources.accumulator import Accumulator
 from .._sources.any_source import Files
 from .._sources.batch import Batch
@@ -58,7 +58,7 @@ class FileScan:
 
     def compare(self, options: dict[str, Any], settings: Settings, advance: Advance) -> Comparison:
         """`options` are those of a `Confusion` or, if the models have scores, of a `Curve`."""
-        kind: Any = ScoreComparison if self.request.numbers else LabelComparison
+        kind: Any = ScoreComparison if "a" in self.request.numbers else LabelComparison
         blank = kind(self.request, options_in_case(options, self.request.case), settings)
         result: Comparison = self._counted(blank, options, advance).result()
         return result

@@ -28,6 +28,7 @@ def scan[S](
     numbers: dict[str, Any],
     weight: Column | None,
     by: Column | Iterable[Column] | None,
+    cluster: Column | None,
     truth: Any,
     on: Column | Iterable[Column] | None,
     reading: Reading,
@@ -35,7 +36,7 @@ def scan[S](
     """The counts of the rows in `source`, of the kind and with the options of `blank`."""
     if unknown := reading.keys() - Reading.__optional_keys__:
         raise TypeError(f"scan() got an unexpected keyword argument {min(unknown)!r}")
-    request = Request.of(labels, numbers, weight, by, **reading)
+    request = Request.of(labels, numbers, weight, by, cluster, **reading)
     if getattr(blank, "multilabel", False):
         request = replace(request, lists=(*request.lists, *labels))
     sources = Sources(source, truth, on, request)

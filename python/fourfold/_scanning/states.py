@@ -23,7 +23,10 @@ class StateAccumulator(ABC):
     def __init__(self, blank: Any, request: Request) -> None:
         self.kind, self.request = type(blank), request
         self.options = options_in_case(blank._options, request.case)
-        self.typed, self.written = self.kind(**self.options), self.kind(**self._text_options())
+        self.typed = self.kind(**self.options)
+        self.written = self.kind(
+            **self._text_options() | {"weight_kind": self.options["weight_kind"]}
+        )
         self.has_text = False
 
     @abstractmethod
@@ -50,9 +53,8 @@ class StateAccumulator(ABC):
         return {name: columns.get(name) for name in self.ARGUMENTS}
 
     def _update(self, state: Any, batch: Batch, labels: dict[str, Any]) -> None:
-        weights, keys = batch.numbers.get("sample_weight"), batch.keys or None
         with batch.explaining(self.request):
-            state.update(**self._arguments(labels | batch.numbers), sample_weight=weights, by=keys)
+            state.update(**self._arguments(labels | batch.numbers), **batch.beside(self.request))
 
     def blank(self) -> Self:
         return type(self)(self.typed, self.request)

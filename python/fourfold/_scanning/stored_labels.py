@@ -89,7 +89,7 @@ def _distinct_texts(column: Data) -> list[Any]:
         labels = [label for chunk in chunks for label in chunk.dictionary.to_pylist()]
     else:
         try:
-            labels = _core.count_together(column, column, column, "drop", None, None, "raise")[0]
+            labels = _core.found_labels(column)
         except ValueError, TypeError:  # The counting will refuse it, by its column's name.
             return []
     return list({label for label in labels if isinstance(label, str | bytes)})

@@ -36,6 +36,14 @@ class Batch:
     blank_rows: Sequence[int] | Array = ()
     """The indices of the rows that only `Request.keeps_blank_rows` kept."""
 
+    def beside(self, request: Request) -> dict[str, Data]:
+        """The arguments that the `update` of every kind of state takes."""
+        return {
+            "sample_weight": self.numbers.get("sample_weight"),
+            "by": {name: self.keys[name] for name in request.by} or None,
+            "cluster": None if request.cluster is None else self.keys[request.cluster],
+        }
+
     @contextmanager
     def explaining(self, request: Request) -> Iterator[None]:
         """Makes errors speak of the source's columns and rows, not of arguments and indices."""
@@ -55,7 +63,7 @@ class Batch:
 
 
 def in_a_scan(part: Part, request: Request) -> Part:
-    columns = request.labels | request.numbers
+    columns = request.labels | request.numbers | {"cluster": request.cluster}
     match part:
         case Argument(name, is_key) if is_key or name in columns:
             return f"column {name if is_key else columns[name]!r}"

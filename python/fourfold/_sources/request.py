@@ -58,6 +58,7 @@ class Request:
     labels: dict[str, str]
     numbers: dict[str, str]
     keys: tuple[str, ...] = ()
+    """Those of the groups, and then the column of cluster ids unless it is one of them."""
     case: Case | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -79,6 +80,8 @@ class Request:
     """The arguments whose one column has a list in each row."""
     glob: Glob | None = None
     """Until a source has shown what it matches, it stands as the one column of the scores."""
+    by: tuple[str, ...] = ()
+    cluster: str | None = None
 
     @classmethod
     def of(
@@ -87,6 +90,7 @@ class Request:
         numbers: Mapping[str, Column | Iterable[Column]],
         weight: Column | None = None,
         by: Column | Iterable[Column] | None = None,
+        cluster: Column | None = None,
         *,
         header: bool = True,
         null: str | Iterable[str] | None = None,
@@ -96,10 +100,14 @@ class Request:
             raise ArgumentError(f"header has to be True or False, not {header!r:.60}.")
         numbers = numbers if weight is None else {**numbers, "sample_weight": weight}
         scores = numbers.get("scores")
+        groups = tuple(column_name(column, header) for column in one_or_several(by))
+        ids = None if cluster is None else column_name(cluster, header)
         return cls(
             _by_argument(labels, header),
             _by_argument(numbers, header),
-            tuple(column_name(column, header) for column in one_or_several(by)),
+            groups if ids is None or ids in groups else (*groups, ids),
+            by=groups,
+            cluster=ids,
             glob=Glob(scores) if isinstance(scores, str) and "*" in scores else None,
             header=header,
             null=one_or_several(null),

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::error::{Outcome, warn};
 use crate::options::{self, Given, flag};
 use crate::output::{self, Object, object};
-use crate::predictions::{Predictions, check_two_classes};
+use crate::predictions::{Predictions, positive_of_scores};
 
 /// `kind` is `"roc"`, `"pr"` or `"det"`. Thresholds keep the scores' dtype, unless one may be
 /// infinite.
@@ -159,10 +159,7 @@ pub fn scored_rows<'py>(
     predictions.missing = missing.map(options::missing).transpose()?.unwrap_or_default();
     let pos_label = pos_label.map(|given| options::label("pos_label", &given.0)).transpose()?;
     let choose = |labels: &Labels| match &pos_label {
-        Some(default @ Label::Null) => {
-            check_two_classes(labels, name).and_then(|()| named_or_default(labels, default))
-        }
-        Some(pos_label) => named_or_default(labels, pos_label),
+        Some(pos_label) => positive_of_scores(labels, pos_label, name),
         None => Ok(Some(1)),
     };
     let rows = predictions.scored(choose, Rows::read)?;

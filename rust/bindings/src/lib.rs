@@ -20,6 +20,7 @@ mod state;
 mod targets;
 mod text;
 
+use fourfold_core::scan;
 use pyo3::prelude::*;
 
 #[pymodule(gil_used = false)]
@@ -44,8 +45,8 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ClassScoreCounts, ConfusionCounts, CurveCounts, count_together, label_draws, score_cells,
-        score_draws,
+        ClassScoreCounts, ConfusionCounts, CurveCounts, buckets, count_together, label_influences,
+        score_cells, score_draws, score_influences, squares,
     };
 
     #[pymodule_export]
@@ -72,6 +73,15 @@ mod _core {
     fn plain_labels<'py>(given: &output::Object<'py>) -> error::Outcome<output::Object<'py>> {
         let labels = options::labels("labels", Some(given))?.unwrap_or_default();
         output::object(given.py(), output::labels(given.py(), &labels)?)
+    }
+
+    /// The distinct labels of a column, sorted.
+    #[pyfunction]
+    fn found_labels<'py>(column: &output::Object<'py>) -> error::Outcome<output::Object<'py>> {
+        let (py, input) = (column.py(), input::Input::labels("y_true", column)?);
+        let column = input.column()?;
+        let find = |threads| scan::find_labels(&column, scan::Missing::Drop, threads);
+        output::object(py, output::labels(py, &running::run(py, [&input], find)?)?)
     }
 
     #[pyfunction]

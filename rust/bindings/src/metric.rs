@@ -60,6 +60,11 @@ impl Metric {
         self.0.needs_two_classes()
     }
 
+    #[getter]
+    fn suits_one_class(&self) -> bool {
+        self.0.suits_one_class()
+    }
+
     #[pyo3(signature = (*, multilabel=false, classes=2, over_all_classes=true, all_answered=true))]
     fn statistic(
         &self,

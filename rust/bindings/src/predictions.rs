@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use fourfold_core::Result;
 use fourfold_core::column::{Column, Grid, check_not_empty, check_same_rows};
 use fourfold_core::counts::Ranking;
-use fourfold_core::labels::Labels;
+use fourfold_core::labels::{Label, Labels};
+use fourfold_core::metrics::named_or_default;
 use fourfold_core::runtime::Threads;
 use fourfold_core::scan::{self, Missing, Scored, Truth};
 use pyo3::prelude::*;
@@ -164,6 +165,18 @@ impl<'py> Predictions<'py> {
             scan::rank(scored, threads, |ranking| apply(ranking, scored.truth.classes, threads))
         })
     }
+}
+
+/// Where the class is that the argument `scores` is for. One that is named stands against the rest.
+pub fn positive_of_scores(
+    labels: &Labels,
+    pos_label: &Label,
+    scores: &str,
+) -> Result<Option<usize>> {
+    if *pos_label == Label::Null {
+        check_two_classes(labels, scores)?;
+    }
+    named_or_default(labels, pos_label)
 }
 
 pub fn check_two_classes(labels: &Labels, scores: &str) -> Result<()> {

@@ -63,6 +63,12 @@ pub fn run_sized<T: Send>(
     })??)
 }
 
+/// For work that reads Python objects throughout.
+pub fn interruptible<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    let result = with_poll(Some(poll_attached), work);
+    take_raised().map_or(result, |raised| Err(raised.into()))
+}
+
 /// Runs Python's signal handlers, and says whether one raised.
 ///
 /// A handler can change a list that is being counted. The core checks only between blocks of rows,

@@ -40,6 +40,7 @@ pub enum FaultKind {
     UnevenProbabilities,
     NotProbabilities,
     NoFiniteLogit,
+    MissingCluster,
     ChangeOfDirection,
     // An option.
     BadOption,
@@ -58,6 +59,7 @@ pub enum FaultKind {
     TooManyScores,
     TooManyClassScores,
     CurvesLeftOut,
+    SomeRowsLackClusters,
     ThresholdOffGrid,
 }
 

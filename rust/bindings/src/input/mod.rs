@@ -110,13 +110,11 @@ impl<'py> Input<'py> {
         self.form.holds_objects()
     }
 
-    /// The key columns of `by=`, from their names and the data of each.
+    /// The key columns of `by=`, from their names and the data of each. One more has the buckets.
     pub fn keys(names: &[String], columns: &[Object<'py>]) -> Outcome<Vec<Self>> {
-        names
-            .iter()
-            .zip(columns)
-            .map(|(name, data)| Self::new(fourfold_core::key_argument(name).into(), data, false))
-            .collect()
+        let names = names.iter().map(|name| fourfold_core::key_argument(name).into());
+        let named = names.chain(["cluster".into()]).zip(columns);
+        named.map(|(name, data)| Self::new(name, data, false)).collect()
     }
 
     pub fn columns(inputs: &[Self]) -> Outcome<Vec<Column<'_>>> {

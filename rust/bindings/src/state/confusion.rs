@@ -39,20 +39,12 @@ impl ConfusionCounts {
     }
 
     /// Counts a batch if it is two flat arrays, the case in which the call's own cost matters.
-    fn update_flat<'py>(
-        &self,
-        y_true: Given<'_, 'py>,
-        y_pred: Given<'_, 'py>,
-        sample_weight: Option<Given<'_, 'py>>,
-    ) -> Outcome<bool> {
+    fn update_flat<'py>(&self, y_true: Given<'_, 'py>, y_pred: Given<'_, 'py>) -> Outcome<bool> {
         let is_flat =
             |data: Given| data.cast_exact::<PyUntypedArray>().is_ok_and(|array| array.ndim() == 1);
-        let applies = !self.0.kind.multilabel
-            && is_flat(y_true)
-            && is_flat(y_pred)
-            && sample_weight.is_none_or(is_flat);
+        let applies = !self.0.kind.multilabel && is_flat(y_true) && is_flat(y_pred);
         if applies {
-            self.update(y_true, y_pred, sample_weight, Vec::new(), Vec::new(), false)?;
+            self.update(y_true, y_pred, None, Vec::new(), Vec::new(), false)?;
         }
         Ok(applies)
     }

@@ -69,10 +69,6 @@ impl CurveCounts {
         include(y_true.py(), &self.0, &names, part)
     }
 
-    fn precision(&self, py: Python<'_>) -> Outcome<&'static str> {
-        read(py, &self.0, |view, _| Ok(view.resolution().precision.name()))
-    }
-
     /// Adds to `target` what flagging the scores from `threshold` up predicts.
     fn at(&self, threshold: Given, is_exact: bool, target: &ConfusionCounts) -> Outcome<()> {
         let (py, threshold) = (threshold.py(), options::threshold(threshold, is_exact)?);
@@ -131,11 +127,9 @@ impl CurveCounts {
         object(py, (output::scores(py, scale, keys), output::amounts(py, amounts)))
     }
 
-    /// The number of distinct scores, and the weight of the positives and of the negatives.
-    fn totals<'py>(&self, py: Python<'py>) -> Outcome<(usize, Object<'py>)> {
-        let (distinct, totals) =
-            self.with_whole(py, |scores, _| Ok((scores.most_thresholds(), scores.exact_totals())))?;
-        Ok((distinct, output::amounts(py, totals)))
+    /// The weight of the positives and of the negatives.
+    fn totals<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+        Ok(output::amounts(py, self.with_whole(py, |scores, _| Ok(scores.exact_totals()))?))
     }
 
     /// Some metrics at each score.
@@ -172,9 +166,5 @@ impl CurveCounts {
 
     fn auc_tie_bound(&self, py: Python<'_>) -> Outcome<f64> {
         self.with_whole(py, |scores, _| metrics::auc_tie_bound(scores))
-    }
-
-    fn auc_variance(&self, py: Python<'_>, auc: f64) -> Outcome<f64> {
-        self.with_whole(py, |ranking, threads| metrics::auc_variance(ranking, auc, threads))
     }
 }

@@ -5,10 +5,12 @@ mod shared;
 mod class_scores;
 mod confusion;
 mod curve;
-mod draws;
+mod paired;
+mod sampling;
 mod saved;
 
 pub use class_scores::ClassScoreCounts;
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
-pub use draws::{count_together, label_draws, score_cells, score_draws};
+pub use paired::{count_together, label_influences, score_cells, score_draws, score_influences};
+pub use sampling::{buckets, squares};

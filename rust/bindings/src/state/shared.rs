@@ -1,8 +1,9 @@
 //! The methods that every native class has, written once for any kind of state.
 
 use fourfold_core::Result;
-use fourfold_core::counts::{Counts, GroupedCounts, Groups, Snapshot};
+use fourfold_core::counts::{Counts, GroupedCounts, Groups, Sampled, Snapshot};
 use fourfold_core::labels::Labels;
+use fourfold_core::metrics::variation::Variation;
 use fourfold_core::runtime::Threads;
 use fourfold_core::state::{Asked, Kind, Line, State, View};
 use pyo3::prelude::*;
@@ -40,14 +41,19 @@ pub fn read<K: Kind, T: Send>(
     read: impl FnOnce(&View<K>, Threads) -> Result<T> + Send,
 ) -> Outcome<T> {
     let view = merging(py, state, true, || state.view())?;
-    run_sized(py, view.counts().size(), false, |threads| read(&view, threads))
+    run_sized(
+        py,
+        view.counts().size() + view.second.as_ref().map_or(0, |own| own.size()),
+        false,
+        |threads| read(&view, threads),
+    )
 }
 
 pub fn include<K: Kind>(
     py: Python<'_>,
     state: &State<K>,
     key_names: &[String],
-    part: Snapshot<K::Counts>,
+    part: impl Into<Sampled<K::Counts>> + Send,
 ) -> Outcome<()> {
     // A Ctrl-C that came as the rows were counted must find the state as it was.
     py.check_signals()?;
@@ -59,9 +65,10 @@ pub fn derive<K: Kind, T: Kind>(
     py: Python<'_>,
     state: &State<K>,
     target: &State<T>,
-    make: impl FnOnce(&View<K>) -> Result<Snapshot<T::Counts>> + Send,
+    make: impl Fn(&View<K>) -> Result<Snapshot<T::Counts>> + Send,
 ) -> Outcome<()> {
-    let (names, part) = read(py, state, |view, _| Ok((view.key_names.clone(), make(view)?)))?;
+    let (names, part) =
+        read(py, state, |view, _| Ok((view.key_names.clone(), view.derive(make)?)))?;
     names.map_or(Ok(()), |names| include(py, target, &names, part))
 }
 
@@ -118,6 +125,51 @@ pub fn table<'py, K: Kind>(
     object(py, (key_columns(py, &keys)?, rows, dropped, classes.0, classes.1, figures))
 }
 
+/// For each metric, a row of numbers for each group, and its method or why it has no interval.
+pub fn variations<'py, K: Kind>(
+    py: Python<'py>,
+    state: &State<K>,
+    names: &[String],
+    options: &Options<'py>,
+    by_group: bool,
+) -> Outcome<Object<'py>> {
+    let asked = asked(options)?;
+    let all = read(py, state, |view, threads| view.variations(names, asked, by_group, threads))?;
+    let of_metric = |at: usize| {
+        let numbers = all.iter().flat_map(|found| match found[at] {
+            Ok(Variation {
+                value,
+                bias,
+                variance,
+                freedom,
+                steps: [down, up],
+                slack,
+                trials,
+                ..
+            }) => [
+                value,
+                bias,
+                variance,
+                freedom.unwrap_or(f64::INFINITY),
+                down,
+                up,
+                slack,
+                trials.unwrap_or(f64::NAN),
+            ],
+            Err(_) => [f64::NAN; 8],
+        });
+        let words = all.iter().map(|found| match found[at] {
+            Ok(own) => format!("{:?}", own.method),
+            Err(reason) => format!("{reason:?}"),
+        });
+        Outcome::Ok((
+            output::reshaped(output::array(py, numbers.collect()), &[all.len(), 8])?,
+            words.collect::<Vec<_>>(),
+        ))
+    };
+    object(py, (0..names.len()).map(of_metric).collect::<Outcome<Vec<_>>>()?)
+}
+
 /// Declares a native class around a `State` of some kind. PyO3 has no generic classes.
 macro_rules! native_state {
     ($Class:ident, $Kind:ty) => {
@@ -125,7 +177,7 @@ macro_rules! native_state {
         pub struct $Class(pub fourfold_core::state::State<$Kind>);
 
         const _: () = {
-            use fourfold_core::counts::GroupedCounts;
+            use fourfold_core::counts::{GroupedCounts, Sampling};
             use fourfold_core::state::{State, Stored};
 
             use $crate::state::saved::{Document, to_python};
@@ -157,6 +209,36 @@ macro_rules! native_state {
                 fn add_renamed(&self, other: &Self, labels: Object<'_>) -> Outcome<()> {
                     let (py, names) = (labels.py(), Document(labels).labels()?);
                     read(py, &other.0, |view, _| self.0.add_renamed(view, &names))
+                }
+
+                fn add_sampled(
+                    &self,
+                    py: Python<'_>,
+                    part: &Self,
+                    sampling: &str,
+                    second: Option<&Self>,
+                ) -> Outcome<()> {
+                    let counts =
+                        |own: &Self| read(py, &own.0, |view, _| Ok(view.snapshot.counts.clone()));
+                    let (sampling, second) =
+                        (Sampling::named(sampling)?, second.map(counts).transpose()?);
+                    let (names, sampled) = read(py, &part.0, |view, _| {
+                        Ok((view.key_names.clone(), view.sampled(sampling, second)?))
+                    })?;
+                    names.map_or(Ok(()), |names| shared::include(py, &self.0, &names, sampled))
+                }
+
+                fn sampling(&self, py: Python<'_>) -> Outcome<&'static str> {
+                    read(py, &self.0, |view, _| Ok(view.sampling.name()))
+                }
+
+                fn variations<'py>(
+                    &self,
+                    names: Vec<String>,
+                    asked: Options<'py>,
+                    by_group: bool,
+                ) -> Outcome<Object<'py>> {
+                    shared::variations(asked.0.py(), &self.0, &names, &asked, by_group)
                 }
 
                 fn rename_keys(&self, version: u64, columns: Object<'_>) -> Outcome<bool> {
@@ -205,7 +287,7 @@ macro_rules! native_state {
                 }
 
                 fn restore(&self, saved: Object<'_>) -> Outcome<()> {
-                    self.0.restore(&Document(saved))
+                    $crate::running::interruptible(|| self.0.restore(&Document(saved)))
                 }
             }
         };

@@ -1,5 +1,6 @@
 //! Counts of rows that have a score for each class, or a list of classes from the best down.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use super::multilabel::add_each;
@@ -32,9 +33,11 @@ impl Bin {
 pub struct ClassSums {
     /// The weight of the rows whose true class has each rank, from 1. At 0, those where it has none.
     pub ranks: Amounts,
-    /// Infinite if a true class was ruled out.
-    pub log_loss: f64,
-    pub brier: f64,
+    /// The sum of the rows' losses, and of their squares. Infinite if a true class was ruled out.
+    pub log_loss: [f64; 2],
+    pub brier: [f64; 2],
+    /// About the sum of the squared log losses, had the true class been any other than the top one.
+    pub mistaken_squares: f64,
     /// By the top class's probability. A row is a positive if that class is right.
     pub bins: [Bin; CALIBRATION_BINS],
     /// Each class against the rest, in sorted order, and for single labels then the top class's
@@ -59,8 +62,9 @@ impl Counts for ClassSums {
         };
         Ok(Self {
             ranks: add_each(&self.ranks, &other.ranks),
-            log_loss: self.log_loss + other.log_loss,
-            brier: self.brier + other.brier,
+            log_loss: [0, 1].map(|at| self.log_loss[at] + other.log_loss[at]),
+            brier: [0, 1].map(|at| self.brier[at] + other.brier[at]),
+            mistaken_squares: self.mistaken_squares + other.mistaken_squares,
             bins,
             curves,
         })
@@ -143,8 +147,9 @@ impl GroupedCounts for ClassCounts {
         self.top.groups()
     }
 
-    fn part(&self, group: usize) -> Self {
-        Self { top: self.top.part(group).into(), sums: self.sums.part(group), ..*self }
+    fn slice(&self, groups: Range<usize>, new: Groups) -> Self {
+        let top = self.top.slice(groups.clone(), new.clone()).into();
+        Self { top, sums: self.sums.slice(groups, new), ..*self }
     }
 
     fn with_keys(&self, keys: &Keys) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! Counts broken down by key columns.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::Counts;
@@ -40,6 +41,12 @@ impl Groups {
         Self::single(self.rows[group], self.dropped[group])
     }
 
+    pub fn slice(&self, groups: Range<usize>) -> Self {
+        let parts = groups.clone().flat_map(|group| self.keys.key(group)).cloned().collect();
+        let keys = Keys { len: groups.len(), parts, kinds: self.keys.kinds.clone() };
+        Self { keys, rows: self.rows[groups.clone()].into(), dropped: self.dropped[groups].into() }
+    }
+
     /// Leaves out the groups that have no row, dropped or not, and the `parts` that go with them.
     pub fn keep_occupied<C>(&mut self, parts: &mut Vec<C>) {
         fn keep<T>(items: &mut Vec<T>, is_kept: &[bool], width: usize) {
@@ -73,8 +80,13 @@ pub trait GroupedCounts: Counts {
 
     fn groups(&self) -> &Groups;
 
+    /// Some groups, under the keys and sizes in `new`.
+    fn slice(&self, groups: Range<usize>, new: Groups) -> Self;
+
     /// One group on its own.
-    fn part(&self, group: usize) -> Self;
+    fn part(&self, group: usize) -> Self {
+        self.slice(group..group + 1, self.groups().part(group))
+    }
 
     /// `keys` has a new key for each group. Groups that turn out to be one are joined.
     fn with_keys(&self, keys: &Keys) -> Result<Self>;
@@ -137,8 +149,8 @@ impl<C: Counts> GroupedCounts for Grouped<C> {
         &self.groups
     }
 
-    fn part(&self, group: usize) -> Self {
-        Self::new(self.labels.clone(), self.groups.part(group), vec![self.parts[group].clone()])
+    fn slice(&self, groups: Range<usize>, new: Groups) -> Self {
+        Self::new(self.labels.clone(), new, self.parts[groups].to_vec())
     }
 
     fn with_keys(&self, keys: &Keys) -> Result<Self> {

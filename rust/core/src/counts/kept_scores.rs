@@ -9,7 +9,8 @@ use super::even_steps::{EvenSteps, INNER_PIECE};
 use super::row_words::would_shrink;
 use super::scores::Summed;
 use super::{
-    Amount, Amounts, Counts, DistinctScores, Key, PIECE, RowWords, Scale, ScoreCounts, SortedRows,
+    Amount, Amounts, Counts, DistinctScores, Key, PIECE, PartialSums, RowWords, Scale, ScoreCounts,
+    SortedRows,
 };
 use crate::Result;
 use crate::runtime::{ForkSafeMutex, Threads};
@@ -158,6 +159,12 @@ impl KeptScores {
         let mut forms = Forms::default();
         forms.add_rows(parts, true, threads)?;
         Ok(forms.into())
+    }
+
+    pub fn pooled<'c>(curves: impl IntoIterator<Item = &'c Self>) -> Result<Self> {
+        let mut sums = PartialSums::default();
+        curves.into_iter().try_for_each(|curve| sums.push(curve.clone().into()))?;
+        Ok(Self::clone(&*sums.total()?))
     }
 
     fn forms(&self) -> Forms {

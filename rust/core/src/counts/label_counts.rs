@@ -1,5 +1,7 @@
 //! Counts of true against predicted labels, whether a row has one label or any number.
 
+use std::ops::Range;
+
 use super::{Counts, Grouped, GroupedCounts, Groups, Multilabel, Pairs, Shapes, Totals};
 use crate::Result;
 use crate::labels::{Keys, Labels};
@@ -40,7 +42,7 @@ impl LabelCounts {
     pub fn totals(&self, group: Option<usize>) -> Result<(Totals, Option<&Shapes>)> {
         Ok(match (self, group) {
             (Self::Single(pairs), None) => (pairs.totals(), None),
-            (Self::Single(pairs), Some(group)) => (pairs.part(group).totals(), None),
+            (Self::Single(_), Some(group)) => (self.part(group).totals(None)?.0, None),
             (Self::Multilabel(counts), _) => {
                 let own = counts.of(group)?;
                 (own.totals_over(&counts.labels), Some(&own.shapes))
@@ -78,10 +80,10 @@ impl GroupedCounts for LabelCounts {
         either!(self, own => &own.groups)
     }
 
-    fn part(&self, group: usize) -> Self {
+    fn slice(&self, groups: Range<usize>, new: Groups) -> Self {
         match self {
-            Self::Single(own) => Self::Single(own.part(group)),
-            Self::Multilabel(own) => Self::Multilabel(own.part(group)),
+            Self::Single(own) => Self::Single(own.slice(groups, new)),
+            Self::Multilabel(own) => Self::Multilabel(own.slice(groups, new)),
         }
     }
 

@@ -28,17 +28,12 @@ impl Pairs {
         start(group)..start(group + 1)
     }
 
-    /// One group on its own, with just the labels that it has.
-    pub fn part(&self, group: usize) -> Self {
-        let span = self.span(group);
-        let cells =
-            self.cells[span.clone()].iter().map(|&[_, truth, predicted]| [0, truth, predicted]);
-        Self::over_used_labels(
-            &self.labels,
-            self.groups.part(group),
-            cells.collect(),
-            self.amounts.pick(span),
-        )
+    /// Some groups, with just the labels that they have, under the keys and sizes in `new`.
+    pub fn slice(&self, groups: Range<usize>, new: Groups) -> Self {
+        let span = self.span(groups.start).start..self.span(groups.end).start;
+        let cells = self.cells[span.clone()].iter();
+        let cells = cells.map(|&[group, t, p]| [group - groups.start as u32, t, p]).collect();
+        Self::over_used_labels(&self.labels, new, cells, self.amounts.pick(span))
     }
 
     /// From sorted cells that may leave some of the sorted `labels` unused.

@@ -6,12 +6,13 @@ use super::{
 };
 use crate::Result;
 use crate::labels::Labels;
+use crate::runtime::interruption;
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {
     if !holds {
         refuse!("{otherwise}");
     }
-    Ok(())
+    interruption::check()
 }
 
 fn is_rising<T: PartialOrd>(items: impl Iterator<Item = T>) -> bool {
@@ -181,9 +182,11 @@ impl ClassSums {
         )?;
         let bins = self.bins.iter().flat_map(|bin| [bin.weight, bin.positives, bin.expected]);
         let ranks = self.ranks.to_reals();
-        let mut sums = bins.chain([self.brier]).chain(ranks.iter().copied());
+        let mut sums =
+            bins.chain(self.brier).chain([self.mistaken_squares]).chain(ranks.iter().copied());
         require(
-            self.log_loss >= 0.0 && sums.all(|sum| sum >= 0.0 && sum.is_finite()),
+            self.log_loss.iter().all(|&sum| sum >= 0.0)
+                && sums.all(|sum| sum >= 0.0 && sum.is_finite()),
             "a sum is negative or not finite",
         )
     }

@@ -53,21 +53,6 @@ fn share_of(
     ))
 }
 
-/// DeLong's variance of the `auc`, for rows without weights and at least two of each class.
-///
-/// A positive's placement is the share of negatives that it beats, and a negative's the share of
-/// positives that beat it. The AUC is the mean of either.
-pub fn auc_variance(ranking: &dyn Ranking, auc: f64, threads: Threads) -> Result<f64> {
-    let [positives, negatives] = ranking.totals();
-    let [of_positive, of_negative] = ranking.totals().map(|rows| 1.0 / (rows * (rows - 1.0)));
-    sum_over(ranking, threads, move |tp: [f64; 2], fp: [f64; 2]| {
-        let beats = 1.0 - (fp[0] + fp[1]) / (2.0 * negatives) - auc;
-        let is_beaten = (tp[0] + tp[1]) / (2.0 * positives) - auc;
-        (tp[1] - tp[0]) * beats * beats * of_positive
-            + (fp[1] - fp[0]) * is_beaten * is_beaten * of_negative
-    })
-}
-
 /// The area up to `max_fpr`, rescaled as McClish proposed, so that chance is 0.5 and the best 1.
 pub fn partial_roc_auc(ranking: &dyn Ranking, max_fpr: f64, threads: Threads) -> Result<Ratio> {
     let [positives, negatives] = ranking.totals();

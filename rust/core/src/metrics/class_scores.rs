@@ -2,7 +2,7 @@
 
 use super::{Average, Formula, Metric, Ratio, ScoreMetric, calibration_error, mean_area};
 use crate::Result;
-use crate::counts::{ClassSums, Counts, KeptScores, PartialSums, Resolution};
+use crate::counts::{ClassSums, Counts, KeptScores, Resolution};
 use crate::runtime::Threads;
 
 impl Metric {
@@ -17,10 +17,10 @@ impl Metric {
             Formula::ReciprocalRank => {
                 (1..).zip(ranked).map(|(rank, own)| own / f64::from(rank)).sum()
             }
-            Formula::Scores(ScoreMetric::LogLoss) => sums.log_loss,
+            Formula::Scores(ScoreMetric::LogLoss) => sums.log_loss[0],
             // Of two classes, it is that of one of them, as the function has it.
-            Formula::Scores(ScoreMetric::BrierScore) if classes == 2 => sums.brier / 2.0,
-            Formula::Scores(ScoreMetric::BrierScore) => sums.brier,
+            Formula::Scores(ScoreMetric::BrierScore) if classes == 2 => sums.brier[0] / 2.0,
+            Formula::Scores(ScoreMetric::BrierScore) => sums.brier[0],
             Formula::Scores(ScoreMetric::CalibrationError) => {
                 calibration_error(&sums.bins, weight).numerator
             }
@@ -61,9 +61,8 @@ impl Metric {
             _ => (*self, Average::Micro),
         };
         if average == Average::Micro {
-            let mut pooled = PartialSums::default();
-            curves.iter().try_for_each(|&curve| pooled.push(curve.clone().into()))?;
-            return own.of_scores(&*pooled.total()?.ranking(threads)?, resolution, threads);
+            let pooled = KeptScores::pooled(curves.iter().copied())?;
+            return own.of_scores(&*pooled.ranking(threads)?, resolution, threads);
         }
         let areas = own.of_each_curve(curves, resolution, threads)?;
         let weight = |support: f64| if average == Average::Macro { 1.0 } else { support };

@@ -14,6 +14,7 @@ mod named;
 mod overall;
 mod per_class;
 mod table;
+pub mod variation;
 
 pub use agreement::*;
 pub use areas::*;

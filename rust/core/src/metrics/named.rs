@@ -5,8 +5,8 @@ use super::{
     clipped_neg_log, kolmogorov_smirnov, roc_auc,
 };
 use crate::counts::{
-    Amounts, Bin, CALIBRATION_BINS, DistinctScores, NO_ANSWER, Resolution, ScoreCounts, Shapes,
-    Tables, Totals,
+    Amounts, Bin, CALIBRATION_BINS, DistinctScores, Ranking, Resolution, ScoreCounts, Shapes,
+    Totals,
 };
 use crate::labels::{Label, Labels};
 use crate::runtime::Threads;
@@ -84,67 +84,57 @@ impl Question {
     }
 }
 
-/// Each question's answer for each of several sets of amounts in the same `[true, predicted]`
-/// cells. The labels are the numbers in the cells.
-pub fn answer_draws(questions: &[Question], cells: &[[u32; 2]], draws: &[f64]) -> Result<Vec<f64>> {
-    let (present, cells) = close_up(cells);
-    let values = present.iter().map(|&label| Label::Int(label.into())).collect();
-    let labels = Labels { values, ..Labels::default() };
-    let (mut totals, mut answers) = (Totals { labels, tables: Tables::default() }, Vec::new());
-    for draw in draws.chunks_exact(cells.len().max(1)) {
-        let pairs = cells.iter().zip(draw).map(|(&[t, p], &drawn)| (t as usize, p as usize, drawn));
-        totals.tables = Tables::of_pairs(present.len(), pairs);
-        for question in questions {
-            let value = question.answer(&totals, None)?.value.or(question.metric.convention);
-            answers.push(value.unwrap_or(f64::NAN));
+impl ScoreMetric {
+    /// For a mean loss: that of a row, from its true class's probability and the margin to clip at.
+    pub fn loss(self) -> Option<fn(f64, f64) -> f64> {
+        match self {
+            Self::BrierScore => Some(|right, _| (1.0 - right).powi(2)),
+            Self::LogLoss => Some(clipped_neg_log),
+            _ => None,
         }
     }
-    Ok(answers)
-}
-
-/// The numbers of the labels that occur, and the cells with their places among those.
-fn close_up(cells: &[[u32; 2]]) -> (Vec<u32>, Vec<[u32; 2]>) {
-    let numbers = cells.as_flattened().iter().filter(|&&number| number != NO_ANSWER);
-    let mut places = vec![0; numbers.clone().max().map_or(0, |&most| most as usize + 1)];
-    numbers.for_each(|&number| places[number as usize] = 1);
-    let present: Vec<u32> = (0..).zip(&places).filter(|at| *at.1 == 1).map(|at| at.0).collect();
-    (0..).zip(&present).for_each(|(place, &number)| places[number as usize] = place);
-    let place = |number: u32| places.get(number as usize).copied().unwrap_or(NO_ANSWER);
-    (present, cells.iter().map(|cell| cell.map(place)).collect())
 }
 
 impl Metric {
-    pub fn of_scores(
-        &self,
-        ranking: &dyn DistinctScores,
-        resolution: Resolution,
-        threads: Threads,
-    ) -> Result<Ratio> {
+    /// `None` if the order of the scores is not enough.
+    pub fn of_ranking(&self, ranking: &dyn Ranking, threads: Threads) -> Result<Option<Ratio>> {
+        let ratio = match self.score_metric()? {
+            ScoreMetric::RocAuc => roc_auc(ranking, threads)?,
+            ScoreMetric::AveragePrecision => average_precision(ranking, threads)?,
+            ScoreMetric::Ks => kolmogorov_smirnov(ranking),
+            _ => return Ok(None),
+        };
+        Ok(Some(Ratio::new(self.sign * ratio.numerator, ratio.denominator)))
+    }
+
+    pub(super) fn score_metric(&self) -> Result<ScoreMetric> {
         self.check_needs_no_class_scores()?;
         let Formula::Scores(metric) = self.formula else {
             refuse!("This metric judges predicted labels. Choose a threshold with at() or best().");
         };
-        let weight: f64 = ranking.totals().iter().sum();
-        let margin = resolution.precision.log_loss_margin();
-        let mean = |loss: fn(f64, f64) -> f64| {
-            let mut sum = 0.0;
-            each_probability(ranking, |score, [positives, negatives]| {
+        Ok(metric)
+    }
+
+    pub fn of_scores(
+        &self,
+        scores: &dyn DistinctScores,
+        resolution: Resolution,
+        threads: Threads,
+    ) -> Result<Ratio> {
+        if let Some(ratio) = self.of_ranking(scores, threads)? {
+            return Ok(ratio);
+        }
+        let (weight, mut sum): (f64, _) = (scores.totals().iter().sum(), 0.0);
+        if let Some(loss) = self.score_metric()?.loss() {
+            let margin = resolution.precision.log_loss_margin();
+            each_probability(scores, |score, [positives, negatives]| {
                 sum += positives * loss(score, margin) + negatives * loss(1.0 - score, margin);
             })?;
-            Result::Ok(Ratio::new(sum, weight))
-        };
-        let ratio = match metric {
-            ScoreMetric::RocAuc => roc_auc(ranking, threads)?,
-            ScoreMetric::AveragePrecision => average_precision(ranking, threads)?,
-            ScoreMetric::Ks => kolmogorov_smirnov(ranking),
-            ScoreMetric::BrierScore => mean(|right, _| (1.0 - right).powi(2))?,
-            ScoreMetric::LogLoss => mean(clipped_neg_log)?,
-            ScoreMetric::CalibrationError => {
-                let edges = resolution.even_edges(CALIBRATION_BINS);
-                calibration_error(&calibration(ranking, &edges)?, weight)
-            }
-        };
-        Ok(Ratio::new(self.sign * ratio.numerator, ratio.denominator))
+        } else {
+            let edges = resolution.even_edges(CALIBRATION_BINS);
+            sum = calibration_error(&calibration(scores, &edges)?, weight).numerator;
+        }
+        Ok(Ratio::new(self.sign * sum, weight))
     }
 
     /// The metric for each of several sets of amounts at the same scores.

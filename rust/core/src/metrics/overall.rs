@@ -49,46 +49,68 @@ pub fn hamming_loss(tables: &Tables, multilabel: bool) -> Ratio {
     Ratio::new(pooled.fp + pooled.fn_, pooled.total())
 }
 
+/// A metric of single labels that follows from three sums over the classes' tables. So the effect of
+/// changing one table is found without a pass over the others.
+#[derive(Debug, Clone, Copy)]
+pub struct ClassSum {
+    pub terms: fn(Cells) -> [f64; 3],
+    pub finish: fn([f64; 3]) -> Ratio,
+}
+
+impl ClassSum {
+    pub const BALANCED_ACCURACY: Self = Self {
+        terms: |cells| {
+            ClassMetric::Recall.of(cells).value().map_or([0.0; 3], |own| [own, 1.0, 0.0])
+        },
+        finish: |[recalls, classes, _]| Ratio::new(recalls, classes),
+    };
+
+    /// Summed by class, no term is a small difference of large squares.
+    pub const MATTHEWS: Self = Self {
+        terms: |cells @ Cells { tn, fp, fn_, tp }| {
+            [tp * tn - fp * fn_, cells.support() * (tn + fp), cells.predicted() * (tn + fn_)]
+        },
+        finish: |[covariance, of_truth, of_predictions]| {
+            Ratio::new(covariance, (of_truth * of_predictions).sqrt())
+        },
+    };
+
+    /// Agreement beyond chance, over the most that there could be.
+    pub const KAPPA: Self = Self {
+        terms: |cells @ Cells { tn, fp, fn_, tp }| {
+            [tp * tn - fp * fn_, cells.support() * (tn + fn_), 0.0]
+        },
+        finish: |[beyond_chance, possible, _]| Ratio::new(beyond_chance, possible),
+    };
+
+    #[inline(always)]
+    pub fn of(self, tables: &Tables) -> Ratio {
+        let scale = unit_scale(tables.iter().next().map_or(1.0, Cells::total));
+        let all = tables.iter().chain((tables.unanswered != 0.0).then(|| no_answer(tables)));
+        let terms =
+            all.map(|cells| (self.terms)(Cells::new(cells.to_array().map(|own| own * scale))));
+        (self.finish)(terms.fold([0.0; 3], |sums, terms| [0, 1, 2].map(|at| sums[at] + terms[at])))
+    }
+}
+
+/// No answer is one more thing to predict, which is never true.
+pub(super) fn no_answer(tables: &Tables) -> Cells {
+    Cells { tn: tables.pooled().predicted(), fp: tables.unanswered, ..Cells::default() }
+}
+
 /// The mean recall of the classes that truly occur. Adjusted, chance scores 0 instead of 1/K.
 pub fn balanced_accuracy(tables: &Tables, adjusted: bool) -> Ratio {
-    let recalls = tables.iter().filter_map(|cells| ClassMetric::Recall.of(cells).value());
-    let (sum, classes) =
-        recalls.fold((0.0, 0.0), |(sum, classes), recall| (sum + recall, classes + 1.0));
+    let Ratio { numerator: sum, denominator: classes } = ClassSum::BALANCED_ACCURACY.of(tables);
     let chance = f64::from(adjusted && classes > 0.0);
     Ratio::new(sum - chance, classes - chance)
 }
 
-fn scaled(tables: &Tables) -> impl Iterator<Item = Cells> {
-    let scale = unit_scale(tables.iter().next().map_or(1.0, Cells::total));
-    // No answer is one more thing to predict, which is never true.
-    let no_answer = (tables.unanswered != 0.0).then(|| Cells {
-        tn: tables.pooled().predicted(),
-        fp: tables.unanswered,
-        ..Cells::default()
-    });
-    let all = tables.iter().chain(no_answer);
-    all.map(move |cells| Cells::new(cells.to_array().map(|count| count * scale)))
-}
-
-/// Summed by class, no term is a small difference of large squares.
 pub fn matthews(tables: &Tables) -> Ratio {
-    let (mut covariance, mut true_variance, mut predicted_variance) = (0.0, 0.0, 0.0);
-    for cells @ Cells { tn, fp, fn_, tp } in scaled(tables) {
-        covariance += tp * tn - fp * fn_;
-        true_variance += cells.support() * (tn + fp);
-        predicted_variance += cells.predicted() * (tn + fn_);
-    }
-    Ratio::new(covariance, (true_variance * predicted_variance).sqrt())
+    ClassSum::MATTHEWS.of(tables)
 }
 
-/// Agreement beyond chance, over the most that there could be.
 pub fn cohen_kappa(tables: &Tables) -> Ratio {
-    let (mut beyond_chance, mut possible) = (0.0, 0.0);
-    for cells @ Cells { tn, fp, fn_, tp } in scaled(tables) {
-        beyond_chance += tp * tn - fp * fn_;
-        possible += cells.support() * (tn + fn_);
-    }
-    Ratio::new(beyond_chance, possible)
+    ClassSum::KAPPA.of(tables)
 }
 
 /// LR+ is recall over the false positive rate, and LR- the false negative rate over specificity.

@@ -1,8 +1,8 @@
 //! Every metric that can be asked for by name, with its formula, range and direction.
 
 use super::{
-    Average, ClassMetric, Ratio, Scorer, Verdicts, answer_rate, balanced_accuracy, cohen_kappa,
-    hamming_loss, likelihood_ratios, matthews,
+    Average, ClassMetric, ClassSum, Ratio, Scorer, Verdicts, answer_rate, hamming_loss,
+    likelihood_ratios,
 };
 use crate::Result;
 use crate::counts::{Cells, Shapes, Tables};
@@ -13,7 +13,7 @@ pub enum Formula {
     /// Of the positive class's table.
     Binary(fn(Cells) -> Ratio),
     /// Of the tables of single-label rows.
-    Classes(fn(&Tables) -> Ratio),
+    Classes(ClassSum),
     /// As `Classes`, but it says something even if the truth has one class.
     Answers(fn(&Tables) -> Ratio),
     /// Of any tables. Those of multilabel rows come with their shapes.
@@ -131,9 +131,9 @@ const OTHERS: [(&str, Metric, &str); 23] = {
         ("zero_one_loss",             row(Rows(|tables, shapes| Verdicts::new(tables, shapes).error_rate()), UNIT,      LOW,  S::Wrong), "error rate"),
         ("hamming_loss",              row(Rows(|tables, shapes| hamming_loss(tables, shapes.is_some())),     UNIT,      LOW,  S::Dependent), "Hamming loss"),
         ("answer_rate",               row(Answers(answer_rate),                                              UNIT,      HIGH, S::Answered), "answer rate"),
-        ("balanced_accuracy",         row(Classes(|tables| balanced_accuracy(tables, false)),                UNIT,      HIGH, S::Recalls), "balanced accuracy"),
-        ("matthews_corrcoef",         Metric { convention: Some(0.0), ..row(Classes(matthews),               SIGNED,    HIGH, S::Cells) }, "Matthews correlation"),
-        ("cohen_kappa",               row(Classes(cohen_kappa),                                              SIGNED,    HIGH, S::Cells), "Cohen's kappa"),
+        ("balanced_accuracy",         row(Classes(ClassSum::BALANCED_ACCURACY),                              UNIT,      HIGH, S::Recalls), "balanced accuracy"),
+        ("matthews_corrcoef",         Metric { convention: Some(0.0), ..row(Classes(ClassSum::MATTHEWS),     SIGNED,    HIGH, S::Cells) }, "Matthews correlation"),
+        ("cohen_kappa",               row(Classes(ClassSum::KAPPA),                                          SIGNED,    HIGH, S::Cells), "Cohen's kappa"),
         ("positive_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[0]),                       UNBOUNDED, HIGH, S::OneClass), "positive likelihood ratio"),
         ("negative_likelihood_ratio", row(Binary(|cells| likelihood_ratios(cells)[1]),                       UNBOUNDED, LOW,  S::OneClass), "negative likelihood ratio"),
         ("flag_rate",                 row(Binary(flag_rate),                                              UNIT,      LOW,  S::Share), "flag rate"),
@@ -273,6 +273,33 @@ impl Metric {
         self.is_average() || matches!(self.formula, Formula::Classes(_))
     }
 
+    /// Whether it is of the rows of one class, or of each row on its own, and so can be estimated
+    /// from a sample whose truth has one class.
+    pub fn suits_one_class(&self) -> bool {
+        use {ClassMetric::*, ScoreMetric::*};
+        match self.formula {
+            Formula::PerClass(Recall | Fnr | Specificity | Fpr, Average::Binary) => true,
+            Formula::Scores(metric) => matches!(metric, LogLoss | BrierScore),
+            Formula::Binary(_) => self.statistic == Statistic::Share,
+            Formula::PerClass(..) | Formula::Classes(_) | Formula::OverClasses(..) => false,
+            Formula::Rows(_) | Formula::Answers(_) | Formula::Top(_) | Formula::ReciprocalRank => {
+                true
+            }
+        }
+    }
+
+    /// The first metric with this statistic, if that is a share of all rows.
+    pub fn of_all_rows(statistic: Statistic) -> Option<Self> {
+        let is_share =
+            matches!(statistic, Statistic::Right | Statistic::Wrong | Statistic::Answered);
+        OTHERS.iter().map(|row| row.1).find(|own| is_share && own.statistic == statistic)
+    }
+
+    /// The metric itself, of a `neg_` form.
+    pub fn unsigned(self) -> Self {
+        Self { sign: 1.0, ..self }
+    }
+
     /// Metrics that are one quantity in this setting get one answer.
     pub fn statistic(&self, setting: Setting) -> Statistic {
         use {Average::*, ClassMetric::*, Statistic::*};
@@ -304,7 +331,8 @@ impl Metric {
             Formula::Classes(_) | Formula::Answers(_) if shapes.is_some() => {
                 refuse!("This metric is not defined for multilabel data.")
             }
-            Formula::Classes(formula) | Formula::Answers(formula) => formula(tables),
+            Formula::Classes(formula) => formula.of(tables),
+            Formula::Answers(formula) => formula(tables),
             Formula::Rows(formula) => formula(tables, shapes),
             _ => {
                 self.check_needs_no_class_scores()?;

@@ -12,6 +12,7 @@ pub use class_scores::{
     ClassBatch, ClassJob, USUAL_THRESHOLD, count_class_scores, count_ranked, count_tag_scores,
 };
 pub use encode::Missing;
+pub use encode::buckets::buckets;
 pub use encode::classes::Truth;
 pub use encode::indicators::one_hot_classes;
 pub use losses::{Loss, LossJob, LossSums, sum_losses};

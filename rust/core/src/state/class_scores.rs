@@ -10,6 +10,7 @@ use crate::counts::{
     Totals,
 };
 use crate::labels::{Kinds, Label, Labels};
+use crate::metrics::variation::{self, Found, Reason, Second};
 use crate::metrics::{
     Answer, Formula, Metric, Question, ScoreMetric, default_positive, positive_class,
 };
@@ -71,6 +72,15 @@ impl ClassScores {
             refuse!("This needs one true class a row. For one label of several, use its curve.");
         }
         Ok(())
+    }
+
+    /// Those whose curves a question is about.
+    fn scored_classes(&self, counts: &ClassCounts, question: &Question) -> Result<Vec<Label>> {
+        Ok(match &question.labels {
+            _ if !question.metric.is_average() => vec![question.positive.clone()],
+            Some(listed) => listed.values.clone(),
+            None => self.classes(counts)?.values,
+        })
     }
 
     /// The curves of some classes, or none if there are no rows.
@@ -177,7 +187,7 @@ impl Kind for ClassScores {
             questions.iter().filter(|own| !own.metric.needs_scores()).cloned().collect();
         let line = self.top.line(&top_of(snapshot), group, &of_labels, threads)?;
         let mut of_labels = line.answers.into_iter();
-        let answer = |Question { metric, positive, labels, .. }: &Question| {
+        let answer = |question @ Question { metric, .. }: &Question| {
             if !metric.needs_scores() {
                 return Ok(of_labels.next().unwrap_or_default());
             }
@@ -185,16 +195,52 @@ impl Kind for ClassScores {
             if let Some(ratio) = metric.of_class_sums(sums, counts.sums.labels.len()) {
                 return Ok(Answer::of(ratio));
             }
-            let classes = match labels {
-                _ if !metric.is_average() => vec![positive.clone()],
-                Some(listed) => listed.values.clone(),
-                None => self.classes(counts)?.values,
-            };
+            let classes = self.scored_classes(counts, question)?;
             metric
                 .of_curves(&self.curves_of((counts, sums), &classes), resolution, threads)
                 .map(Answer::of)
         };
         Ok(Line { answers: questions.iter().map(answer).collect::<Result<_>>()?, ..line })
+    }
+
+    fn variation(
+        &self,
+        snapshot: &Snapshot<ClassCounts>,
+        second: Second<'_, ClassCounts>,
+        question: &Question,
+        threads: Threads,
+    ) -> Result<Found> {
+        let (metric, counts) = (question.metric, &*snapshot.counts);
+        if !metric.needs_scores() {
+            return self.top.variation(
+                &top_of(snapshot),
+                second.map(|own| &*own.top),
+                question,
+                threads,
+            );
+        }
+        let (sums, design) = (counts.sums.whole()?, second.map(|own| &own.sums).design()?);
+        let (columns, resolution) = (&counts.sums.labels, self.resolution(&snapshot.profile));
+        if let Some(ratio) = metric.of_class_sums(sums, columns.len()) {
+            let found = ratio
+                .value()
+                .map(|_| variation::of_class_sums(&metric, sums, &design, columns.len()));
+            return Ok(
+                found.map_or(Err(Reason::Undefined), |found| found.unwrap_or(Err(Reason::Gaps)))
+            );
+        }
+        let places = self
+            .scored_classes(counts, question)?
+            .into_iter()
+            .filter_map(|label| columns.position(&label));
+        let curves: Vec<_> =
+            places.map(|at| (sums.curve(at), design.map(|own| own.curve(at)))).collect();
+        match &curves[..] {
+            [(curve, design)] if !metric.is_average() => {
+                variation::of_curve(metric, curve, design, resolution, threads)
+            }
+            _ => variation::over_curves(metric, &curves, self.top.multilabel, resolution, threads),
+        }
     }
 
     fn save(&self, snapshot: &Snapshot<ClassCounts>, threads: Threads) -> Result<Fields> {
@@ -203,10 +249,11 @@ impl Kind for ClassScores {
         let of_group = |sums: &ClassSums| {
             let bins = sums.bins.iter().flat_map(|bin| [bin.weight, bin.positives, bin.expected]);
             // JSON has no infinity.
-            let log_loss = sums.log_loss.is_finite().then_some(sums.log_loss);
+            let log_loss = sums.log_loss.into_iter().take_while(|sum| sum.is_finite());
+            let losses = sums.brier.into_iter().chain([sums.mistaken_squares]).chain(log_loss);
             Saved::Record(vec![
                 ("ranks", Saved::Amounts(sums.ranks.clone())),
-                ("losses", reals([sums.brier].into_iter().chain(log_loss).collect())),
+                ("losses", reals(losses.collect())),
                 ("bins", reals(bins.collect())),
             ])
         };
@@ -248,14 +295,16 @@ impl Kind for ClassScores {
         let mut parts = Vec::new();
         for (part, &rows) in all.iter().zip(&groups.rows) {
             let (losses, bins) = (part.amounts("losses")?, part.amounts("bins")?);
-            if !(1..=2).contains(&losses.len()) || bins.len() != 3 * CALIBRATION_BINS {
+            if !(3..=5).contains(&losses.len()) || bins.len() != 3 * CALIBRATION_BINS {
                 refuse!("a group's losses or bins have the wrong length");
             }
             let bin = |at: usize| [0, 1, 2].map(|field| bins.real(3 * at + field));
             let sums = ClassSums {
                 ranks: part.amounts("ranks")?,
-                brier: losses.real(0),
-                log_loss: losses.to_reals().get(1).copied().unwrap_or(f64::INFINITY),
+                brier: [losses.real(0), losses.real(1)],
+                mistaken_squares: losses.real(2),
+                log_loss: [3, 4]
+                    .map(|at| losses.to_reals().get(at).copied().unwrap_or(f64::INFINITY)),
                 bins: std::array::from_fn(bin).map(|[weight, positives, expected]| Bin {
                     weight,
                     positives,

@@ -8,6 +8,7 @@ use crate::counts::{
     Pairs, Shapes, Snapshot, Tables, Totals,
 };
 use crate::labels::{Label, Labels};
+use crate::metrics::variation::{self, Found, Second};
 use crate::metrics::{ClassMetric, Metric, Question, Scorer, default_positive, positive_class};
 use crate::runtime::{Threads, memory};
 use crate::scan::{Batch, PairStream, Rules};
@@ -170,6 +171,17 @@ impl Kind for Confusion {
                 .map(|question| question.answer(&totals, shapes))
                 .collect::<Result<_>>()?,
         })
+    }
+
+    fn variation(
+        &self,
+        snapshot: &Snapshot<LabelCounts>,
+        second: Second<'_, LabelCounts>,
+        question: &Question,
+        _: Threads,
+    ) -> Result<Found> {
+        memory::check_room(8 * snapshot.counts.footprint(), "reading so many counts")?;
+        variation::of_labels(question, &snapshot.counts, second)
     }
 
     fn save(&self, snapshot: &Snapshot<LabelCounts>, _: Threads) -> Result<Fields> {

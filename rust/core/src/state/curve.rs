@@ -9,6 +9,7 @@ use crate::counts::{
     Resolution, Scale, Snapshot,
 };
 use crate::labels::{Kinds, Label, Labels};
+use crate::metrics::variation::{self, Found, Second};
 use crate::metrics::{Answer, Metric, Question, default_positive, named_or_default};
 use crate::runtime::{Threads, memory};
 use crate::scan::Missing;
@@ -147,6 +148,22 @@ impl Kind for Curve {
             true_classes: classes,
             answers: questions.iter().map(answer).collect::<Result<_>>()?,
         })
+    }
+
+    fn variation(
+        &self,
+        Snapshot { counts, profile }: &Snapshot<Scores>,
+        second: Second<'_, Scores>,
+        question: &Question,
+        threads: Threads,
+    ) -> Result<Found> {
+        variation::of_curve(
+            question.metric,
+            counts.whole()?,
+            &second.design()?,
+            self.resolution(profile),
+            threads,
+        )
     }
 
     fn save(&self, snapshot: &Snapshot<Scores>, threads: Threads) -> Result<Fields> {

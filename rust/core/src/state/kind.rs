@@ -6,6 +6,7 @@ use super::{Fields, Stored};
 use crate::Result;
 use crate::counts::{GroupedCounts, Groups, Snapshot};
 use crate::labels::{Label, Labels};
+use crate::metrics::variation::{Found, Second};
 use crate::metrics::{Answer, Question, ZeroDivision};
 use crate::runtime::Threads;
 
@@ -63,6 +64,15 @@ pub trait Kind: Clone + Send + Sync {
         questions: &[Question],
         threads: Threads,
     ) -> Result<Line>;
+
+    /// For all groups together.
+    fn variation(
+        &self,
+        snapshot: &Snapshot<Self::Counts>,
+        second: Second<'_, Self::Counts>,
+        question: &Question,
+        threads: Threads,
+    ) -> Result<Found>;
 
     /// The fields beyond those that every kind has.
     fn save(&self, snapshot: &Snapshot<Self::Counts>, threads: Threads) -> Result<Fields>;

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{Kind, View};
 use crate::Result;
-use crate::counts::{Counts, GroupedCounts, PartialSums, Profile, Snapshot};
+use crate::counts::{
+    Counts, GroupedCounts, Part, PartialSums, Profile, Sampled, Sampling, Snapshot,
+};
 use crate::labels::{Keys, Labels};
 use crate::runtime::{ForkSafeMutex, interruption};
 
@@ -23,8 +25,9 @@ struct Shared<K: Kind> {
 struct Contents<C> {
     /// The first rows settle the names of the key columns.
     key_names: Option<Arc<[String]>>,
-    parts: Vec<Arc<C>>,
+    parts: Vec<Arc<Part<C>>>,
     profile: Profile,
+    sampling: Sampling,
     extent: Extent,
     /// How often parts have been added, other than from the open table.
     additions: u64,
@@ -40,19 +43,23 @@ pub struct Extent {
 }
 
 impl<C: GroupedCounts> Contents<C> {
-    fn of(key_names: &[String], Snapshot { counts, profile }: Snapshot<C>) -> Self {
-        let mut contents = Self { key_names: Some(key_names.into()), ..Self::default() };
-        contents.push(counts, profile);
+    fn of(key_names: &[String], Sampled { snapshot, sampling, second }: Sampled<C>) -> Self {
+        let mut contents = Self { key_names: Some(key_names.into()), sampling, ..Self::default() };
+        contents.push(Part { counts: snapshot.counts, second }, snapshot.profile);
         contents
     }
 
+    fn counts(&self) -> Vec<Arc<C>> {
+        self.parts.iter().map(|part| part.counts.clone()).collect()
+    }
+
     /// `profile` covers the earlier parts too.
-    fn push(&mut self, part: Arc<C>, profile: Profile) {
-        self.extent.rows += part.groups().rows.iter().sum::<u64>();
-        self.extent.dropped += part.groups().dropped.iter().sum::<u64>();
+    fn push(&mut self, part: Part<C>, profile: Profile) {
+        self.extent.rows += part.counts.groups().rows.iter().sum::<u64>();
+        self.extent.dropped += part.counts.groups().dropped.iter().sum::<u64>();
         (self.extent.weighted, self.profile) = (profile.weighted, profile);
         self.extent.version += 1;
-        self.parts.push(part);
+        self.parts.push(part.into());
     }
 
     #[inline]
@@ -68,6 +75,10 @@ impl<C: GroupedCounts> Contents<C> {
 
     fn plus(&self, other: &Self, names: &Arc<[String]>) -> Result<Self> {
         self.check_keys(names)?;
+        let sampling = self
+            .key_names
+            .as_ref()
+            .map_or(Ok(other.sampling), |_| self.sampling.plus(other.sampling))?;
         let (profile, (own, theirs)) =
             (self.profile.plus(&other.profile)?, (self.extent, other.extent));
         let extent = Extent {
@@ -81,6 +92,7 @@ impl<C: GroupedCounts> Contents<C> {
             key_names: Some(names.clone()),
             parts,
             profile,
+            sampling,
             extent,
             additions: self.additions + 1,
         })
@@ -102,7 +114,7 @@ impl<K: Kind> State<K> {
             if let Some(table) = open {
                 // A new table starts with no labels or keys, so reading costs only what was added.
                 if let Some(Snapshot { counts, profile }) = self.kind.close(table)? {
-                    contents.push(counts, profile);
+                    contents.push(Part { counts, second: None }, profile);
                 }
                 *open = None;
             }
@@ -120,6 +132,7 @@ impl<K: Kind> State<K> {
     ) -> Result<()> {
         self.shared.with(|Shared { contents, open }| {
             contents.check_keys(key_names)?;
+            contents.sampling.plus(Sampling::Rows)?;
             count(open.get_or_insert_with(|| start(contents.profile.clone())))?;
             contents.key_names.get_or_insert_with(|| key_names.into());
             Ok(())
@@ -153,7 +166,7 @@ impl<K: Kind> State<K> {
         loop {
             let seen = self.merged(false)?;
             seen.check_keys(names)?;
-            self.kind.admit(&seen.parts, &new.parts)?;
+            self.kind.admit(&seen.counts(), &new.counts())?;
             interruption::check_now()?;
             // If other parts came meanwhile, these have to be admitted beside those too.
             let is_added = self.locked(|contents| {
@@ -170,8 +183,8 @@ impl<K: Kind> State<K> {
     }
 
     /// Adds the counts of a batch. A failure or an interruption leaves the state as it was.
-    pub fn include(&self, key_names: &[String], part: Snapshot<K::Counts>) -> Result<()> {
-        self.append(&Contents::of(key_names, part))
+    pub fn include(&self, key_names: &[String], part: impl Into<Sampled<K::Counts>>) -> Result<()> {
+        self.append(&Contents::of(key_names, part.into()))
     }
 
     pub fn add(&self, other: &Self) -> Result<()> {
@@ -180,26 +193,24 @@ impl<K: Kind> State<K> {
 
     /// Adds `other` under a new label for each of those that it has.
     pub fn add_renamed(&self, other: &View<K>, names: &Labels) -> Result<()> {
-        let View { key_names: Some(key_names), snapshot, .. } = other else {
-            return Ok(());
-        };
-        let counts = self.kind.renamed(&snapshot.counts, names)?;
-        counts.labels().check("The labels")?;
-        let profile = Profile { kinds: counts.labels().kinds, ..snapshot.profile.clone() };
-        self.include(key_names, Snapshot { counts: counts.into(), profile })
+        let Some(key_names) = &other.key_names else { return Ok(()) };
+        let renamed = other.derive(|View { snapshot, .. }| {
+            let counts = self.kind.renamed(&snapshot.counts, names)?;
+            counts.labels().check("The labels")?;
+            let profile = Profile { kinds: counts.labels().kinds, ..snapshot.profile.clone() };
+            Ok(Snapshot { counts: counts.into(), profile })
+        });
+        self.include(key_names, renamed?)
     }
 
     /// Gives each group a new key, of any type. Does nothing and returns false if the counts
     /// have changed since they had this `version`.
     pub fn rename_keys(&self, version: u64, keys: &Keys) -> Result<bool> {
-        let seen = self.merged(true)?;
-        let Some(counts) = seen.parts.first().filter(|_| seen.extent.version == version) else {
-            return Ok(seen.parts.is_empty());
-        };
-        if keys.len != counts.groups().len() {
-            refuse!("There are {} groups to rename, not {}.", counts.groups().len(), keys.len);
+        let seen = self.view()?;
+        if seen.key_names.is_none() || seen.extent.version != version {
+            return Ok(seen.key_names.is_none());
         }
-        let renamed = Arc::new(counts.with_keys(keys)?);
+        let renamed = Arc::new(seen.with_keys(keys)?);
         self.locked(|contents| {
             let is_current = contents.extent.version == version;
             if is_current {
@@ -218,19 +229,13 @@ impl<K: Kind> State<K> {
     /// A copy whose groups will each have all its classes.
     pub fn copy_for_groups(&self) -> Result<Self> {
         let contents = self.merged(true)?;
-        let fixed = contents.parts.first().map(|counts| self.kind.for_groups(counts).into());
+        let fixed = contents.parts.first().map(|part| self.kind.for_groups(&part.counts).into());
         Ok(Self::holding(fixed.unwrap_or_else(|| self.kind.clone()), contents))
     }
 
     /// One group on its own.
     pub fn part(&self, group: usize) -> Result<Self> {
-        let Snapshot { counts, profile } = self.snapshot_of(self.merged(true)?);
-        if group >= counts.groups().len() {
-            refuse!("There is no group number {group}.");
-        }
-        let profile = Profile { key_kinds: Vec::new(), ..profile };
-        let own = Snapshot { counts: counts.part(group).into(), profile };
-        Ok(Self::holding(self.kind.clone(), Contents::of(&[], own)))
+        Ok(Self::holding(self.kind.clone(), Contents::of(&[], self.view()?.group(group)?)))
     }
 
     pub fn key_names(&self) -> Option<Arc<[String]>> {
@@ -245,10 +250,11 @@ impl<K: Kind> State<K> {
     pub fn merging_due(&self, wholly: bool) -> usize {
         self.shared.with(|shared| {
             let parts = &shared.contents.parts;
-            let is_due = |pair: &[Arc<K::Counts>]| wholly || pair[0].size() <= 2 * pair[1].size();
+            let is_due =
+                |pair: &[Arc<Part<K::Counts>>]| wholly || pair[0].size() <= 2 * pair[1].size();
             let Some(first) = parts.windows(2).position(is_due) else { return 0 };
             let later = parts[first..].iter().map(|part| part.size()).sum();
-            let carry = |sum: usize, part: &Arc<K::Counts>| {
+            let carry = |sum: usize, part: &Arc<Part<K::Counts>>| {
                 if part.size() <= 2 * sum { sum + part.size() } else { sum }
             };
             parts[..first].iter().rfold(later, carry)
@@ -257,14 +263,17 @@ impl<K: Kind> State<K> {
 
     /// All the counts so far, which later rows do not change.
     pub fn view(&self) -> Result<View<K>> {
-        let contents = self.merged(true)?;
-        let (kind, key_names, extent) =
-            (self.kind.clone(), contents.key_names.clone(), contents.extent);
-        Ok(View { kind, key_names, extent, snapshot: self.snapshot_of(contents) })
-    }
-
-    fn snapshot_of(&self, mut merged: Contents<K::Counts>) -> Snapshot<K::Counts> {
-        let counts = merged.parts.pop().unwrap_or_else(|| self.kind.no_counts().into());
-        Snapshot { counts, profile: merged.profile }
+        let Contents { key_names, mut parts, profile, sampling, extent, .. } = self.merged(true)?;
+        let blank = || Part { counts: self.kind.no_counts().into(), second: None };
+        let Part { counts, second } = parts.pop().map_or_else(blank, Arc::unwrap_or_clone);
+        let (kind, second) = (self.kind.clone(), second.filter(|_| sampling.has_second_counts()));
+        Ok(View {
+            kind,
+            key_names,
+            extent,
+            snapshot: Snapshot { counts, profile },
+            sampling,
+            second,
+        })
     }
 }

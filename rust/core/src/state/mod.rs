@@ -11,6 +11,7 @@ mod kind;
 mod life_cycle;
 mod saved;
 mod scores;
+mod second_counts;
 mod view;
 
 pub use class_scores::ClassScores;

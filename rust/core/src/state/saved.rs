@@ -2,7 +2,7 @@
 
 use super::{Kind, State, View};
 use crate::column::{Column, Reading, Scratch, read_numbers};
-use crate::counts::{Amounts, GroupedCounts, Groups, Scale};
+use crate::counts::{Amounts, GroupedCounts, Groups, Sampling, Scale, Snapshot};
 use crate::labels::{Keys, Labels, footprint};
 use crate::runtime::Threads;
 use crate::runtime::memory::check_room;
@@ -132,41 +132,62 @@ fn numbers<T: Reading>(column: &Column<'_>) -> Result<Vec<T>> {
 
 impl<K: Kind> View<K> {
     pub fn save(&self, threads: Threads) -> Result<Saved> {
-        self.check_room(2)?;
-        let (counts, profile) = (self.counts(), &self.snapshot.profile);
-        let Groups { keys, rows, dropped } = counts.groups();
-        let sizes = |sizes: &[u64]| {
-            Saved::Amounts(Amounts::Whole(sizes.iter().map(|&n| n as i64).collect()))
-        };
         let names =
             |names: &[String]| Saved::List(names.iter().cloned().map(Saved::Text).collect());
         let mut fields = vec![
             ("by", self.key_names.as_deref().map_or(Saved::Null, names)),
-            ("weighted", Saved::Flag(profile.weighted)),
-            ("labels", Saved::Labels(counts.labels().clone())),
+            ("weighted", Saved::Flag(self.snapshot.profile.weighted)),
+        ];
+        fields.extend(self.save_counts(threads)?);
+        let second = self.second_view().map(|own| own.save_counts(threads)).transpose()?;
+        fields.extend([
+            ("sampling", Saved::Text(self.sampling.name().into())),
+            ("second", second.map_or(Saved::Null, Saved::Record)),
+        ]);
+        Ok(Saved::Record(fields))
+    }
+
+    fn save_counts(&self, threads: Threads) -> Result<Fields> {
+        self.check_room(2)?;
+        let Groups { keys, rows, dropped } = self.counts().groups();
+        let sizes = |sizes: &[u64]| {
+            Saved::Amounts(Amounts::Whole(sizes.iter().map(|&n| n as i64).collect()))
+        };
+        let mut fields = vec![
+            ("labels", Saved::Labels(self.counts().labels().clone())),
             ("keys", Saved::Keys(keys.clone())),
             ("rows", sizes(rows)),
             ("dropped", sizes(dropped)),
         ];
         fields.extend(self.kind.save(&self.snapshot, threads)?);
-        Ok(Saved::Record(fields))
+        Ok(fields)
     }
 }
 
 impl<K: Kind> State<K> {
     /// Adds what [`View::save`] gave.
     pub fn restore<S: Stored>(&self, saved: &S) -> Read<(), S> {
-        let (by, rows) = (saved.field("by")?, saved.wholes("rows")?);
+        let (by, weighted) = (saved.field("by")?, saved.field("weighted")?.flag()?);
         let names =
             (!by.is_null()).then(|| by.items()?.iter().map(S::text).collect::<Read<Vec<_>, S>>());
-        let (names, keys) = (names.transpose()?, saved.field("keys")?.keys(Some(rows.len()))?);
-        if names.as_ref().map_or(!rows.is_empty(), |names| names.len() != keys.columns()) {
+        let (names, snapshot) = (names.transpose()?, self.restore_counts(saved, weighted)?);
+        let groups = snapshot.counts.groups();
+        if names.as_ref().map_or(!groups.is_empty(), |names| names.len() != groups.keys.columns()) {
             refuse!("by, keys and rows do not fit each other");
         }
+        let (sampling, second) =
+            (Sampling::named(&saved.field("sampling")?.text()?)?, saved.field("second")?);
+        let second =
+            (!second.is_null()).then(|| self.restore_counts(&second, weighted)).transpose()?;
+        let view = View { snapshot, ..Self::new(self.kind.clone()).view()? };
+        let sampled = view.sampled(sampling, second.map(|own| own.counts))?;
+        Ok(names.map_or(Ok(()), |names| self.include(&names, sampled))?)
+    }
+
+    fn restore_counts<S: Stored>(&self, saved: &S, weighted: bool) -> Read<Snapshot<K::Counts>, S> {
+        let rows = saved.wholes("rows")?;
+        let keys = saved.field("keys")?.keys(Some(rows.len()))?;
         let groups = Groups { keys, rows, dropped: saved.wholes("dropped")? };
-        let (labels, weighted) =
-            (saved.field("labels")?.labels()?, saved.field("weighted")?.flag()?);
-        let snapshot = self.kind.restore(saved, labels, groups, weighted)?;
-        Ok(names.map_or(Ok(()), |names| self.include(&names, snapshot))?)
+        self.kind.restore(saved, saved.field("labels")?.labels()?, groups, weighted)
     }
 }

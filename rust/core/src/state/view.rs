@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Asked, Extent, Kind, Line};
-use crate::counts::{Counts, GroupedCounts, Groups, Snapshot};
+use crate::counts::{Counts, GroupedCounts, Groups, Sampling, Snapshot};
 use crate::labels::Labels;
 use crate::metrics::{Answer, Question, ZeroDivision};
 use crate::runtime::{Threads, memory};
@@ -15,6 +15,8 @@ pub struct View<K: Kind> {
     pub key_names: Option<Arc<[String]>>,
     pub extent: Extent,
     pub snapshot: Snapshot<K::Counts>,
+    pub sampling: Sampling,
+    pub second: Option<Arc<K::Counts>>,
 }
 
 impl<K: Kind> View<K> {

@@ -16,6 +16,8 @@ mod tops;
 pub use ranked::count_ranked;
 pub use tags::{USUAL_THRESHOLD, count_tag_scores};
 
+use std::f64::consts::LN_2;
+
 use self::exponential::Real;
 use self::one_class::{OneClass, Outcome};
 use self::rows::{DROPPED, PURPOSE, Rows};
@@ -99,7 +101,7 @@ fn score_rows<T: Real>(
     }
     let edges = Resolution { precision: Precision::of(T::DTYPE), digits: None }
         .even_edges(CALIBRATION_BINS);
-    let mut sums = sum_rows(&outcomes, rows, Some(&edges))?;
+    let mut sums = sum_rows(&outcomes, rows, Some((&edges, classes.len())))?;
     if job.curves {
         let mut columns = in_sorted_order(columns, classes);
         columns.push((classes.len(), outcomes.iter().map(|own| T::of(own.confidence)).collect()));
@@ -130,15 +132,26 @@ fn blank_sums(rows: &Rows) -> Result<Vec<ClassSums>> {
     Ok(vec![ClassSums::default(); rows.group_count()])
 }
 
-/// Without the `edges` of the bins, only the ranks are summed.
-fn sum_rows(outcomes: &[Outcome], rows: &Rows, edges: Option<&[f64]>) -> Result<Vec<ClassSums>> {
+/// To within 0.06, from the number's bits, which rise almost as its logarithm does.
+#[inline(always)]
+fn rough_neg_log(number: f64) -> f64 {
+    (1f64.to_bits() as i64 - number.to_bits() as i64) as f64 * (LN_2 / (1u64 << 52) as f64)
+}
+
+/// `scored` has the edges of the bins and the number of classes. Without it, only ranks are summed.
+fn sum_rows(
+    outcomes: &[Outcome],
+    rows: &Rows,
+    scored: Option<(&[f64], usize)>,
+) -> Result<Vec<ClassSums>> {
     fn sum<W: Amount>(
         outcomes: &[Outcome],
         rows: &Rows,
-        edges: Option<&[f64]>,
+        scored: Option<(&[f64], usize)>,
         weight_of: impl Fn(usize) -> W,
     ) -> Result<Vec<ClassSums>> {
         let (mut all, mut ranks) = (blank_sums(rows)?, vec![Vec::new(); rows.group_count()]);
+        let per_rival = scored.map_or(1.0, |(_, classes)| 1.0 / (classes.max(2) - 1) as f64);
         for (row, (outcome, &class)) in outcomes.iter().zip(&rows.classes).enumerate() {
             interruption::check_at(row)?;
             if class >= DROPPED {
@@ -151,9 +164,15 @@ fn sum_rows(outcomes: &[Outcome], rows: &Rows, edges: Option<&[f64]>) -> Result<
             ranks[group][rank] += weight;
             let (sums, weight) = (&mut all[group], weight.to_f64());
             // No weight makes nothing even of an infinite loss.
-            if let Some(edges) = edges.filter(|_| weight > 0.0) {
-                sums.log_loss += weight * outcome.log_loss;
-                sums.brier += weight * outcome.brier;
+            if let Some((edges, _)) = scored.filter(|_| weight > 0.0) {
+                for (sums, loss) in
+                    [(&mut sums.log_loss, outcome.log_loss), (&mut sums.brier, outcome.brier)]
+                {
+                    *sums = [sums[0] + weight * loss, sums[1] + weight * loss * loss];
+                }
+                let mistaken =
+                    rough_neg_log((1.0 - outcome.confidence).max(f64::EPSILON) * per_rival);
+                sums.mistaken_squares += weight * mistaken * mistaken;
                 let near = ((outcome.confidence * CALIBRATION_BINS as f64 + 0.5) as usize)
                     .min(CALIBRATION_BINS - 1);
                 sums.bins[near - usize::from(outcome.confidence < edges[near])].add(Bin {
@@ -168,9 +187,9 @@ fn sum_rows(outcomes: &[Outcome], rows: &Rows, edges: Option<&[f64]>) -> Result<
     }
     match &rows.weights {
         Some(weights) => {
-            each_amount!(weights, weights => sum(outcomes, rows, edges, |row| weights[row]))
+            each_amount!(weights, weights => sum(outcomes, rows, scored, |row| weights[row]))
         }
-        None => sum(outcomes, rows, edges, |_| 1i64),
+        None => sum(outcomes, rows, scored, |_| 1i64),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads and checks a block of rows: labels as codes, keys as groups, weights and indicators.
 
+pub mod buckets;
 pub mod classes;
 pub mod encoder;
 pub mod groups;

@@ -6,7 +6,10 @@ use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use super::weighted::Weighted;
 use super::{Scored, packed};
 use crate::Result;
-use crate::counts::{Amounts, Key, Magnitude, PURPOSE, Ranking, Scale, ScoreCounts};
+use crate::counts::{
+    Amount, Amounts, Key, Magnitude, PURPOSE, Ranking, Resolution, Scale, ScoreCounts,
+};
+use crate::metrics::Metric;
 use crate::runtime::{Threads, blocks, memory};
 use crate::scan::encode::weights::{Weight, WeightReader, are_real};
 
@@ -101,26 +104,64 @@ impl Rows {
     ) -> Result<T> {
         match &self.weights {
             Some(weights) => {
-                each_amount!(weights, weights => apply(&Weighted::new(self, weights, threads)?))
+                each_amount!(weights, weights => apply(&Weighted::new(self, Some(weights), threads)?))
             }
             None => apply(&packed::rank_keys(&self.keys, &self.classes, self.scale, threads)?),
         }
     }
 
-    /// The counts of rows without weights, and which of their amounts each row went to.
+    /// The counts of the rows, taken without weights, and which of their amounts each row went to.
     pub fn locate(&self, threads: Threads) -> Result<(ScoreCounts, Vec<i64>)> {
-        let mut ones = memory::zeros(self.keys.len(), PURPOSE)?;
-        ones.fill(1);
-        let ranked = Weighted::<i64>::new(self, &ones, threads)?;
-        let mut cells = ones;
+        let ranked = Weighted::<i64>::new(self, None, threads)?;
+        let mut cells = memory::zeros(self.keys.len(), PURPOSE)?;
         ranked.locate(&mut cells)?;
         Ok((ranked.counts()?, cells))
+    }
+
+    /// The metric, and how it moves with the weight of each row.
+    pub fn influences(
+        &self,
+        metric: Metric,
+        resolution: Resolution,
+        threads: Threads,
+    ) -> Result<(f64, Vec<f64>)> {
+        fn run<A: Amount>(
+            ranked: &Weighted<'_, A>,
+            metric: Metric,
+            resolution: Resolution,
+            out: &mut [f64],
+            threads: Threads,
+        ) -> Result<f64> {
+            let ratio = match metric.of_ranking(ranked, threads)? {
+                Some(ratio) => ratio,
+                None => metric.of_scores(&ranked.counts()?.ranking(), resolution, threads)?,
+            };
+            let (value, mut scatter) = (ratio.value().unwrap_or(f64::NAN), ranked.scatterer(out));
+            metric.each_influence(ranked, resolution, value, false, &mut |_, by_class| {
+                scatter(by_class)
+            })?;
+            Ok(value)
+        }
+        let mut out = memory::zeros(self.keys.len(), PURPOSE)?;
+        let value = match &self.weights {
+            Some(weights) => each_amount!(weights, weights => {
+                run(&Weighted::new(self, Some(weights), threads)?, metric, resolution, &mut out, threads)
+            }),
+            None => run(
+                &Weighted::<i64>::new(self, None, threads)?,
+                metric,
+                resolution,
+                &mut out,
+                threads,
+            ),
+        };
+        Ok((value?, out))
     }
 
     pub fn count(&self, threads: Threads) -> Result<ScoreCounts> {
         match &self.weights {
             Some(weights) => {
-                each_amount!(weights, weights => Weighted::new(self, weights, threads)?.counts())
+                each_amount!(weights, weights => Weighted::new(self, Some(weights), threads)?.counts())
             }
             None => self.rank(threads, |ranking| ScoreCounts::of_rows(ranking, threads)),
         }

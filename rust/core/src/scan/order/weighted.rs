@@ -49,7 +49,8 @@ pub struct Weighted<'r, A> {
 }
 
 impl<'r, A: Amount> Weighted<'r, A> {
-    pub fn new(rows: &'r Rows, unsorted_weights: &[A], threads: Threads) -> Result<Self> {
+    /// Without weights, every row counts once.
+    pub fn new(rows: &'r Rows, unsorted_weights: Option<&[A]>, threads: Threads) -> Result<Self> {
         const PART: usize = 1 << 18;
         let (keys, len) = (&rows.keys[..], rows.keys.len());
         let helpers = threads.for_work(32 * len);
@@ -125,6 +126,21 @@ impl<'r, A: Amount> Weighted<'r, A> {
         Ok(())
     }
 
+    /// Returns a function that takes a number for the positives and one for the negatives of each
+    /// threshold, some thresholds at a time, and writes them to the rows in `out`.
+    pub fn scatterer(&self, out: &mut [f64]) -> impl FnMut([&[f64]; 2]) {
+        let mut places = self.pieces.iter().flat_map(|piece| &self.places[piece.clone()]);
+        move |by_class| {
+            let mut threshold = 0;
+            while threshold < by_class[0].len()
+                && let Some(place) = places.next().copied().map(Place)
+            {
+                out[place.row()] = by_class[place.split(1)[1] as usize][threshold];
+                threshold += usize::from(place.is_last());
+            }
+        }
+    }
+
     /// In a loop of their own, the cache misses overlap.
     fn look_up_keys(&self, rows: &mut [u64]) {
         rows.iter_mut().for_each(|row| *row = self.rows.keys[*row as usize]);
@@ -143,15 +159,19 @@ fn advance<A: Amount>(milestone: [f64; 2], sums: [A; 2]) -> [f64; 2] {
 
 /// Fetches the weight of each place, and closes up over those that have none. Returns how many are
 /// left, and the weight of the positives and of the negatives.
-fn gather<A: Amount>(places: &mut [u64], unsorted: &[A], weights: &mut [A]) -> (usize, [A; 2]) {
+fn gather<A: Amount>(
+    places: &mut [u64],
+    unsorted: Option<&[A]>,
+    weights: &mut [A],
+) -> (usize, [A; 2]) {
     const LOOK_AHEAD: usize = 64;
     let (mut kept, mut sums) = (0, [A::default(); 2]);
     for at in 0..places.len() {
-        if let Some(&later) = places.get(at + LOOK_AHEAD) {
+        if let (Some(unsorted), Some(&later)) = (unsorted, places.get(at + LOOK_AHEAD)) {
             prefetch(unsorted.as_ptr().wrapping_add(Place(later).row()));
         }
         let place = Place(places[at]);
-        let weight = unsorted[place.row()];
+        let weight = unsorted.map_or(A::of_rows(1), |all| all[place.row()]);
         if weight != A::default() {
             (places[kept], weights[kept]) = (place.0, weight);
             sums = add(sums, place.split(weight));

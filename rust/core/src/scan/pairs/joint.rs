@@ -3,7 +3,7 @@
 use super::stream::PairStream;
 use super::{Batch, Rules};
 use crate::Result;
-use crate::counts::{Amounts, NO_ANSWER};
+use crate::counts::{Amounts, Groups, NO_ANSWER};
 use crate::labels::{Label, Labels};
 use crate::runtime::{Threads, interruption};
 use crate::scan::encode::Missing;
@@ -12,18 +12,22 @@ pub struct Joint {
     pub labels: Labels,
     /// The positions of the true label, the first model's and the second's. A cell can repeat.
     pub cells: Vec<[u32; 3]>,
-    pub rows: Amounts,
+    /// Each cell's value in the batch's second key column, if it has one.
+    pub buckets: Vec<i64>,
+    pub amounts: Amounts,
+    pub rows: u64,
     pub dropped: u64,
 }
 
-/// The second model's predictions are the batch's one key column.
+/// The second model's predictions are the batch's first key column.
 pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result<Joint> {
     let pairs = PairStream::count(batch, rules, threads)?.counts;
-    let keys = &pairs.groups.keys;
-    let null = keys.parts.iter().position(|key| *key == Label::Null && !rules.missing_is_wrong);
-    check_second_model(batch, rules, &keys.parts, threads)?;
-    let kept = 0..null.map_or(pairs.cells.len(), |group| pairs.span(group).start);
-    let sides = [&pairs.labels.values, &pairs.labels.values, &keys.parts];
+    let Groups { keys, rows, dropped } = &pairs.groups;
+    let seconds: Vec<_> = (0..keys.len).map(|group| keys.key(group)[0].clone()).collect();
+    check_second_model(batch, rules, &seconds, threads)?;
+    let answered = seconds.partition_point(|key| *key != Label::Null || rules.missing_is_wrong);
+    let kept = 0..pairs.span(answered).start;
+    let sides = [&pairs.labels.values, &pairs.labels.values, &seconds];
     let cells = pairs.cells[kept.clone()].iter();
     let cells = cells.map(|&[second, truth, first]| [truth, first, second].map(|at| at as usize));
     let mut occurs = sides.map(|values| vec![false; values.len()]);
@@ -37,7 +41,7 @@ pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result
     values.sort();
     interruption::check_after(64 * values.len())?;
     values.dedup();
-    let kinds = keys.kinds.iter().fold(pairs.labels.kinds, |all, &kinds| all | kinds);
+    let kinds = keys.kinds.iter().take(1).fold(pairs.labels.kinds, |all, &kinds| all | kinds);
     let labels = Labels { values: values.into_iter().cloned().collect(), kinds };
     if kinds.mixes_numbers_and_text() {
         refuse!(
@@ -51,9 +55,18 @@ pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result
     }
     let place = |side: usize, at: usize| positions[side].get(at).copied().unwrap_or(NO_ANSWER);
     let cells = cells.map(|cell| [0, 1, 2].map(|side| place(side, cell[side]))).collect();
-    let dropped =
-        pairs.groups.dropped.iter().sum::<u64>() + null.map_or(0, |group| pairs.groups.rows[group]);
-    Ok(Joint { labels, cells, rows: pairs.amounts.pick(kept), dropped })
+    let bucket = |cell: &[u32; 3]| match keys.key(cell[0] as usize) {
+        [_, Label::Int(bucket)] => Some(*bucket),
+        _ => None,
+    };
+    Ok(Joint {
+        labels,
+        cells,
+        buckets: pairs.cells[kept.clone()].iter().filter_map(bucket).collect(),
+        amounts: pairs.amounts.pick(kept),
+        rows: rows[..answered].iter().sum(),
+        dropped: dropped.iter().chain(&rows[answered..]).sum(),
+    })
 }
 
 /// Any key makes a group, so a prediction that breaks a rule is found by counting it as one.

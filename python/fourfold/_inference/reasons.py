@@ -1,0 +1,44 @@
+"""The words for each reason why there is no interval."""
+
+from string.templatelib import Template
+
+from .._errors import NoIntervalError
+from .._messages import Message, Option
+
+
+def no_interval(metric: str, reason: str) -> NoIntervalError:
+    return NoIntervalError(Message.of(t"{metric} has no interval: {Message.of(cause(reason))}"))
+
+
+def cause(reason: str) -> Template:
+    """`reason` is a `Reason` of `rust/core/src/metrics/variation/mod.rs`."""
+    cluster = Option("cluster")
+    match reason:
+        case "Undefined":
+            return t"it is undefined on these rows."
+        case "OneClass":
+            return t"the truth has one class, which says nothing of how classes are told apart."
+        case "Pixels":
+            return t"pixels are no independent sample. Pass each image's id as {cluster}."
+        case "WeightsAlone":
+            return (
+                t"these weighted counts lack the sums of the squared weights, as those saved in "
+                t"format version 1 do. Count the rows again."
+            )
+        case "NegativeWeights":
+            return t"some weights are negative."
+        case "FewRows":
+            return t"it rests on a single row."
+        case "FewClusters":
+            return t"there are fewer than 10 clusters, or one of them holds all of a class."
+        case "ThinClasses":
+            return (
+                t"its classes have too few rows, which biases a mean over them beyond correction."
+            )
+        case "LabelsApart":
+            return t"the counts lack which labels shared a row. Pass each row's id as {cluster}."
+        case "Maximum":
+            return t"noise alone raises a widest gap such as KS above the truth. Use roc_auc."
+        case "Gaps":
+            return t"noise alone raises calibration error, so a calibrated model would not hold it."
+    raise NotImplementedError(reason)

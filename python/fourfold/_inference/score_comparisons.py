@@ -1,0 +1,150 @@
+"""Paired tests of two models' scores."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import NoIntervalError
+from .._inputs.sampling import Sample
+from .._types import Array, Data, Floats
+from . import statistics
+from .joint import Units, squares_of
+from .paired_test import FEWEST_BUCKETS, Comparison, Settings, Test, comparison, t_test
+from .reasons import no_interval
+
+_DROPPED = 2
+"""The class that the native module gives a row with something missing."""
+
+
+def _scored_rows(
+    columns: tuple[Data, Data, Data], sample: Sample, pos_label: Any
+) -> tuple[Array, list[Array], Units, int]:
+    """Of the rows that lack nothing: which are positive, the models' scores and their units. Then
+    how many were dropped."""
+    (y_true, *models), buckets = columns, sample.buckets()
+    (classes, a, weights), (others, b, _) = (
+        _core.scored_rows(y_true, scores, sample.weights, name, (pos_label,), sample.missing)
+        for name, scores in zip("ab", models, strict=True)
+    )
+    kept = (classes != _DROPPED) & (others != _DROPPED)
+    if buckets is not None and len(buckets) != len(kept):
+        raise ValueError(
+            f"y_true and cluster differ in length: {len(kept)} rows against {len(buckets)}."
+        )
+    weights, buckets = (None if own is None else own[kept] for own in (weights, buckets))
+    units = Units(weights, squares_of(weights) if sample.has_sampling_weights else None, buckets)
+    return classes[kept], [a[kept], b[kept]], units, len(kept) - int(np.count_nonzero(kept))
+
+
+def compare_scores(
+    columns: tuple[Data, Data, Data], sample: Sample, pos_label: Any, settings: Settings
+) -> Comparison:
+    (y_true, *models), metric, units, dropped = columns, settings.metric, Units(), 0
+    statistic = _core.Metric(metric).statistic()
+    if statistic == "Gaps":
+        raise no_interval(metric, statistic)
+    is_plain = sample.weights is None and sample.cluster is None and sample.missing == "raise"
+    if not is_plain or statistic == "Maximum":
+        y_true, models, units, dropped = _scored_rows(columns, sample, pos_label)
+        pos_label = None
+    if statistic == "Maximum":
+        return comparison(*_redrawn(y_true == 1, models, units, settings), len(y_true), dropped)
+    classes, ((a, of_a), (b, gains)) = _core.score_influences(
+        metric, y_true, models, units.weights, pos_label
+    )
+    rows, is_positive = _effective_rows(classes == 1, units), classes == 1
+    gains -= of_a
+    is_area = _core.Metric(metric).range == (0, 1)
+    if is_area:
+        # As DeLong's variance does, each class allows for its own mean.
+        gains *= math.sqrt(rows[1] / (rows[1] - 1))
+        np.multiply(
+            gains,
+            math.sqrt(rows[0] / (rows[0] - 1) * (rows[1] - 1) / rows[1]),
+            out=gains,
+            where=is_positive,
+        )
+        step, shortfall = 1 / (1 + (min(rows) if statistic == "Pairs" else rows[0])), 1 - max(a, b)
+    else:
+        row = (
+            1.0 if units.squares is None else units.squares.sum() / np.asarray(units.weights).sum()
+        )
+        step, shortfall = row * float(np.abs(gains).max()), min(abs(a), abs(b))
+    # Rare bad rows are to be feared only while the better model has shown few of them.
+    unseen = step**3 / (step + shortfall) if step else 0.0
+    if is_area and statistic != "Pairs" and units.squares is not None:
+        unseen += _heavy_negative_variance(metric, is_positive, models, [a, b], units)
+    method = "delong" if statistic == "Pairs" else "influence"
+    test = t_test(b - a, gains, units, unseen, settings)
+    method = method if units.buckets is None else "jackknife"
+    return comparison([a, b], (*test, method), len(classes), dropped)
+
+
+def _heavy_negative_variance(
+    metric: str, is_positive: Array, models: list[Array], values: list[float], units: Units
+) -> float:
+    """A sampled negative at the top of a ranking costs much more precision than influences show."""
+    weights = np.asarray(units.weights)
+    totals, squares = (np.bincount(is_positive, own) for own in (weights, units.squares))
+    negative, positive = squares / totals
+    if negative <= positive:
+        return 0.0
+    with_one_more = _core.score_influences(
+        metric,
+        np.append(is_positive, False),
+        [np.append(scores, scores.max()) for scores in models],
+        np.append(weights, negative),
+        None,
+    )[1]
+    costs = np.subtract(values, [value for value, _ in with_one_more]) * (1 - positive / negative)
+    return float(costs @ costs) / 2
+
+
+def _effective_rows(is_positive: Array, units: Units) -> list[float]:
+    """How many equal rows the positives are worth, and the negatives."""
+    if units.weights is None:
+        positives = np.count_nonzero(is_positive)
+        rows = [float(positives), float(len(is_positive) - positives)]
+    else:
+        squares = units.weights if units.squares is None else units.squares
+        totals, squares = (np.bincount(~is_positive, own, 2) for own in (units.weights, squares))
+        rows = np.divide(totals * totals, squares, out=np.zeros(2), where=squares > 0).tolist()
+    if min(rows) < 2:
+        raise NoIntervalError("Comparing scores needs at least two rows of each class.")
+    return rows
+
+
+def _redrawn(
+    is_positive: Array, models: list[Array], units: Units, settings: Settings
+) -> tuple[list[float], Test]:
+    """For a widest gap, which no influence describes. Both models share each draw."""
+    _effective_rows(is_positive, units)
+    weights = np.ones(len(is_positive)) if units.weights is None else units.weights * 1.0
+    ranked = [_core.score_cells(is_positive, scores) for scores in models]
+
+    def of_models(draws: Floats) -> list[Floats]:
+        found = []
+        for scores, amounts, cells in ranked:
+            by_cell = np.array([np.bincount(cells, own, len(amounts)) for own in draws])
+            found.append(_core.score_draws(settings.metric, scores, by_cell))
+        return found
+
+    shapes, places, factors = np.ones(len(weights)), np.arange(len(weights)), weights
+    if units.buckets is not None:
+        found, places = np.unique(units.buckets, return_inverse=True)
+        if len(found) < FEWEST_BUCKETS:
+            raise no_interval(f"The difference in {settings.metric}", "FewClusters")
+    elif units.squares is None:
+        shapes, factors = weights, shapes
+
+    def difference(draws: Floats) -> Floats:
+        a, b = of_models(draws[:, places] * factors)
+        return b - a
+
+    draws = statistics.redraw(shapes, difference, settings.resamples, settings.seed)
+    rarer = min(np.count_nonzero(draws <= 0), np.count_nonzero(draws >= 0))
+    p_value = min(1.0, 2 * (int(rarer) + 1) / (len(draws) + 1))
+    test = statistics.middle(draws, settings.confidence), p_value, "dirichlet"
+    return [float(own[0]) for own in of_models(weights[None])], test
