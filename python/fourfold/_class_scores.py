@@ -11,6 +11,7 @@ from ._curve import Curve, filled_bins
 from ._errors import ArgumentError
 from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval, check_averaged
 from ._inputs import class_scores
+from ._inputs.adapters import readable_twice
 from ._messages import Message, Option
 from ._scanning.reading import Reading
 from ._state import Beside, State
@@ -117,6 +118,7 @@ class ClassScores(State):
         if self._update_on_dask(given | {"scores": scores, "ranked": ranked}, by, class_axis=axis):
             return
 
+        scores, ranked = readable_twice(scores), readable_twice(ranked)
         if self.multilabel and axis not in (1, -1):
             raise ArgumentError("Multilabel scores have a row for each row, so class_axis is 1.")
 

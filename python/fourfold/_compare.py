@@ -8,6 +8,7 @@ from ._inference.joint import count_joint
 from ._inference.label_comparisons import compare_counted
 from ._inference.paired_test import Comparison, Settings
 from ._inference.score_comparisons import compare_scores
+from ._inputs.adapters import readable_twice
 from ._inputs.dask_rows import computed_together
 from ._inputs.sampling import Sample, check_weight_kind
 from ._types import Data, Label, Missing, Unknown, WeightKind
@@ -57,7 +58,7 @@ def compare(
     check_averaged(labels, metric)
     check_weight_kind(weight_kind)
     given = {"y_true": y_true, "a": a, "b": b, "sample_weight": sample_weight, "cluster": cluster}
-    y_true, a, b, sample_weight, cluster = computed_together(given)
+    y_true, a, b, sample_weight, cluster = map(readable_twice, computed_together(given))
     settings = Settings(metric, confidence, resamples, seed, labels)
     sample = Sample(sample_weight, cluster, weight_kind, missing)
     if _core.Metric(metric).is_of_scores:

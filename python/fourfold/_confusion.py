@@ -8,6 +8,7 @@ from . import _core
 from ._errors import ArgumentError
 from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval, check_averaged
 from ._inputs import class_scores, tags
+from ._inputs.adapters import readable_twice
 from ._inputs.sampling import check_weight_kind
 from ._scanning.reading import Reading
 from ._state import Beside, State
@@ -121,7 +122,7 @@ class Confusion(State):
         if self.multilabel and scores is not None:
             raise ArgumentError("scores picks one class a row. Apply a threshold instead.")
 
-        lists = self.multilabel and tags.tag_lists(y_true, y_pred)
+        lists, scores = self.multilabel and tags.tag_lists(y_true, y_pred), readable_twice(scores)
 
         def count(counts: Any, batch: dict[str, Data], shape: Any, beside: Beside) -> None:
             truth, predicted = batch["y_true"], batch["y_pred"]

@@ -11,7 +11,7 @@ from ._inference.gates import Verdict, check_are_classes, judge, parse_requireme
 from ._inference.intervals import Interval, Intervals, check_averaged, intervals
 from ._inference.statistics import check_confidence, check_settings
 from ._inputs import shapes
-from ._inputs.adapters import is_dask
+from ._inputs.adapters import is_dask, readable_twice
 from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
 from ._inputs.sampling import Sample, sampling_of
@@ -103,7 +103,10 @@ class State:
         self, columns: dict[str, Data], by: Data, count: Count, *, flat: bool = True
     ) -> None:
         """`columns` has the truth first, and "sample_weight" and "cluster" among the others."""
-        keyed = {name: key_column(data) for name, data in self._key_columns(by).items()}
+        by = self._key_columns(by)
+        if columns["sample_weight"] is not None or columns["cluster"] is not None:
+            columns, by = ({k: readable_twice(v) for k, v in own.items()} for own in (columns, by))
+        keyed = {name: key_column(data) for name, data in by.items()}
         styles: dict[str, Style]
         styles = {name: own.style for name, own in keyed.items() if own.style is not None}
         given = columns | {f"by[{name!r}]": own.data for name, own in keyed.items()}

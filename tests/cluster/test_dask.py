@@ -30,6 +30,7 @@ def rows():
         "score": random.random(2000).round(2),
         "weight": random.integers(0, 5, 2000),
         "country": random.choice(["DE", "NA", None], 2000),
+        "patient": random.integers(0, 200, 2000),
     }
     return pd.DataFrame(columns)
 
@@ -57,6 +58,38 @@ def test_scan(rows, spread):
     assert scanned(spread) == confusion_of(rows)
     curve = ff.Curve.scan(spread, true="label", score="score", pos_label="spam", by="country")
     assert curve == curve_of(rows)
+
+
+@pytest.mark.parametrize("cluster", [None, "patient"])
+def test_intervals_with_weights_and_with_clusters_that_span_partitions(rows, spread, cluster):
+    def results(frame):
+        given = {"sample_weight": frame.weight, "cluster": cluster and frame[cluster]}
+        curve = ff.Curve(frame.label, frame.score, pos_label="spam", by=frame.country, **given)
+        return [
+            ff.Confusion(frame.label, frame.prediction, **given).interval("accuracy"),
+            curve.groups["DE"].interval("roc_auc"),
+            ff.compare(frame.label, frame.prediction, frame.label, **given),
+        ]
+
+    expected = results(rows)
+    for found, own in zip(results(spread), expected, strict=True):
+        assert found == pytest.approx(own)
+    named = {"true": "label", "pred": "prediction", "weight": "weight", "cluster": cluster}
+    assert ff.Confusion.scan(spread, **named).interval("accuracy") == pytest.approx(expected[0])
+    numbered = rows.assign(id=range(len(rows)))
+    predictions = dd.from_pandas(numbered[["id", "prediction", "weight"]], npartitions=3)
+    truth = dd.from_pandas(numbered[["id", "label", "patient"]], npartitions=2)
+    joined = ff.Confusion.scan(predictions, truth=truth, on="id", **named)
+    assert joined.interval("accuracy") == pytest.approx(expected[0])
+
+
+def test_masks_keep_the_id_of_each_image():
+    masks, ids = np.random.default_rng(0).integers(0, 2, (2, 24, 4, 4)), np.arange(24)
+    pieces = [da.from_array(own, chunks=(10, 2, 3)) for own in masks]
+    found = ff.Confusion(*pieces, cluster=da.from_array(ids, chunks=7))
+    assert found.interval("f1") == pytest.approx(ff.Confusion(*masks, cluster=ids).interval("f1"))
+    with pytest.raises(ff.NoIntervalError, match="pixels"):
+        ff.Confusion(*pieces).interval("f1")
 
 
 def test_one_class_against_the_rest(rows):

@@ -49,6 +49,31 @@ def test_curve(frame):
     assert counts == ff.Curve(TRUTH, SCORES, pos_label="spam", by={"day": DAYS})
 
 
+@pytest.mark.parametrize("cluster", [None, "patient"])
+def test_intervals_with_weights_and_with_clusters_that_span_partitions(frame, cluster):
+    visits = frame.withColumn("patient", functions.round(frame.score * 100).cast("decimal(9, 2)"))
+    named = {"true": "label", "weight": "weight", "cluster": cluster}
+    given = {"sample_weight": WEIGHTS, "cluster": cluster and [round(100 * own) for own in SCORES]}
+    labels = ff.Confusion.scan(visits, pred="model.`a`", **named)
+    expected = ff.Confusion(TRUTH, PREDICTED, **given).interval("accuracy")
+    assert labels.interval("accuracy") == pytest.approx(expected)
+    curve = ff.Curve.scan(visits, score="score", pos_label="spam", by="day", **named)
+    expected = ff.Curve(TRUTH, SCORES, pos_label="spam", by={"day": DAYS}, **given)
+    lows = [own.table("roc_auc", intervals=True)["roc_auc_low"] for own in (curve, expected)]
+    assert lows[0] == pytest.approx(lows[1])
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "parquet"])
+def test_clusters_in_the_files_that_spark_writes(frame, format, tmp_path):
+    visits = frame.selectExpr(
+        "label", "`model.``a``` as answer", "cast(round(score * 100) as decimal(9, 2)) as patient"
+    )
+    visits.write.save(str(tmp_path / "visits"), format, header=True)
+    found = ff.Confusion.scan(tmp_path / "visits", true="label", pred="answer", cluster="patient")
+    expected = ff.Confusion(TRUTH, PREDICTED, cluster=[round(100 * own) for own in SCORES])
+    assert found.interval("accuracy") == pytest.approx(expected.interval("accuracy"))
+
+
 def test_no_rows(frame):
     assert ff.Confusion.scan(frame.limit(0), true="label", pred="score").rows == 0
 

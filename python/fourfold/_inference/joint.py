@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._inputs.sampling import Sample
+from .._inputs.sampling import Sample, squared
 from .._types import Array, Data
 
 NO_ANSWER = -1
@@ -37,8 +37,8 @@ class Joint(NamedTuple):
 
 
 def squares_of(weights: Data) -> Array:
-    if (squares := _core.squares(weights)) is None:
-        raise OverflowError("The squares of these weights overflow. Scale sample_weight down.")
+    if (squares := squared(weights)) is None:
+        raise OverflowError("The weights are too large or too small to square. Scale them.")
     return squares
 
 

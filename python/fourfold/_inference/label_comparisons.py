@@ -9,7 +9,7 @@ from .. import _core
 from .._types import Array, Data, Floats
 from . import statistics
 from .joint import NO_ANSWER, Joint
-from .paired_test import Comparison, Settings, Test, comparison, t_test
+from .paired_test import Comparison, Settings, Test, check_spread, comparison, t_test
 from .reasons import no_interval
 
 _OF_ALL_ROWS = ("Right", "Wrong", "Answered")
@@ -41,8 +41,12 @@ def compare_counted(joint: Joint, pos_label: Any, settings: Settings) -> Compari
         _influences(metric, len(labels), position, chosen, cells[:, [0, at]], amounts)
         for at in (1, 2)
     ]
-    if len(np.unique(cells[weights > 0, 0])) < 2 and not facts.suits_one_class:
+    true_classes = np.unique(cells[weights > 0, 0])
+    if len(true_classes) < 2 and not facts.suits_one_class:
         raise no_interval(f"The difference in {metric}", "OneClass")
+    if facts.is_of_one_class or len(true_classes) == 2:
+        side = position if facts.is_of_one_class else true_classes[0]
+        check_spread(cells[:, 0] == side, units, metric)
     (a, bias_a, step_a, of_a), (b, bias_b, step_b, of_b) = models
     unseen = max(step_a, step_b) ** 2 / 2
     test = t_test((b - bias_b) - (a - bias_a), of_b - of_a, units, unseen, settings)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._types import Data, Floats
+from .._types import Array, Data, Floats
 from . import statistics
 from .joint import Units
 from .reasons import no_interval
@@ -50,6 +50,17 @@ def comparison(values: list[float], test: Test, rows: int, dropped: int) -> Comp
     ((low, high), p_value, method), difference = test, values[1] - values[0]
     low, high = min(low, difference), max(high, difference)
     return Comparison(values[0], values[1], difference, low, high, p_value, method, rows, dropped)
+
+
+def check_spread(is_positive: Array, units: Units, metric: str) -> None:
+    """A cluster that holds all of a class hides how that class varies: its influences cancel."""
+    weights, _, buckets = units
+    if buckets is None:
+        return
+    for side in (is_positive, ~is_positive):
+        sizes = np.bincount(buckets[side], None if weights is None else weights[side])
+        if np.count_nonzero(sizes) == 1:
+            raise no_interval(f"The difference in {metric}", "FewClusters")
 
 
 def t_test(

@@ -23,7 +23,8 @@ def cause(reason: str) -> Template:
         case "WeightsAlone":
             return (
                 t"these weighted counts lack the sums of the squared weights, as those saved in "
-                t"format version 1 do. Count the rows again."
+                t"format version 1 do, and those of weights beyond 1e-140 to 1e140. Count the rows "
+                t"again, with any such weights scaled."
             )
         case "NegativeWeights":
             return t"some weights are negative."

@@ -11,7 +11,15 @@ from .._inputs.sampling import Sample
 from .._types import Array, Data, Floats
 from . import statistics
 from .joint import Units, squares_of
-from .paired_test import FEWEST_BUCKETS, Comparison, Settings, Test, comparison, t_test
+from .paired_test import (
+    FEWEST_BUCKETS,
+    Comparison,
+    Settings,
+    Test,
+    check_spread,
+    comparison,
+    t_test,
+)
 from .reasons import no_interval
 
 _DROPPED = 2
@@ -49,6 +57,7 @@ def compare_scores(
     if not is_plain or statistic == "Maximum":
         y_true, models, units, dropped = _scored_rows(columns, sample, pos_label)
         pos_label = None
+        check_spread(y_true == 1, units, metric)
     if statistic == "Maximum":
         return comparison(*_redrawn(y_true == 1, models, units, settings), len(y_true), dropped)
     classes, ((a, of_a), (b, gains)) = _core.score_influences(

@@ -1,11 +1,12 @@
 """Reduces the containers of other libraries to the few forms that the native module reads.
 
 A form is a tuple that starts with its name. Data stays where it lies wherever its layout allows.
-No library is imported here: one that the program has not loaded cannot have made the input.
+No library is imported to test a type: one that is not loaded cannot have made the input.
 """
 
 import sys
 from collections.abc import Iterator, KeysView, Mapping, Set
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any
 
@@ -58,6 +59,17 @@ def is_array_like(data: Data) -> bool:
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         return _is_image(data)
     return any(hasattr(data, way) for way in _ARRAY_WAYS)
+
+
+def readable_twice(data: Data) -> Data:
+    """An Arrow stream gives its rows once, so they are kept, in place, if pyarrow is there."""
+    is_stream = hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__len__")
+    if not (is_stream and find_spec("pyarrow")):
+        return data
+    import pyarrow as pa
+
+    rows = pa.chunked_array(data)
+    return pa.Table.from_struct_array(rows) if pa.types.is_struct(rows.type) else rows
 
 
 def check_axis_names(columns: dict[str, Data]) -> None:

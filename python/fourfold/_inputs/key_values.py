@@ -39,7 +39,11 @@ def spelling_of(value: object) -> Spelling | None:
 
 
 def is_written_out(value: object) -> bool:
-    return spelling_of(value) is not None or is_instance(value, "pandas", "Period", "Interval")
+    return (
+        spelling_of(value) is not None
+        or is_instance(value, "pandas", "Period", "Interval")
+        or is_instance(value, "uuid", "UUID")
+    )
 
 
 def key_of(value: Any, style: Style = None) -> Any:

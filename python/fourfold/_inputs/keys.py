@@ -135,12 +135,21 @@ def _instants(codes: Array, values: Array, zone: str | None) -> KeyColumn:
     )
 
 
+def _from_uuids(column: Any) -> KeyColumn:
+    """As text, which is how other files and containers hold the same ids."""
+    coded = column.combine_chunks().storage.dictionary_encode()
+    values = column.type.wrap_array(coded.dictionary).to_pylist()
+    return _coded(coded.indices.cast("int64").fill_null(-1).to_numpy(), values)
+
+
 def _from_arrow(column: Any) -> KeyColumn:
     arrow = sys.modules["pyarrow"]
     is_coded = arrow.types.is_dictionary(column.type)
     kind = column.type.value_type if is_coded else column.type
     if getattr(kind, "extension_name", "").startswith("pandas.") and not is_coded:
         return _from_pandas(kind.to_pandas_dtype().__from_arrow__(column))
+    if getattr(kind, "extension_name", "") == "arrow.uuid" and not is_coded:
+        return _from_uuids(arrow.chunked_array(getattr(column, "chunks", [column]), kind))
     is_ordered = is_coded and column.type.ordered
     if not (is_ordered or arrow.types.is_temporal(kind) or arrow.types.is_decimal(kind)):
         return KeyColumn(column)

@@ -2,10 +2,14 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .. import _core
 from .._errors import ArgumentError
 from .._types import Array, Data, Missing, WeightKind
 from .keys import key_column
+
+_LEAST_SQUARE = 1e-280
 
 
 class Buckets(NamedTuple):
@@ -48,6 +52,16 @@ def check_weight_kind(kind: WeightKind) -> WeightKind:
     return kind
 
 
+def squared(weights: Data) -> Array | None:
+    """None if they are too large to square, or all too small: zeros would claim certainty."""
+    squares = _core.squares(weights)
+    if squares is None or not len(squares) or np.fmax.reduce(squares) >= _LEAST_SQUARE:
+        return squares
+    rows = np.ones(len(squares), bool)
+    classes, read, _ = _core.scored_rows(rows, weights, None, "sample_weight", (1,), "drop")
+    return None if read[classes == 1].any() else squares
+
+
 def sampling_of(sample: Sample, shape: tuple[int, ...] | None) -> tuple[str, Second | None]:
     """`shape` is that of the true labels, if they came with several dimensions."""
     if sample.cluster is not None:
@@ -56,5 +70,5 @@ def sampling_of(sample: Sample, shape: tuple[int, ...] | None) -> tuple[str, Sec
         return "pixels", None
     if not sample.has_sampling_weights:
         return "rows", None
-    squares = _core.squares(sample.weights)
+    squares = squared(sample.weights)
     return ("weights alone", None) if squares is None else ("weights", Second(squares, []))

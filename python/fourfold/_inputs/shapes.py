@@ -9,6 +9,7 @@ from .adapters import Adapted, adapt, check_axis_names, is_array_like, is_instan
 from .scalars import to_numbers
 
 _PREDICTIONS = ("y_pred", "y_score")
+_FOR_INDICATORS = "For indicators, pass multilabel=True"
 
 
 def is_table(data: Data) -> bool:
@@ -27,9 +28,8 @@ def _as_mask(data: Data, name: str) -> Array | None:
     """The data as an array, if it has several dimensions."""
     if is_table(data):
         if data.shape[1] != 1:
-            raise ValueError(
-                f"{name} has {data.shape[1]} columns. For indicators, pass multilabel=True."
-            )
+            remedy = "Join them into one id" if name == "cluster" else _FOR_INDICATORS
+            raise ValueError(f"{name} has {data.shape[1]} columns. {remedy}.")
         return None
     if isinstance(data, Adapted):
         return None
