@@ -106,7 +106,10 @@ def test_a_batch_that_does_not_fit_the_earlier_ones_changes_nothing(name):
 
 
 @pytest.mark.parametrize("metric", ["recall", "f1_macro", "roc_auc", "average_precision", "ks"])
-def test_one_cluster_with_all_positives_gives_no_comparison(metric):
+@pytest.mark.parametrize("clusters", [1, 4])
+def test_a_few_clusters_with_all_positives_give_no_comparison(metric, clusters):
     models = (OLD > 0.4, GUESSES) if metric in ("recall", "f1_macro") else (OLD, NEW)
     with raises_naming("all of a class", error=ff.NoIntervalError):
-        ff.compare(TRUTH, *models, metric=metric, cluster=np.where(TRUTH, -1, PATIENTS))
+        ff.compare(
+            TRUTH, *models, metric=metric, cluster=np.where(TRUTH, PATIENTS % clusters, PATIENTS)
+        )

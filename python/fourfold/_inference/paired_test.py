@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
+from .._errors import NoIntervalError
 from .._types import Array, Data, Floats
 from . import statistics
 from .joint import Units
 from .reasons import no_interval
 
 FEWEST_BUCKETS = 10
+_FEWEST_OF_A_CLASS = 5
+"""With the positives in 2 or 3 clusters, 27% or 14% of equal models would be called different."""
 
 
 class Comparison(NamedTuple):
@@ -53,14 +56,17 @@ def comparison(values: list[float], test: Test, rows: int, dropped: int) -> Comp
 
 
 def check_spread(is_positive: Array, units: Units, metric: str) -> None:
-    """A cluster that holds all of a class hides how that class varies: its influences cancel."""
+    """A few clusters that hold all of a class hide how it varies, since its influences cancel."""
     weights, _, buckets = units
     if buckets is None:
         return
     for side in (is_positive, ~is_positive):
         sizes = np.bincount(buckets[side], None if weights is None else weights[side])
-        if np.count_nonzero(sizes) == 1:
-            raise no_interval(f"The difference in {metric}", "FewClusters")
+        if np.count_nonzero(sizes) in range(1, _FEWEST_OF_A_CLASS):
+            raise NoIntervalError(
+                f"The difference in {metric} has no interval: fewer than {_FEWEST_OF_A_CLASS} "
+                "clusters hold all of a class."
+            )
 
 
 def t_test(

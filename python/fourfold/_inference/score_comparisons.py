@@ -57,7 +57,8 @@ def compare_scores(
     if not is_plain or statistic == "Maximum":
         y_true, models, units, dropped = _scored_rows(columns, sample, pos_label)
         pos_label = None
-        check_spread(y_true == 1, units, metric)
+        if _core.Metric(metric).higher_is_better:  # A loss is a mean over rows of any class.
+            check_spread(y_true == 1, units, metric)
     if statistic == "Maximum":
         return comparison(*_redrawn(y_true == 1, models, units, settings), len(y_true), dropped)
     classes, ((a, of_a), (b, gains)) = _core.score_influences(
