@@ -72,8 +72,8 @@ def check_spread(is_positive: Array, units: Units, metric: str) -> None:
 def t_test(
     centre: float, gains: Floats, units: Units, unseen: float, settings: Settings
 ) -> tuple[tuple[float, float], float]:
-    """`gains` has each unit's influence on the difference. `unseen` is added to the variance, for
-    the rows that a small sample may happen to lack."""
+    """`gains` has each unit's influence on the difference, and is used up. `unseen` is added to the
+    variance, for the rows that a small sample may happen to lack."""
     weights, squares, buckets = units
     if buckets is not None:
         sizes = np.bincount(buckets, weights)
@@ -83,7 +83,7 @@ def t_test(
         sums /= 1 - sizes[sizes > 0] / sizes.sum()
         terms, rows = (sums - sums.mean()) ** 2 * (1 - 1 / len(sums)), None
     elif weights is None:
-        terms, rows = gains * gains, None
+        terms, rows = np.square(gains, out=gains), None
     else:
         squares = weights if squares is None else squares
         terms = squares * gains * gains

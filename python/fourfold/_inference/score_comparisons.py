@@ -1,6 +1,5 @@
 """Paired tests of two models' scores."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from .paired_test import (
 )
 from .reasons import no_interval
 
+_CACHED_ROWS = 1 << 14
 _DROPPED = 2
 """The class that the native module gives a row with something missing."""
 
@@ -64,18 +64,15 @@ def compare_scores(
     classes, ((a, of_a), (b, gains)) = _core.score_influences(
         metric, y_true, models, units.weights, pos_label
     )
-    rows, is_positive = _effective_rows(classes == 1, units), classes == 1
+    rows = _effective_rows(is_positive := classes == 1, units)
     gains -= of_a
     is_area = _core.Metric(metric).range == (0, 1)
     if is_area:
         # As DeLong's variance does, each class allows for its own mean.
-        gains *= math.sqrt(rows[1] / (rows[1] - 1))
-        np.multiply(
-            gains,
-            math.sqrt(rows[0] / (rows[0] - 1) * (rows[1] - 1) / rows[1]),
-            out=gains,
-            where=is_positive,
-        )
+        factors = np.sqrt([own / (own - 1) for own in reversed(rows)])
+        for start in range(0, len(gains), _CACHED_ROWS):
+            block = slice(start, start + _CACHED_ROWS)
+            gains[block] *= factors.take(classes[block])
         step, shortfall = 1 / (1 + (min(rows) if statistic == "Pairs" else rows[0])), 1 - max(a, b)
     else:
         row = (

@@ -13,6 +13,8 @@ use crate::counts::{
 };
 use crate::runtime::{Threads, blocks, interruption, memory, prefetch, sort_words};
 
+const LOOK_AHEAD: usize = 64;
+
 /// A row in its sorted place: its number, then its class, then whether it is the last with its key.
 #[derive(Clone, Copy)]
 struct Place(u64);
@@ -130,11 +132,15 @@ impl<'r, A: Amount> Weighted<'r, A> {
     /// threshold, some thresholds at a time, and writes them to the rows in `out`.
     pub fn scatterer(&self, out: &mut [f64]) -> impl FnMut([&[f64]; 2]) {
         let mut places = self.pieces.iter().flat_map(|piece| &self.places[piece.clone()]);
+        let mut ahead = places.clone().skip(LOOK_AHEAD);
         move |by_class| {
             let mut threshold = 0;
             while threshold < by_class[0].len()
                 && let Some(place) = places.next().copied().map(Place)
             {
+                if let Some(&later) = ahead.next() {
+                    prefetch(out.as_ptr().wrapping_add(Place(later).row()));
+                }
                 out[place.row()] = by_class[place.split(1)[1] as usize][threshold];
                 threshold += usize::from(place.is_last());
             }
@@ -164,7 +170,6 @@ fn gather<A: Amount>(
     unsorted: Option<&[A]>,
     weights: &mut [A],
 ) -> (usize, [A; 2]) {
-    const LOOK_AHEAD: usize = 64;
     let (mut kept, mut sums) = (0, [A::default(); 2]);
     for at in 0..places.len() {
         if let (Some(unsorted), Some(&later)) = (unsorted, places.get(at + LOOK_AHEAD)) {
