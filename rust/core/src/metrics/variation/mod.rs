@@ -146,7 +146,7 @@ impl Variation {
         let excess = (spread * (2.33 - 1.5 * spread)).exp_m1().max(0.0);
         let widened = |step: f64| {
             let seen = self.variance / (step * step);
-            if step > 0.0 { step * (1.0 + excess / (1.0 + seen)) } else { step }
+            if step > 0.0 { step * (1.0 + excess / (1.0 + seen / 5.0)) } else { step }
         };
         Self { steps: self.steps.map(widened), ..self }
     }
