@@ -70,5 +70,12 @@ ROWS = [
         reference=matrix_from_argmax,
         lead=10,
     ),
-    Race("best F1 threshold, float32, 5M", 5_000_000, data.scores, BEST_F1, lead=10),
+    Race(
+        "best F1 threshold, float32, 5M",
+        5_000_000,
+        data.scores,
+        BEST_F1,
+        tolerance=1e-6,  # scikit-learn divides the counts in float32.
+        lead=10,
+    ),
 ]

@@ -1,10 +1,9 @@
 """Score classifiers at memory speed, with scikit-learn's functions and answers."""
 
-from ._class_scores import ClassScores
-from ._compare import compare
-from ._confusion import Confusion
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._core import VERSION
-from ._curve import Best, Curve
 from ._errors import NoIntervalError, UndefinedMetricWarning
 from ._functions.class_metrics import (
     f1_score,
@@ -46,9 +45,37 @@ from ._functions.ranking_metrics import (
     roc_auc_score,
     roc_curve,
 )
-from ._inference.gates import Verdict
-from ._inference.intervals import Interval
-from ._inference.paired_test import Comparison
+
+if TYPE_CHECKING:
+    from ._class_scores import ClassScores
+    from ._compare import compare
+    from ._confusion import Confusion
+    from ._curve import Best, Curve
+    from ._inference.gates import Verdict
+    from ._inference.intervals import Interval
+    from ._inference.paired_test import Comparison
+else:
+    # The objects take three times as long to import as the functions, so they wait until asked for.
+    _MODULES = {
+        "ClassScores": "._class_scores",
+        "compare": "._compare",
+        "Confusion": "._confusion",
+        "Best": "._curve",
+        "Curve": "._curve",
+        "Verdict": "._inference.gates",
+        "Interval": "._inference.intervals",
+        "Comparison": "._inference.paired_test",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        found = globals()[name] = getattr(import_module(_MODULES[name], __name__), name)
+        return found
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__ = VERSION
 

@@ -106,16 +106,17 @@ class Confusion(State):
     ) -> None:
         """Count more rows. If any is refused, none is counted."""
         is_plain = scores is None and by is None and sample_weight is None and cluster is None
-        if is_plain and self._counts.update_flat(y_true, y_pred):
-            return
+        if not (is_plain and self._counts.update_flat(y_true, y_pred)):
+            given = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
+            self._update(given | {"cluster": cluster}, scores, class_axis, by)
+
+    def _update(
+        self, given: dict[str, Data], scores: Data, class_axis: int | None, by: Data
+    ) -> None:
+        """Apart from `update`, since making the cells of a closure would slow each small batch."""
+        y_true, y_pred = given["y_true"], given["y_pred"]
         if y_true is None or (y_pred is None) == (scores is None):
             raise ArgumentError("Pass y_true, and either y_pred or scores.")
-        given = {
-            "y_true": y_true,
-            "y_pred": y_pred,
-            "sample_weight": sample_weight,
-            "cluster": cluster,
-        }
         axis = self._class_axis if class_axis is None else class_axis
         if self._update_on_dask(given | {"scores": scores}, by, class_axis=axis):
             return

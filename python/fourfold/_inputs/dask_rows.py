@@ -4,9 +4,9 @@ A shuffle, which a merge or a sort also makes, can order its rows differently in
 that have been through one pair up only if every argument takes them from the same run.
 """
 
+import os
 import re
 import sys
-import uuid
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -84,7 +84,7 @@ def map_paired_partitions(function: Callable[..., Any], frames: dict[str, Data])
     # To carry fewer columns, Dask's optimizer may give each argument a shuffle of its own, or
     # cut a source into other partitions for each.
     may_optimize = _are_of_one_frame(each.expr.optimize(fuse=False).dependencies())
-    only_value = import_module("dask").delayed(_only_value, name=f"fourfold-{uuid.uuid4().hex}")
+    only_value = import_module("dask").delayed(_only_value, name=f"fourfold-{os.urandom(16).hex()}")
     return [only_value(part) for part in each.to_delayed(optimize_graph=may_optimize)]
 
 
