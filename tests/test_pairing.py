@@ -321,7 +321,7 @@ def test_a_key_of_any_type_may_be_on_both_sides(keys):
     counts = ff.Confusion.scan(rows[["p", "k"]], truth=rows, by="k", **COLUMNS)
     assert counts == ff.Confusion(rows.t, rows.p, by=rows.k)
     with pytest.raises(ValueError, match="on both sides, and differs"):
-        ff.Confusion.scan(rows[::-1], truth=rows, by="k", **COLUMNS)
+        ff.Confusion.scan(rows[::-1].reset_index(drop=True), truth=rows, by="k", **COLUMNS)
     if not isinstance(keys, pd.IntervalIndex):
         options = {"truth": FORMS["csv"](rows, "gold"), "on": "k", "by": "k"}
         assert len(ff.Confusion.scan(rows[::-1], **options, **COLUMNS).groups) == 2

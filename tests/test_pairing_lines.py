@@ -5,6 +5,7 @@ from pathlib import Path
 
 import fourfold as ff
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from fourfold._sources.pairing import pairs
@@ -96,3 +97,14 @@ def test_memory_does_not_grow_with_the_rows(monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < 8 * 350_000 / 4
     finally:
         tracemalloc.stop()
+
+
+def test_frames_with_one_index_in_two_orders_are_not_paired_by_line():
+    truth = pd.DataFrame({"y": [0, 1, 1]}, index=["a", "b", "c"])
+    shuffled = truth.rename(columns={"y": "p"}).iloc[[1, 2, 0]]
+    with pytest.raises(ValueError, match="one index in two orders"):
+        ff.Confusion.scan(shuffled, truth=truth, true="y", pred="p")
+    sides = {"source": shuffled.reset_index(), "truth": truth.reset_index(), "on": "index"}
+    assert ff.Confusion.scan(**sides, true="y", pred="p").score("accuracy") == 1
+    by_line = ff.Confusion.scan(shuffled.reset_index(drop=True), truth=truth, true="y", pred="p")
+    assert by_line.score("accuracy") == 1 / 3

@@ -33,11 +33,13 @@ class Sources:
             self.sides = [(only, self.request)]
             return
         require("Pairing rows with a truth", "pyarrow")
-        from .pairing.line_ids import shared_ids
+        from .pairing.line_ids import check_indexes, shared_ids
         from .pairing.plan import first_requests, requests_for
 
         if all(map(_reads_standard_input, (source, truth))):
             raise ValueError("Standard input cannot be both the predictions and the truth.")
+        if on is None:
+            check_indexes(source, truth)
         first = first_requests(request, on)
         # Without a header, a number is that of another column on each side.
         true = request.labels["y_true"]

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._inputs.adapters import is_instance
 from ..._messages import Message
 from ..any_source import Source
 from ..names import loose, names_an_id
@@ -100,3 +101,21 @@ def _disagreement(name: str, index: int, *sides: Rows) -> ValueError:
             t"no id that they share."
         )
     )
+
+
+def check_indexes(source: Any, truth: Any) -> None:
+    """pandas frames may have their ids in the index, and one of them may have been shuffled."""
+    if not all(is_instance(side, "pandas", "DataFrame") for side in (source, truth)):
+        return
+    own, theirs = source.index, truth.index
+    is_comparable = len(own) == len(theirs) and own.nlevels == theirs.nlevels
+    if (
+        is_comparable
+        and not own.equals(theirs)
+        and own.isin(theirs).all()
+        and theirs.isin(own).all()
+    ):
+        raise ValueError(
+            "The predictions and the truth have one index in two orders. Pair them by it, with "
+            "reset_index() and on=, or by line, with reset_index(drop=True)."
+        )
