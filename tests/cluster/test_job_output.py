@@ -1,12 +1,10 @@
 """The files that Spark writes give the counts of its dataframe, and so does Dask's view of them."""
 
-import sys
-
 import dask.dataframe as dd
 import fourfold as ff
 import pyarrow.parquet as pq
 import pytest
-from pyspark.sql import SparkSession
+from local_spark import local_spark
 
 NAMES = {"true": "gold", "pred": "out.top"}
 ROWS = """
@@ -17,18 +15,8 @@ ROWS = """
 
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        "spark.sql.session.timeZone": "Asia/Tokyo",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-            yield spark
+    with local_spark(tmp_path_factory, {"spark.sql.session.timeZone": "Asia/Tokyo"}) as spark:
+        yield spark
 
 
 @pytest.fixture(scope="module")

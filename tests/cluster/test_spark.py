@@ -1,14 +1,14 @@
 """Counts on a real local Spark session equal those of one machine."""
 
 import datetime
-import sys
 from decimal import Decimal
 
 import fourfold as ff
 import numpy as np
 import pytest
+from local_spark import local_spark
 from pyspark.ml.functions import array_to_vector
-from pyspark.sql import SparkSession, functions
+from pyspark.sql import functions
 
 RANDOM = np.random.default_rng(0)
 TRUTH = sorted(RANDOM.choice(["ham", "spam"], 600).tolist())
@@ -21,22 +21,13 @@ DAYS = RANDOM.choice([datetime.date(2024, 1, 1), datetime.date(2024, 1, 2), None
 @pytest.fixture(scope="module")
 def frame(tmp_path_factory):
     """The labels are sorted, so most partitions lack a class. The first is empty."""
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        "spark.sql.execution.arrow.maxRecordsPerBatch": "50",
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
-            rows = list(zip(TRUTH, PREDICTED, SCORES, WEIGHTS, DAYS, strict=True))
-            parts = [[], *(rows[start : start + 150] for start in range(0, 600, 150))]
-            spread = spark.sparkContext.parallelize(parts, len(parts)).flatMap(list)
-            schema = "label string, `model.``a``` string, score double, weight long, day date"
-            yield spark.createDataFrame(spread, schema)
+    settings = {"spark.sql.execution.arrow.maxRecordsPerBatch": "50"}
+    with local_spark(tmp_path_factory, settings) as spark:
+        rows = list(zip(TRUTH, PREDICTED, SCORES, WEIGHTS, DAYS, strict=True))
+        parts = [[], *(rows[start : start + 150] for start in range(0, 600, 150))]
+        spread = spark.sparkContext.parallelize(parts, len(parts)).flatMap(list)
+        schema = "label string, `model.``a``` string, score double, weight long, day date"
+        yield spark.createDataFrame(spread, schema)
 
 
 def test_confusion(frame):

@@ -50,23 +50,25 @@ def compare_scores(
     columns: tuple[Data, Data, Data], sample: Sample, pos_label: Any, settings: Settings
 ) -> Comparison:
     (y_true, *models), metric, units, dropped = columns, settings.metric, Units(), 0
-    statistic = _core.Metric(metric).statistic()
+    facts = _core.Metric(metric)
+    statistic = facts.statistic()
     if statistic == "Gaps":
         raise no_interval(metric, statistic)
     is_plain = sample.weights is None and sample.cluster is None and sample.missing == "raise"
     if not is_plain or statistic == "Maximum":
         y_true, models, units, dropped = _scored_rows(columns, sample, pos_label)
         pos_label = None
-        if _core.Metric(metric).higher_is_better:  # A loss is a mean over rows of any class.
+        if facts.higher_is_better:  # A loss is a mean over rows of any class.
             check_spread(y_true == 1, units, metric)
     if statistic == "Maximum":
         return comparison(*_redrawn(y_true == 1, models, units, settings), len(y_true), dropped)
     classes, ((a, of_a), (b, gains)) = _core.score_influences(
         metric, y_true, models, units.weights, pos_label
     )
-    rows = _effective_rows(is_positive := classes == 1, units)
+    sums = _class_sums(is_positive := classes == 1, units)
+    rows = _effective_rows(*sums)
     gains -= of_a
-    is_area = _core.Metric(metric).range == (0, 1)
+    is_area = facts.range == (0, 1)
     if is_area:
         # As DeLong's variance does, each class allows for its own mean.
         factors = np.sqrt([own / (own - 1) for own in reversed(rows)])
@@ -82,7 +84,8 @@ def compare_scores(
     # Rare bad rows are to be feared only while the better model has shown few of them.
     unseen = step**3 / (step + shortfall) if step else 0.0
     if is_area and statistic != "Pairs" and units.squares is not None:
-        unseen += _heavy_negative_variance(metric, is_positive, models, [a, b], units)
+        typical = sums[1] / sums[0]
+        unseen += _heavy_negative_variance(metric, is_positive, models, [a, b], units, typical)
     method = "delong" if statistic == "Pairs" else "influence"
     test = t_test(b - a, gains, units, unseen, settings)
     method = method if units.buckets is None else "jackknife"
@@ -90,34 +93,41 @@ def compare_scores(
 
 
 def _heavy_negative_variance(
-    metric: str, is_positive: Array, models: list[Array], values: list[float], units: Units
+    metric: str,
+    is_positive: Array,
+    models: list[Array],
+    values: list[float],
+    units: Units,
+    typical_weights: Array,
 ) -> float:
     """A sampled negative at the top of a ranking costs much more precision than influences show."""
-    weights = np.asarray(units.weights)
-    totals, squares = (np.bincount(is_positive, own) for own in (weights, units.squares))
-    negative, positive = squares / totals
+    positive, negative = typical_weights
     if negative <= positive:
         return 0.0
     with_one_more = _core.score_influences(
         metric,
         np.append(is_positive, False),
         [np.append(scores, scores.max()) for scores in models],
-        np.append(weights, negative),
+        np.append(np.asarray(units.weights), negative),
         None,
     )[1]
     costs = np.subtract(values, [value for value, _ in with_one_more]) * (1 - positive / negative)
     return float(costs @ costs) / 2
 
 
-def _effective_rows(is_positive: Array, units: Units) -> list[float]:
-    """How many equal rows the positives are worth, and the negatives."""
+def _class_sums(is_positive: Array, units: Units) -> tuple[Array, Array]:
+    """The weights of the positives and of the negatives, and then their squared weights."""
     if units.weights is None:
         positives = np.count_nonzero(is_positive)
-        rows = [float(positives), float(len(is_positive) - positives)]
-    else:
-        squares = units.weights if units.squares is None else units.squares
-        totals, squares = (np.bincount(~is_positive, own, 2) for own in (units.weights, squares))
-        rows = np.divide(totals * totals, squares, out=np.zeros(2), where=squares > 0).tolist()
+        rows = np.array([positives, len(is_positive) - positives], np.float64)
+        return rows, rows
+    totals = np.bincount(~is_positive, units.weights, 2)
+    return totals, totals if units.squares is None else np.bincount(~is_positive, units.squares, 2)
+
+
+def _effective_rows(totals: Array, squares: Array) -> list[float]:
+    """How many equal rows each class is worth."""
+    rows: list[float] = np.divide(totals**2, squares, out=np.zeros(2), where=squares > 0).tolist()
     if min(rows) < 2:
         raise NoIntervalError("Comparing scores needs at least two rows of each class.")
     return rows
@@ -127,7 +137,7 @@ def _redrawn(
     is_positive: Array, models: list[Array], units: Units, settings: Settings
 ) -> tuple[list[float], Test]:
     """For a widest gap, which no influence describes. Both models share each draw."""
-    _effective_rows(is_positive, units)
+    _effective_rows(*_class_sums(is_positive, units))
     weights = np.ones(len(is_positive)) if units.weights is None else units.weights * 1.0
     ranked = [_core.score_cells(is_positive, scores) for scores in models]
 
