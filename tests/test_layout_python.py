@@ -9,7 +9,7 @@ import fourfold as ff
 PACKAGE = Path(ff.__file__).parent
 # Each may use those before it.
 LAYERS = [
-    *("_core", "_types", "_text", "_errors", "_messages", "_faults"),
+    *("_core", "_types", "_text", "_markup", "_columns", "_errors", "_messages", "_faults"),
     *("_inputs", "_functions", "_inference", "_sources", "_reports", "_plots", "_scanning"),
     *("_saved", "_state", "_confusion", "_curve", "_class_scores", "_compare"),
     *("_cli", "__init__", "__main__"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import numpy as np
 
 from . import _core, _curve
+from ._columns import Columns
 from ._confusion import Confusion
 from ._curve import Curve, filled_bins
 from ._errors import ArgumentError
@@ -302,7 +303,8 @@ class ClassScores(State):
         of_labels = [name for name in metrics if name not in of_scores] or ["recall"]
         top = fixed._for_report().per_class(*of_labels, labels=labels, zero_division=zero_division)
         top |= {name: fixed._of_each_class(name, listed) for name in of_scores}
-        return {name: top[name] for name in ("label", *metrics, "support", "tp", "fp", "fn", "tn")}
+        order = ("label", *metrics, "support", "tp", "fp", "fn", "tn")
+        return Columns({name: top[name] for name in order})
 
     def _of_each_class(self, metric: str, labels: Data) -> Floats:
         return self._counts.of_each_class(metric, labels) if len(labels) else np.zeros(0)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from . import _core
+from ._columns import Columns
 from ._errors import ArgumentError
 from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval, check_averaged
 from ._inputs import class_scores, tags
@@ -268,7 +269,7 @@ class Confusion(State):
         if not hasattr(n, "__index__") or n < 0:
             raise ArgumentError(f"n has to be a whole number from 0 up, not {n!r}.")
         columns = self._counts.top_confusions(min(n, 2**62))
-        return dict(zip(("true", "predicted", "count"), columns, strict=True))
+        return Columns(zip(("true", "predicted", "count"), columns, strict=True))
 
     def per_class(
         self, *metrics: str, labels: Data = None, zero_division: ZeroDivision = "warn"
@@ -282,7 +283,7 @@ class Confusion(State):
             metrics, (None, labels, zero_division)
         )
         counts = {"support": tp + fn, "tp": tp, "fp": fp, "fn": fn, "tn": tn}
-        return {"label": labels} | dict(zip(metrics, columns, strict=True)) | counts
+        return Columns({"label": labels} | dict(zip(metrics, columns, strict=True)) | counts)
 
     def score(
         self,

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, Unpack
 import numpy as np
 
 from . import _core
+from ._columns import Columns
 from ._confusion import Confusion
 from ._errors import ArgumentError, warn_undefined
 from ._inference.intervals import CONFIDENCE, RESAMPLES, Interval
 from ._inputs.sampling import check_weight_kind
 from ._scanning.reading import Reading
 from ._state import Beside, State
+from ._text import name
 from ._types import Axes, Column, Data, Floats, Label, Table, WeightKind
 
 if TYPE_CHECKING:
@@ -265,7 +267,7 @@ class Curve(State):
         columns, (scores, amounts) = fixed.columns(metrics), fixed.scores()
         tp, fp = np.cumsum(amounts[0::2]), np.cumsum(amounts[1::2])
         counts = {"threshold": scores, "tp": tp, "fp": fp, "fn": tp[-1:] - tp, "tn": fp[-1:] - fp}
-        return counts | dict(zip(metrics, columns, strict=True))
+        return Columns(counts | dict(zip(metrics, columns, strict=True)))
 
     def gains(self, bins: int = 10) -> Table:
         """What flagging the highest tenth of the rows finds, the highest two tenths, and so on.
@@ -281,7 +283,7 @@ class Curve(State):
             precision, recall = tp / (tp + fp), tp / totals[0]
             lift = precision / (totals[0] / totals.sum())
         counted = {"threshold": thresholds, "rows": tp + fp, "positives": tp}
-        return counted | {"precision": precision, "recall": recall, "lift": lift}
+        return Columns(counted, precision=precision, recall=recall, lift=lift)
 
     def calibration(
         self, bins: int = 10, *, strategy: Literal["uniform", "quantile"] = "uniform"
@@ -322,8 +324,6 @@ class Curve(State):
         return self._counts.columns(metrics)
 
     def _summary(self) -> tuple[str, str]:
-        from ._reports.wording import name
-
         return f"positive class {name(self.pos_label)}", "roc_auc"
 
     def _describe(self, report: Gathering) -> None:
@@ -353,10 +353,10 @@ def filled_bins(bins: list[list[float]], lows: Floats) -> Table:
     """A calibration table, from each bin's weight, positives and promised positives."""
     weight, positives, expected = np.reshape(bins, (-1, 3)).T
     filled = np.flatnonzero(weight)
-    return {
-        "low": lows[filled],
-        "high": np.append(lows[1:], 1.0)[filled],
-        "weight": weight[filled],
-        "score": expected[filled] / weight[filled],
-        "positive_rate": positives[filled] / weight[filled],
-    }
+    return Columns(
+        low=lows[filled],
+        high=np.append(lows[1:], 1.0)[filled],
+        weight=weight[filled],
+        score=expected[filled] / weight[filled],
+        positive_rate=positives[filled] / weight[filled],
+    )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 import numpy as np
 
 from . import _core, _saved
+from ._columns import Columns
 from ._inference.gates import Verdict, check_are_classes, judge, parse_requirement
 from ._inference.intervals import Interval, Intervals, check_averaged, intervals
 from ._inference.statistics import check_confidence, check_settings
@@ -355,7 +356,7 @@ class State:
                 figures |= {f"{metric}_low": found[at].lows, f"{metric}_high": found[at].highs}
         if taken := set(self.by) & set(figures):
             raise ValueError(f"The table has its own column {taken.pop()!r}. Rename that key.")
-        return dict(zip(self.by, lines.keys, strict=False)) | figures
+        return Columns(dict(zip(self.by, lines.keys, strict=False)) | figures)
 
 
 def _spellings(styles: dict[str, Style]) -> dict[str, Style]:

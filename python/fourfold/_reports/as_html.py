@@ -4,9 +4,9 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element
 
 from .._core import VERSION, Metric
+from .._markup import serialized, table, tag
 from . import layout, svg, wording
 from .layout import TITLE, Section
-from .markup import serialized, table, tag
 from .model import Figure, Report
 from .traces import Trace
 
@@ -51,7 +51,9 @@ def _note(text: str) -> Element:
 
 
 def _section(section: Section, anchor: str) -> Element:
-    scrolling = tag("div", table(section), class_="scrolls")
+    scrolling = tag(
+        "div", table(section.header, section.rows, section.text_columns), class_="scrolls"
+    )
     return tag(
         "section", tag("h2", section.title), scrolling, *map(_note, section.notes), id=anchor
     )

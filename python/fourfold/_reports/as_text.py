@@ -1,10 +1,10 @@
 """The report for a terminal."""
 
 from .._core import display_width
+from .._text import shortened
 from . import layout
 from .layout import Section
 from .model import Report
-from .wording import shortened
 
 WIDEST_CELL = 80
 WIDEST_MATRIX = 100

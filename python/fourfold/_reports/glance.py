@@ -1,8 +1,8 @@
 """What a prompt and a notebook show. Neither works out intervals or the figures of groups."""
 
+from .._markup import for_notebook, table, tag
 from . import layout, wording
 from .gather import Reported, gather
-from .markup import serialized, table, tag
 from .model import defined
 
 DIGITS = 4
@@ -34,6 +34,8 @@ def notebook_table(state: Reported) -> str:
     headline = layout.Section("", list(report.figures), [figures], 0)
     for section in [headline, *(layout.matrix(report.matrix) or classes)]:
         parts += [tag("p", tag("b", section.title))] if section.title else []
-        parts += [table(section), *(tag("p", note) for note in section.notes)]
-    # These classes keep MathJax from reading a label's dollar signs as a formula.
-    return serialized(tag("div", *parts, class_="tex2jax_ignore mathjax_ignore"))
+        parts += [
+            table(section.header, section.rows, section.text_columns),
+            *(tag("p", note) for note in section.notes),
+        ]
+    return for_notebook(*parts)

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from .._inference.gates import Gate
 from .._inference.intervals import CONFIDENCE
+from .._text import NO_ANSWER, name
 from . import wording
 from .model import Figure, Listing, Matrix, Report, defined, is_metric, with_ends, worst_is_lowest
-from .wording import figure, name, quantity
+from .wording import figure, quantity
 
 TITLE = "Classifier report"
 INTERVAL = f"{CONFIDENCE:.0%} interval"
@@ -102,7 +103,7 @@ def matrix(cells: Matrix) -> list[Section]:
     names = wording.short_names(cells.labels)
     amounts = with_unanswered(cells)
     rows = [[true, *map(quantity, row)] for true, row in zip(names, amounts, strict=True)]
-    header = [CORNER, *names, *[wording.NO_ANSWER] * any(cells.unanswered)]
+    header = [CORNER, *names, *[NO_ANSWER] * any(cells.unanswered)]
     return [Section("Confusion matrix", header, rows)] if rows else []
 
 

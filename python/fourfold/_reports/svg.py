@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
-from .markup import tag
+from .._markup import tag
 from .traces import Trace
 
 LEFT, TOP, SIDE = 48, 8, 250

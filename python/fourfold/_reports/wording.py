@@ -3,33 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._core import display_width
-from .._text import printable
+from .._text import UNDEFINED, name, shortened
 
-UNDEFINED = "n/a"
-NO_ANSWER = "(no answer)"
-_NO_KEY = "(missing)"
 _WIDEST_EDGE = 28
-
-
-def name(label: Any) -> str:
-    """A label or key, in quotes where it could not be seen or told from another otherwise."""
-    if label is None:
-        return _NO_KEY
-    text = printable(str(label))
-    return f'"{text}"' if text in ("", _NO_KEY, NO_ANSWER) or text != text.strip() else text
 
 
 def group_name(by: Sequence[str], key: Sequence[Any]) -> str:
     return ", ".join(f"{name(column)}={name(part)}" for column, part in zip(by, key, strict=False))
-
-
-def shortened(text: str, width: int) -> str:
-    """The text without its middle if it is wider, since long names often differ at the end."""
-    if display_width(text) <= width:
-        return text
-    cuts = (f"{text[:kept]}…{text[-kept:]}" for kept in range((width - 1) // 2, 0, -1))
-    return next((cut for cut in cuts if display_width(cut) <= width), "…")
 
 
 def short_names(labels: Sequence[Any]) -> list[str]:

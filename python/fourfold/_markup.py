@@ -1,8 +1,7 @@
 """HTML as a tree. No markup is ever put together from strings, so all text is escaped."""
 
+from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, tostring
-
-from .layout import Section
 
 
 def tag(name: str, /, *content: Element | str, **attributes: object) -> Element:
@@ -19,18 +18,23 @@ def serialized(element: Element) -> str:
     return tostring(element, encoding="unicode", method="html")
 
 
-def table(section: Section) -> Element:
-    words = section.text_columns
-    header = [
+def for_notebook(*content: Element) -> str:
+    # These classes keep MathJax from reading a label's dollar signs as a formula.
+    return serialized(tag("div", *content, class_="tex2jax_ignore mathjax_ignore"))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], words: int) -> Element:
+    """The first `words` columns name a row, and the others hold its numbers."""
+    headings = [
         tag("th", heading, scope="col", class_="words" if place < words else "number")
-        for place, heading in enumerate(section.header)
+        for place, heading in enumerate(header)
     ]
-    rows = [
+    lines = [
         tag(
             "tr",
             *(tag("th", cell, scope="row") for cell in row[:words]),
             *(tag("td", cell) for cell in row[words:]),
         )
-        for row in section.rows
+        for row in rows
     ]
-    return tag("table", tag("thead", tag("tr", *header)), tag("tbody", *rows))
+    return tag("table", tag("thead", tag("tr", *headings)), tag("tbody", *lines))
