@@ -3,7 +3,7 @@
 python3 dev.py example    score the predictions in examples/digits.csv
 python3 dev.py test       the Rust and Python tests; further arguments go to pytest
 python3 dev.py threads    the thread tests on free-threaded Python, or with --all every test
-python3 dev.py systems    the tests on Dask, Spark, S3 and Chromium, which need Java and Chromium
+python3 dev.py systems    the tests on Dask, Spark, S3, torch and a browser; needs Java, Chromium
 python3 dev.py lint       ruff, mypy, stubtest, rustfmt and clippy
 python3 dev.py bench      the race against other libraries; further arguments go to it
 """
@@ -92,7 +92,7 @@ def threads(*arguments):
 def systems(*arguments):
     weed = Path(from_conda_forge("weed", "seaweedfs"))
     os.environ["PATH"] += f"{os.pathsep}{weed.parent}"
-    set_up("cli,dask,plot,spark", "--group", "test", "--group", "browser")
+    set_up("cli,dask,plot,spark", "--group", "test", "--group", "browser", "--group", "recipes")
     run(*PYTEST, "tests/cluster", "tests/browser", *arguments)
 
 

@@ -1,36 +1,75 @@
-"""The manual's examples run, and its tables are complete."""
+"""The manual's examples run, and its tables are complete. doc_pages.py has the rules for a page."""
 
+import dataclasses
+import inspect
 import re
-from pathlib import Path
 
 import fourfold as ff
 import pytest
+import typer.main
 from checks import run_python
+from doc_pages import PAGES, ROOT, following, name_of
 from fourfold import _core
+from fourfold._cli.commands import app
 
-ROOT = Path(__file__).parent.parent
-EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
+REFERENCE = TEXT[ROOT / "docs/reference.md"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_examples_run(page, tmp_path):
+    with following(page, tmp_path):
+        pass
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if EXAMPLE.search(TEXT[p])], ids=lambda p: p.name
+    ("text", "complaint"),
+    [
+        ("```python\nprint(1)\n```\n\nIt prints:\n\n```text\n2\n```", "prints something else"),
+        ("- Nested:\n  ```py\n  assert 0, 'it ran'\n  ```", "it ran"),
+        ("```sh\nfourfold report a.csv --true t \\\n --pred p --bogus\n```", "exits with 2"),
+        ("Run `fourfold report examples/digits.csv --true label --pred typo`.", "exits with 2"),
+        (
+            "```yaml\n- run: fourfold report examples/digits.csv --true label --pred prediction "
+            "--require 'f1>=0.9'\n```",
+            "exits with 1",
+        ),
+        ("```python\n# unused.py\n```", "no command runs"),
+        ("```pycon\n>>> 1\n```", "mark the block"),
+    ],
 )
-def test_examples_run(page, tmp_path, monkeypatch):
-    (tmp_path / "examples").mkdir()
-    (tmp_path / "examples/digits.csv").write_bytes((ROOT / "examples/digits.csv").read_bytes())
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "Agg")
-    monkeypatch.setenv("PYTHONUTF8", "1")
-    program = "\n".join([*EXAMPLE.findall(TEXT[page]), "print('finished')"])
-    assert run_python(program).endswith("finished")
+def test_a_wrong_example_is_caught(text, complaint, tmp_path):
+    (page := tmp_path / "page.md").write_text(text)
+    with pytest.raises(AssertionError, match=complaint), following(page, tmp_path):
+        pass
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", TEXT[page])
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def members_of(kind):
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    own = [base for base in kind.__mro__ if base.__module__.startswith("fourfold")]
+    names = {field.name for field in fields}.union(*map(vars, own))
+    return {name for name in names if name[0] != "_" and name.islower()}
+
+
+@pytest.mark.parametrize("name", ff.__all__)
+def test_the_reference_has_every_public_name(name):
+    assert re.search(rf"`{name}[`(]", REFERENCE)
+    if inspect.isclass(kind := getattr(ff, name)):
+        # A member counts if it shares a line with its class, or stands under a heading that has it.
+        parts = re.split(r"^(?=#+ )", REFERENCE, flags=re.MULTILINE) + REFERENCE.splitlines()
+        about = "".join(part for part in parts if f"`{name}" in part.partition("\n")[0])
+        assert members_of(kind) - set(re.findall(r"`(\w+)[`(]", about)) == set()
+
+
+def test_the_reference_has_every_command():
+    commands = typer.main.get_command(app).commands
+    assert [name for name in commands if f"`fourfold {name}" not in REFERENCE] == []
 
 
 def test_every_metric_and_function_is_described():
