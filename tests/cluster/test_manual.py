@@ -39,6 +39,8 @@ def followed(tmp_path_factory, only_loopback):  # noqa: F811
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("CUDA_VISIBLE_DEVICES", "")
         patch.setenv("GLOO_SOCKET_IFNAME", "lo")
+        # torch asks for the name of each loopback peer, for its log. This keeps that from DNS.
+        patch.setenv("RES_OPTIONS", "attempts:0")
         store = Store(cache(lambda: stack.enter_context(running(tmp_path_factory.mktemp("s3")))))
 
         @cache
