@@ -1,7 +1,7 @@
 """The parser of requirements accepts what it should, and refuses the rest with a ValueError."""
 
 from fourfold import _core
-from fourfold._inference.gates import Requirement, parse_requirement
+from fourfold._inference.requirements import Requirement, parse_requirement
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 

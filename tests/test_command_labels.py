@@ -53,7 +53,7 @@ def value(report, metric):
 
 
 @pytest.mark.parametrize(
-    "line", [f"{REPORT} --pred=q", f"{COMPARE} --b q", "merge a --digits 2 --digits 2"]
+    "line", [f"{REPORT} --pred=q", f"{COMPARE} --a p", "merge a --digits 2 --digits 2"]
 )
 def test_an_option_of_one_value_is_given_once(line, run):
     assert "takes one value, but is given 2 times" in run(line)

@@ -148,4 +148,3 @@ def test_what_makes_no_sense_is_refused_before_the_scan(options, words, run):
 def test_compare_takes_no_score_for_each_class(run):
     line = "compare a.csv --true t --a p_oak --b p_elm --metric"
     assert "needs a score for each class" in run(f"{line} top_2_accuracy", 2)
-    assert "--ignore is for comparing" in run(f"{line} roc_auc --ignore ash", 2)

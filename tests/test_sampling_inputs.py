@@ -58,7 +58,7 @@ def test_weights_that_cannot_be_squared_give_no_interval(scale):
     assert_close(counts.score("accuracy"), np.average(TRUTH == GUESSES, weights=WEIGHTS))
     with raises_naming("scaled", error=ff.NoIntervalError):
         counts.interval("accuracy")
-    with raises_naming("Scale", error=OverflowError):
+    with raises_naming("scaled", error=ff.NoIntervalError):
         ff.compare(TRUTH, OLD > 0.4, GUESSES, sample_weight=weights)
 
 

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from ._inference.gates import Verdict
     from ._inference.intervals import Interval
     from ._inference.paired_test import Comparison
+    from ._paired import Paired
 else:
     # The objects take three times as long to import as the functions, so they wait until asked for.
     _MODULES = {
@@ -62,6 +63,7 @@ else:
         "Confusion": "._confusion",
         "Best": "._curve",
         "Curve": "._curve",
+        "Paired": "._paired",
         "Verdict": "._inference.gates",
         "Interval": "._inference.intervals",
         "Comparison": "._inference.paired_test",
@@ -87,6 +89,7 @@ __all__ = [
     "Curve",
     "Interval",
     "NoIntervalError",
+    "Paired",
     "UndefinedMetricWarning",
     "Verdict",
     "accuracy_score",

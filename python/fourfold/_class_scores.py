@@ -210,11 +210,6 @@ class ClassScores(State):
         return self._with(counts, classes=classes or found)
 
     @property
-    def labels(self) -> list[Any]:
-        """The classes, in the order of every result: `classes`, or else sorted."""
-        return self._counts.labels()
-
-    @property
     def multilabel(self) -> bool:
         """Whether each row has any number of labels."""
         return bool(self._options["multilabel"])

@@ -2,15 +2,10 @@
 
 from . import _core
 from ._errors import ArgumentError
-from ._inference import statistics
-from ._inference.intervals import check_averaged
-from ._inference.joint import count_joint
-from ._inference.label_comparisons import compare_counted
-from ._inference.paired_test import Comparison, Settings
-from ._inference.score_comparisons import compare_scores
-from ._inputs.adapters import readable_twice
-from ._inputs.dask_rows import computed_together
-from ._inputs.sampling import Sample, check_weight_kind
+from ._inference.intervals import CONFIDENCE, check_averaged
+from ._inference.paired_test import RESAMPLES, Comparison
+from ._inference.statistics import check_settings
+from ._paired import Paired
 from ._types import Data, Label, Missing, Unknown, WeightKind
 
 
@@ -29,8 +24,8 @@ def compare(
     ignore: Label | None = None,
     unknown: Unknown = "raise",
     missing: Missing = "raise",
-    confidence: float = 0.95,
-    resamples: int = 2000,
+    confidence: float = CONFIDENCE,
+    resamples: int = RESAMPLES,
     seed: int | None = 0,
 ) -> Comparison:
     """Compare two models on the same rows, which are an independent sample unless `cluster` says
@@ -47,23 +42,30 @@ def compare(
         sample_weight: As for `Confusion`, like `cluster` and `weight_kind`.
         pos_label: The positive class, for metrics that have one, if it is not 1.
         labels: The classes that an average is taken over, if not all.
-        classes: As for `Confusion`, like `ignore` and `unknown`. They are for metrics of labels.
+        classes: As for `Confusion`, like `ignore` and `unknown`. Scores take only `ignore`.
         missing: "drop" leaves out the rows in which any of the three has a missing value. "wrong"
             takes a missing predicted label for no answer.
         confidence: Of the interval for the difference.
         resamples: How many times to redraw, for "ks".
         seed: Of the draws.
     """
-    statistics.check_settings(confidence, resamples, seed)
+    check_settings(confidence, resamples, seed)
     check_averaged(labels, metric)
-    check_weight_kind(weight_kind)
-    given = {"y_true": y_true, "a": a, "b": b, "sample_weight": sample_weight, "cluster": cluster}
-    y_true, a, b, sample_weight, cluster = map(readable_twice, computed_together(given))
-    settings = Settings(metric, confidence, resamples, seed, labels)
-    sample = Sample(sample_weight, cluster, weight_kind, missing)
-    if _core.Metric(metric).is_of_scores:
-        if classes is not None or ignore is not None or unknown != "raise":
-            raise ArgumentError(f"classes, ignore and unknown are for labels, not for {metric}.")
-        return compare_scores((y_true, a, b), sample, pos_label, settings)
-    joint = count_joint((y_true, a, b), sample, (classes, ignore, unknown))
-    return compare_counted(joint, pos_label, settings)
+    if _core.Metric(metric).is_of_class_scores:
+        raise ArgumentError(f"{metric} needs a score for each class, and a and b have one a row.")
+    paired = Paired(
+        weight_kind=weight_kind,
+        classes=classes,
+        ignore=ignore,
+        pos_label=pos_label,
+        unknown=unknown,
+        missing=missing,
+    )
+    columns = {"y_true": y_true, "a": a, "b": b, "sample_weight": sample_weight, "cluster": cluster}
+    if lacking := [name for name in ("y_true", "a", "b") if columns[name] is None]:
+        raise ArgumentError(f"{lacking[0]} is None.")
+    are_scores = _core.Metric(metric).is_of_scores
+    paired._update_from(columns, None, arguments={"a": "a", "b": "b"}, are_scores=are_scores)
+    return paired.compare(
+        metric, labels=labels, confidence=confidence, resamples=resamples, seed=seed
+    )

@@ -218,11 +218,6 @@ class Confusion(State):
         return self._with(counts, classes=counts.classes())
 
     @property
-    def labels(self) -> list[Any]:
-        """The classes, in the order of every result: `classes`, or else all that occur, sorted."""
-        return self._counts.labels()
-
-    @property
     def multilabel(self) -> bool:
         """Whether each row has any number of labels."""
         return bool(self._options["multilabel"])

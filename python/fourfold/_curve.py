@@ -320,6 +320,10 @@ class Curve(State):
     def _answers(self, metric: _core.Metric) -> bool:
         return metric.is_of_scores and not metric.is_of_class_scores
 
+    def _for_named_class(self, text: str) -> Self | None:
+        named = super()._for_named_class(text)
+        return self if named and named._options["pos_label"] == self.pos_label else None
+
     def _at_thresholds(self, *metrics: str) -> list[Floats]:
         return self._counts.columns(metrics)
 

@@ -14,6 +14,7 @@ class NoIntervalError(ValueError):
     """No method gives an interval that can be trusted here. The message says why."""
 
     __module__ = "fourfold"
+    _reason = "Undefined"
 
 
 class UndefinedMetricWarning(UserWarning):

@@ -17,7 +17,7 @@ def plain(value: Any) -> Any:
     """The value with lists in place of arrays."""
     if isinstance(value, dict):
         return {name: plain(part) for name, part in value.items()}
-    if _holds_dicts(value):
+    if _holds_parts(value):
         return [plain(part) for part in value]
     return value.tolist() if isinstance(value, np.ndarray) else value
 
@@ -32,14 +32,14 @@ def are_equal(first: Any, second: Any) -> bool:
         first, second = ([*value, *value.values()] for value in (first, second))
     elif type(first) is type(second) is np.ndarray and first.dtype == second.dtype:
         return np.array_equal(first, second)
-    elif not (_holds_dicts(first) and _holds_dicts(second)):
+    elif not (_holds_parts(first) and _holds_parts(second)):
         return bool(plain(first) == plain(second))
     return len(first) == len(second) and all(map(are_equal, first, second, strict=True))
 
 
-def _holds_dicts(value: Any) -> bool:
+def _holds_parts(value: Any) -> bool:
     first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) or (isinstance(first, list) and _holds_dicts(first))
+    return isinstance(first, dict | np.ndarray) or (isinstance(first, list) and _holds_parts(first))
 
 
 def _text(saved: dict[str, Any]) -> str:

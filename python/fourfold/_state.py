@@ -8,8 +8,9 @@ import numpy as np
 
 from . import _core, _saved
 from ._columns import Columns
-from ._inference.gates import Verdict, check_are_classes, judge, parse_requirement
+from ._inference.gates import Compared, Verdict, check_are_classes, judge
 from ._inference.intervals import Interval, Intervals, check_averaged, intervals
+from ._inference.requirements import parse_requirement
 from ._inference.statistics import check_confidence, check_settings
 from ._inputs import shapes
 from ._inputs.adapters import is_dask, readable_twice
@@ -139,6 +140,11 @@ class State:
         return target
 
     @property
+    def labels(self) -> list[Any]:
+        """The classes, in the order of every result: `classes`, or else all that occur, sorted."""
+        return list(self._counts.labels())
+
+    @property
     def rows(self) -> int:
         """How many rows were counted, whatever their weights."""
         return int(self._counts.extent()[0])
@@ -247,7 +253,10 @@ class State:
     def check(
         self, *gates: str, each: Iterable[str] = (), min_rows: int = 0, labels: Data = None
     ) -> Verdict:
-        """Whether gates such as "f1_macro>=0.9" hold. An undefined figure fails its gate.
+        """Whether gates such as "f1_macro>=0.9" or "recall[fraud].low>=0.8" hold.
+
+        A figure that is undefined fails its gate, and so does the end of an interval where there is
+        none.
 
         Args:
             gates: For all rows together.
@@ -299,6 +308,10 @@ class State:
         self._add(count_collections(self._blank(), columns, keys, options))
         return True
 
+    def _update_from(self, columns: dict[str, Data], by: Data, **options: Any) -> None:
+        """Counts a part of the columns that `_update_on_dask` was given."""
+        cast("Any", self).update(**columns, by=by, **options)
+
     def _key_columns(self, by: Data) -> dict[str, Data]:
         return {} if by is None else named_columns(by, self._counts.key_names())
 
@@ -336,6 +349,16 @@ class State:
         check_averaged(labels, metric)
         return self._intervals((metric,), labels, confidence, by_group=False)[0].single(metric)
 
+    def _for_named_class(self, text: str) -> Self | None:
+        """For a class as a gate writes it. None if there is no such class."""
+        from ._scanning.label_types import spelled_like
+
+        [label] = spelled_like([text], labels := self.labels, None) or [None]
+        return self._for_class(label) if label in labels else None
+
+    def _against_baseline(self) -> Compared | None:
+        return None
+
     def _for_class(self, pos_label: Label | None) -> Self:
         return self if pos_label is None else self._with(self._counts, pos_label=pos_label)
 
@@ -354,9 +377,12 @@ class State:
             figures[metric] = lines.figures[at]
             if found:
                 figures |= {f"{metric}_low": found[at].lows, f"{metric}_high": found[at].highs}
+        return self._with_keys(lines.keys, figures)
+
+    def _with_keys(self, keys: list[list[Any]], figures: Table) -> Table:
         if taken := set(self.by) & set(figures):
             raise ValueError(f"The table has its own column {taken.pop()!r}. Rename that key.")
-        return Columns(dict(zip(self.by, lines.keys, strict=False)) | figures)
+        return Columns(dict(zip(self.by, keys, strict=False)) | figures)
 
 
 def _spellings(styles: dict[str, Style]) -> dict[str, Style]:

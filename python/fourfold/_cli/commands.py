@@ -1,36 +1,28 @@
 """The commands `report`, `merge` and `compare`."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from .. import _core
 from .._confusion import Confusion
-from .._inference.intervals import check_averaged
-from .._inference.paired_test import Comparison, Settings
-from .._inference.statistics import check_settings
 from .._scanning.file_scan import FileScan
 from .._sources.paths import identity
 from .._sources.request import Request
-from .._text import printable
+from .comparing import compare
 from .counts import Counts
 from .merging import Merging
 from .options import (
     ClassOptions,
     Cluster,
     Files,
-    Labels,
     On,
-    Output,
     ReadingOptions,
     TrueColumn,
     Truth,
     Weight,
-    label_list,
 )
-from .output import format_of, write_result
 from .predictions import Predictions
 from .reporting import Reporting
 from .saved_file import locked
@@ -99,6 +91,8 @@ def report(
       fourfold report preds/ --true label --score p --pos-label fraud --output report.html
       fourfold report preds/ --true label --score p --threshold 0.8 --metric recall --metric fpr
       fourfold report preds.parquet --true label --scores 'p_*' --by country
+      fourfold report preds/ --true label --pred new --baseline old \\
+          --require 'f1_macro.change.low>=-0.01'
       fourfold report preds.jsonl --pred answer --truth gold.csv --true label --on id
       fourfold report 'runs/*.parquet' --true label --pred prediction --by country \\
           --require 'f1_macro>=0.9' --require-each 'accuracy>=0.8' --min-rows 100
@@ -116,11 +110,12 @@ def report(
         is_shared = class_options.missing == "drop"
         record = record.against(truth, scan.files_by_side[1], may_be_shared=is_shared)
     blanks, threshold = predictions.blanks(scan, class_options), predictions.threshold
-    reporting.check(Counts(blanks if threshold is None else [Confusion(), *blanks]), bool(by))
+    asked = predictions.blanks_of_the_model(scan, class_options)
+    reporting.check(Counts(asked if threshold is None else [Confusion(), *asked]), bool(by))
     predictions.check_can_give(reporting.asked_metrics)
     with progress_bar(scan.files) as advance:
         counts = Counts.of(scan.count(blanks, advance), threshold)
-    if predictions.columns.keys() != {"score"} and class_options.pos_label is not None:
+    if predictions.columns.keys() - {"score", "baseline"} and class_options.pos_label is not None:
         counts.of_labels.score("recall", zero_division=0)  # Refuses a class that does not exist.
     with locked(save):
         if save and keeps_totals:
@@ -159,73 +154,4 @@ def merge(
     raise Exit(status)
 
 
-@app.command(cls=StrictCommand)
-@with_option_groups
-def compare(
-    files: Files,
-    true: TrueColumn,
-    a: Annotated[str, Option("--a", metavar="COL", help="The first model's column.")],
-    b: Annotated[str, Option("--b", metavar="COL", help="The second model's column.")],
-    truth: Truth = None,
-    on: On = None,
-    metric: Annotated[
-        str, Option(metavar="NAME", help="It decides whether the columns are labels or scores.")
-    ] = "accuracy",
-    weight: Weight = None,
-    cluster: Cluster = None,
-    *,
-    class_options: ClassOptions,
-    labels: Labels = None,
-    confidence: Annotated[float, Option(metavar="LEVEL", help="Of the interval.")] = 0.95,
-    resamples: Annotated[int, Option(metavar="N", help="How often to redraw, for ks.")] = 2000,
-    seed: Annotated[int, Option(metavar="N", min=0, help="Of the draws.")] = 0,
-    format: Annotated[
-        Literal["text", "json"] | None, Option(help="By default text, or JSON for --output *.json.")
-    ] = None,
-    output: Output = None,
-    reading: ReadingOptions,
-) -> None:
-    """Test whether two models' predictions for the same rows differ.
-
-    \b
-    Examples:
-      fourfold compare preds.csv --true label --a old --b new --metric f1_macro
-      fourfold compare preds/ --true label --a old_score --b new_score --metric roc_auc
-    """
-    check_settings(confidence, resamples, seed)
-    check_averaged(labels, metric)
-    settings = Settings(metric, confidence, resamples, seed, label_list(labels, "--labels"))
-    labelled, models = {"y_true": true}, {"a": a, "b": b}
-    if _core.Metric(metric).is_of_class_scores:
-        raise ValueError(
-            f"{metric} needs a score for each class, and compare takes one column a model. "
-            "Run report with --scores for each model instead."
-        )
-    if _core.Metric(metric).is_of_scores:
-        if class_options.ignore is not None:
-            raise ValueError(f"--ignore is for comparing predicted labels, not {metric}.")
-        options, columns = class_options.for_scores(beside_labels=False), (labelled, models)
-    else:
-        options, columns = class_options.for_labels(), (labelled | models, {})
-    request = Request.of(*columns, weight, None, cluster, **reading.keywords())
-    scan = FileScan(files, truth, on, request)
-    check_targets(output, None, [file.path for file in scan.files])
-    with progress_bar(scan.files) as advance:
-        result = scan.compare(scan.as_stored(options), settings, advance)
-    if (format or format_of(output)) == "json":
-        names = {"metric": metric, "a_column": a, "b_column": b, "confidence": confidence}
-        write_result(json.dumps(names | result._asdict(), indent=2), output, "json")
-    else:
-        write_result(_comparison_text(result, metric, a, b, confidence), output, "text")
-
-
-def _comparison_text(result: Comparison, metric: str, a: str, b: str, confidence: float) -> str:
-    dropped = f", {result.dropped:,} dropped" if result.dropped else ""
-    return (
-        f"{metric} on {result.rows:,} rows{dropped}\n"
-        f"a       {result.a:7.4f}  {printable(a)}\n"
-        f"b       {result.b:7.4f}  {printable(b)}\n"
-        f"b - a   {result.difference:+.4f}  "
-        f"{100 * confidence:g}% interval {result.low:+.4f} to {result.high:+.4f}\n"
-        f"p-value  {result.p_value:.3g} ({result.method})\n"
-    )
+app.command(cls=StrictCommand)(compare)

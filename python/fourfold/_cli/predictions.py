@@ -11,10 +11,11 @@ from .._confusion import Confusion
 from .._core import Metric
 from .._curve import Curve
 from .._messages import prefixed
+from .._paired import Paired
 from .._scanning.file_scan import FileScan
 from .options import ClassOptions, label_list
 
-_COLUMNS = ("pred", "score", "scores", "ranked")
+_COLUMNS = ("pred", "score", "scores", "ranked", "baseline")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,10 @@ class Predictions:
     )
     score: Annotated[
         str | None, Option(metavar="COL", help="The column of scores for the positive class.")
+    ] = None
+    baseline: Annotated[
+        str | None,
+        Option(metavar="COL", help="The same of the model to beat, beside --pred or --score."),
     ] = None
     threshold: Annotated[
         float | None,
@@ -50,7 +55,7 @@ class Predictions:
     ] = None
 
     def __post_init__(self) -> None:
-        named = [f"--{role}" for role in self.columns]
+        named = [f"--{role}" for role in self.columns if role != "baseline"]
         if not named:
             raise ValueError("Name the predictions, with --pred, --score, --scores or --ranked.")
         if len(named) > 1 and named != ["--pred", "--score"]:
@@ -63,6 +68,8 @@ class Predictions:
         if self.score_digits and (self.no_curves or self.ranked is not None):
             other = "--no-curves" if self.no_curves else "--ranked"
             raise ValueError(f"--score-digits bounds the curves, and with {other} there are none.")
+        if self.baseline is not None:
+            self._check_suits_baseline(named)
         if self.threshold is None:
             return
         if named != ["--score"]:
@@ -72,6 +79,17 @@ class Predictions:
         # Refuses one that lies between the rounded scores.
         Curve([0, 1], [0.0, 1.0], score_digits=self.score_digits).at(self.threshold)
 
+    def _check_suits_baseline(self, named: list[str]) -> None:
+        if named not in (["--pred"], ["--score"]):
+            raise ValueError("--baseline is one column, like --pred or --score. Pass one of those.")
+        if self.threshold is not None:
+            raise ValueError(
+                "--threshold does not go with --baseline, since each model needs its own. Pass "
+                "their predicted labels as --pred and --baseline."
+            )
+        if self.score_digits:
+            raise ValueError("--score-digits does not go with --baseline, which keeps every row.")
+
     @property
     def columns(self) -> dict[str, str]:
         """By their options, as they were given."""
@@ -79,13 +97,21 @@ class Predictions:
 
     @property
     def labels(self) -> dict[str, Any]:
-        return _given(y_pred=self.pred, ranked=_one_or_several(self.ranked, "--ranked"))
+        ranked, baseline = _one_or_several(self.ranked, "--ranked"), self.pred and self.baseline
+        return _given(y_pred=self.pred, ranked=ranked, baseline=baseline)
 
     @property
     def numbers(self) -> dict[str, Any]:
-        return _given(y_score=self.score, scores=_one_or_several(self.scores, "--scores"))
+        scores, baseline = _one_or_several(self.scores, "--scores"), self.score and self.baseline
+        return _given(y_score=self.score, scores=scores, baseline=baseline)
 
     def blanks(self, scan: FileScan, given: ClassOptions) -> list[Any]:
+        if self.baseline is None:
+            return self.blanks_of_the_model(scan, given)
+        options = given.for_scores(beside_labels=False) if self.pred is None else given.for_labels()
+        return [Paired(**scan.as_stored(options))]
+
+    def blanks_of_the_model(self, scan: FileScan, given: ClassOptions) -> list[Any]:
         if self.scores is not None or self.ranked is not None:
             blank = ClassScores(**scan.as_stored(given.for_labels()), **self._of_class_scores)
             blank._check_options_suit(is_ranked=self.scores is None)

@@ -7,15 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from .._inference.gates import (
-    DROPPED_RATE,
     Verdict,
     check_answerable,
     check_are_classes,
     judge,
-    parse_requirement,
 )
+from .._inference.requirements import parse_requirement
 from .._reports import SORTS, checked_metrics, render
 from .._scanning.label_types import spelled_like
+from .._sources.labels import in_case
 from .._types import Case
 from .counts import Counts
 from .options import Format, Labels, Output, label_list, without_labels
@@ -66,8 +66,8 @@ class Reporting:
 
     @property
     def asked_metrics(self) -> list[str]:
-        gated = (own.metric for own in (*self._overall, *self._each))
-        return [*(self.metric or ()), *(metric for metric in gated if metric != DROPPED_RATE)]
+        gated = (own.metric for own in (*self._overall, *self._each) if not own.is_of_the_data)
+        return [*(self.metric or ()), *gated]
 
     def check(self, counts: Counts, has_groups: bool) -> None:
         """Refuses what such counts cannot answer. Blank ones will do, ahead of a scan."""
@@ -82,7 +82,11 @@ class Reporting:
         labels = self._listed and spelled_like(self._listed, counts.of_labels.labels, case)
         if labels:
             check_are_classes(labels, counts.of_labels.labels)
-        gates = judge(counts.states, self._overall, self._each, self.min_rows, labels)
+        overall, each = (
+            [own._replace(label=in_case(own.label, case)) for own in gated]
+            for gated in (self._overall, self._each)
+        )
+        gates = judge(counts.states, overall, each, self.min_rows, labels)
         format = self.format or format_of(self.output)
         report = render(
             counts.states,

@@ -12,11 +12,12 @@ from .._class_scores import ClassScores
 from .._confusion import Confusion
 from .._curve import Curve
 from .._messages import prefixed
+from .._paired import Paired
 from .counts import Counts
 from .output import is_device, write_file
 from .scan_records import ScanRecord
 
-_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve, ClassScores)}
+_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve, ClassScores, Paired)}
 _SIGNATURE = re.compile(rb'\A\s*\{.*"format":\s*"fourfold"|\A\x80.*fourfold\._saved', re.DOTALL)
 """Of JSON and of a pickle."""
 
@@ -52,7 +53,7 @@ def read_documents(path: Path) -> tuple[list[Any], list[ScanRecord]]:
         is_one = len(kinds) == 1 and kinds[0] in _KINDS
         if not is_one and sorted(kinds) != [Confusion.KIND, Curve.KIND]:
             raise ValueError(
-                "It should hold a Confusion, a Curve or one of each, or a ClassScores, "
+                "It should hold a Confusion, a Curve or one of each, a ClassScores or a Paired, "
                 f"not {kinds!r:.100}."
             )
         origin = documents[0].get("origin")

@@ -1,11 +1,9 @@
-"""Requirements such as "f1_macro>=0.9", and whether counts meet them."""
+"""Whether counts meet requirements such as "f1_macro>=0.9"."""
 
 import math
-import operator
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -13,27 +11,9 @@ from .. import _core
 from .._messages import Message, Option, Phrase
 from .._text import printable
 from .._types import Array, Data, Floats, GroupLines
-
-_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_FORM = re.compile(
-    r"\s*(\w+)\s*([<>]=?)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*", re.ASCII
-)
-
-
-class Requirement(NamedTuple):
-    metric: str
-    comparison: str
-    bound: float
-
-    def __str__(self) -> str:
-        return f"{self.metric}{self.comparison}{repr(self.bound).removesuffix('.0')}"
-
-    @property
-    def bounds_dropped_rows(self) -> bool:
-        return self.metric == DROPPED_RATE and self.comparison.startswith("<")
-
-    def status(self, value: float) -> Literal["passed", "failed"]:
-        return "passed" if _COMPARISONS[self.comparison](value, self.bound) else "failed"
+from .intervals import CONFIDENCE, Intervals
+from .reasons import cause
+from .requirements import DROPPED_RATE, Requirement
 
 
 class Gate(NamedTuple):
@@ -45,12 +25,15 @@ class Gate(NamedTuple):
     status: Literal["passed", "failed", "skipped"]
     reason: str | None = None
     """Why it failed, where its value does not show that."""
+    model: str | None = None
+    """Which one it is of, where several were checked against a baseline."""
 
     def __str__(self) -> str:
         group = "" if self.group is None else f" in group {', '.join(map(repr, self.group))}"
         value = "undefined" if math.isnan(self.value) else repr(self.value)
         reason = f": {self.reason}" if self.reason else ""
-        return f"{self.status.title()}: {self.requirement}{group} (it is {value}{reason})."
+        model = "" if self.model is None else f" for {self.model!r}"
+        return f"{self.status.title()}: {self.requirement}{model}{group} (it is {value}{reason})."
 
 
 @dataclass(frozen=True)
@@ -75,28 +58,25 @@ class Gated(Protocol):
     def _lines(
         self, metrics: tuple[str, ...], labels: Data, zero_division: float | None, *, by_group: bool
     ) -> GroupLines: ...
+    def _intervals(
+        self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
+    ) -> list[Intervals]: ...
+    def _for_named_class(self, text: str) -> Self | None: ...
+    def _against_baseline(self) -> Compared | None: ...
+
+
+class Compared(Protocol):
+    """A model beside its baseline."""
+
+    def _baseline(self, *metrics: str) -> Gated: ...
+    def _changes(
+        self, metric: str, labels: Data, confidence: float, *, by_group: bool
+    ) -> tuple[Intervals, Floats]: ...
 
 
 _MOST_FAILURES_SHOWN = 20
-DROPPED_RATE = "dropped_rate"
 _FEW_DROPPED = Requirement(DROPPED_RATE, "<=", 0.1)
 """What any run with gates has to meet, unless one of them sets another bound."""
-
-
-def parse_requirement(text: str) -> Requirement:
-    if not (parts := _FORM.fullmatch(text)):
-        raise ValueError(
-            f"{text!r} is no requirement. Write a metric, one of >= > <= <, and a number, as in "
-            "'f1_macro>=0.9', in quotes so that the shell leaves it alone."
-        )
-    requirement = Requirement(parts[1], parts[2], float(parts[3]))
-    is_of_data = requirement.metric == DROPPED_RATE
-    low, high = (0, 1) if is_of_data else _core.Metric(requirement.metric).range
-    if not (math.isfinite(requirement.bound) and low <= requirement.bound <= high):
-        raise ValueError(
-            f"{text!r} has a bound outside the range of {requirement.metric}, {low:g} to {high:g}."
-        )
-    return requirement
 
 
 def check_answerable(states: Sequence[Gated], requirements: Sequence[Requirement]) -> None:
@@ -106,7 +86,7 @@ def check_answerable(states: Sequence[Gated], requirements: Sequence[Requirement
 
 
 def _states_for(requirement: Requirement, states: Sequence[Gated]) -> Sequence[Gated]:
-    if requirement.metric == DROPPED_RATE:
+    if requirement.is_of_the_data:
         return states
     return states_for(requirement.metric, states, f"The requirement {requirement}")
 
@@ -172,39 +152,83 @@ class _Measured(NamedTuple):
     rows: Array
     """Those that were dropped too, so that dropping cannot get a group skipped."""
     values: Floats
-    has_one_class: Array
+    reasons: Array
+    """Why a value is NaN, or None where it is just undefined."""
 
 
 def _measure(
     requirement: Requirement, states: Sequence[Gated], labels: Data, by_group: bool
 ) -> _Measured:
-    metrics = () if requirement.metric == DROPPED_RATE else (requirement.metric,)
-
-    def lines(state: Gated, zero_division: float | None) -> GroupLines:
-        return state._lines(metrics, labels, zero_division, by_group=by_group)
-
-    own, *others = (lines(state, None) for state in states)
+    own, *others = (state._lines((), None, None, by_group=by_group) for state in states)
     keys = list(zip(*own.keys, strict=True)) if by_group else [None]
-    rows = own.rows + own.dropped
-    if not metrics:
-        dropped = np.max([each.dropped for each in (own, *others)], axis=0)
-        with np.errstate(invalid="ignore"):
-            return _Measured(keys, rows, dropped / rows, np.zeros(len(keys), bool))
-    facts, (values,) = _core.Metric(requirement.metric), own.figures
+    rows, reasons = own.rows + own.dropped, np.full(len(keys), None)
+    if not requirement.is_of_the_data:
+        return _Measured(
+            keys, rows, _figures(requirement, states[0], labels, by_group, reasons), reasons
+        )
+    dropped = np.max([each.dropped for each in (own, *others)], axis=0)
+    with np.errstate(invalid="ignore"):
+        values = dropped / rows if requirement.metric == DROPPED_RATE else 1.0 * (rows - dropped)
+    return _Measured(keys, rows, values, reasons)
+
+
+def _figures(
+    requirement: Requirement, state: Gated, labels: Data, by_group: bool, reasons: Array
+) -> Floats:
+    """Fills in the `reasons`."""
+
+    def none(reason: str) -> Floats:
+        reasons[:] = reason
+        return np.full(len(reasons), math.nan)
+
+    if requirement.label is not None:
+        if (of_class := state._for_named_class(requirement.label)) is None:
+            return none(f"{requirement.label!r} is no class that these counts score")
+        state = of_class
+    metric = requirement.metric
+    labels = labels if _core.Metric(metric).is_average else None
+    values = _values(requirement, state, labels, by_group, reasons)
+    if requirement.is_change:
+        if (pair := state._against_baseline()) is None:
+            return none("there is no baseline to compare with")
+        values -= _values(requirement, pair._baseline(metric), labels, by_group, reasons)
+        found = requirement.end and pair._changes(metric, labels, CONFIDENCE, by_group=by_group)[0]
+    else:
+        found = (
+            requirement.end
+            and state._intervals((metric,), labels, CONFIDENCE, by_group=by_group)[0]
+        )
+    if not found:
+        return values
+    ends = found.lows if requirement.end == "low" else found.highs
+    for at in np.flatnonzero(np.isnan(ends) & ~np.isnan(values)):
+        reasons[at] = (
+            f"it has no interval, since {str(Message.of(cause(found.words[at]))).rstrip('.')}"
+        )
+    # An end moves with its value, where that counts an undefined class in the worse way.
+    return ends + (values - found.values)
+
+
+def _values(
+    requirement: Requirement, state: Gated, labels: Data, by_group: bool, reasons: Array
+) -> Floats:
+    def lines(zero_division: float | None) -> GroupLines:
+        return state._lines((requirement.metric,), labels, zero_division, by_group=by_group)
+
+    facts, own = _core.Metric(requirement.metric), lines(None)
+    (values,) = own.figures
     if facts.is_average:
         # A class that is undefined counts as 0 or 1, whichever is worse for the requirement.
-        as_0, as_1, without = (lines(states[0], value).figures[0] for value in (0, 1, math.nan))
-        worse = np.minimum if requirement.comparison.startswith(">") else np.maximum
+        as_0, as_1, without = (lines(value).figures[0] for value in (0, 1, math.nan))
+        worse = np.minimum if requirement.is_a_floor else np.maximum
         values = np.where(np.isnan(values) | np.isnan(without), math.nan, worse(as_0, as_1))
     has_one_class = (own.true_classes == 1) & facts.needs_two_classes
-    return _Measured(keys, rows, np.where(has_one_class, math.nan, values), has_one_class)
+    reasons[has_one_class] = "the truth has one class"
+    return np.where(has_one_class, math.nan, values)
 
 
 def _gates(requirement: Requirement, found: _Measured) -> Iterator[Gate]:
-    for key, value, is_alone in zip(
-        found.keys, found.values.tolist(), found.has_one_class, strict=True
-    ):
-        reason = "the truth has one class" if is_alone else None
+    for key, value, reason in zip(found.keys, found.values.tolist(), found.reasons, strict=True):
         yield Gate(str(requirement), key, value, requirement.status(value), reason)
 
 

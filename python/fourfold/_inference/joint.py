@@ -1,13 +1,13 @@
-"""How often each true label met each pair of two models' predictions."""
+"""How often each true label met each pair of a baseline's and a model's predictions."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .. import _core
-from .._inputs.sampling import Sample, squared
-from .._types import Array, Data
+from .._types import Array
 
 NO_ANSWER = -1
 """Stands in a cell for a prediction that is no class."""
@@ -21,60 +21,58 @@ class Units(NamedTuple):
     """The sums of the rows' squared weights, unless the weights are frequencies."""
     buckets: Array | None = None
 
+    def pick(self, places: Array | slice) -> Units:
+        return Units(*(None if column is None else column[places] for column in self))
+
 
 class Joint(NamedTuple):
-    """Each row of `cells` has the places of a true label, a's and b's, or `NO_ANSWER`."""
+    """Each row of `cells` has the places of a true label, the baseline's and the model's."""
 
     labels: list[Any]
     cells: Array
     units: Units
-    rows: int
-    dropped: int
 
-    def renamed(self, name_of: Callable[[Any], Any]) -> Joint:
-        """A label that is renamed to None is no answer."""
-        return joined([self._replace(labels=list(map(name_of, self.labels)))], sorted)
+    @classmethod
+    def of_all(cls, counts: _core.PairedCounts, model: int) -> Self:
+        cells, *columns = counts.cells(model)
+        units, labels = Units(*columns), counts.found_labels()
+        if not len(cells) or cells[0, 0] == cells[-1, 0]:
+            return cls._over_used(labels, cells[:, 1:], units)
+        keys = (
+            cells[:, 1:]
+            if units.buckets is None
+            else np.column_stack([units.buckets, cells[:, 1:]])
+        )
+        order = np.lexsort(keys.T[::-1])
+        starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=NO_ANSWER - 1).any(axis=1))
+        weights, squares = (
+            None if own is None else np.add.reduceat(own[order], starts) for own in units[:2]
+        )
+        units = Units(weights, squares, units.pick(order[starts]).buckets)
+        return cls._over_used(labels, cells[order[starts], 1:], units)
 
+    @classmethod
+    def of_groups(cls, counts: _core.PairedCounts, model: int, groups: int) -> Iterator[Self]:
+        cells, *columns = counts.cells(model)
+        units, labels = Units(*columns), counts.found_labels()
+        for start, end in pairwise(np.searchsorted(cells[:, 0], np.arange(groups + 1))):
+            yield cls._over_used(labels, cells[start:end, 1:], units.pick(slice(start, end)))
 
-def squares_of(weights: Data) -> Array:
-    if (squares := squared(weights)) is None:
-        raise OverflowError("The weights are too large or too small to square. Scale them.")
-    return squares
+    @classmethod
+    def _over_used(cls, labels: list[Any], cells: Array, units: Units) -> Self:
+        """Other models and groups must not change what a test of these rows is."""
+        used = np.unique(cells[cells != NO_ANSWER])
+        if len(used) < len(labels):
+            labels = [labels[place] for place in used.tolist()]
+            cells = np.where(cells == NO_ANSWER, NO_ANSWER, np.searchsorted(used, cells))
+        return cls(labels, cells, units)
 
-
-def count_joint(columns: Sequence[Data], sample: Sample, rules: tuple[Data, Any, str]) -> Joint:
-    """`rules` are `classes`, `ignore` and `unknown`."""
-    of_rows = sample.buckets()
-
-    def count(weights: Data) -> tuple[list[Any], Array, Array, Array, int, int]:
-        return _core.count_together(columns, sample.missing, rules, weights, of_rows)
-
-    labels, cells, buckets, weights, rows, dropped = count(sample.weights)
-    squares = count(squares_of(sample.weights))[3] if sample.has_sampling_weights else None
-    units = Units(weights, squares, None if of_rows is None else buckets)
-    return Joint(labels, cells, units, rows, dropped)
-
-
-def joined(parts: Sequence[Joint], ordered: Callable[[Any], list[Any]] = list) -> Joint:
-    """The sum of parts that were sampled alike."""
-    labels = ordered(dict.fromkeys(own for it in parts for own in it.labels if own is not None))
-    places = {label: place for place, label in enumerate(labels)}
-    cells = np.concatenate(
-        [
-            np.array([places.get(own, NO_ANSWER) for own in (*it.labels, None)])[it.cells]
-            for it in parts
-        ]
-    )
-    weights, squares, buckets = (
-        None if column[0] is None else np.concatenate(column)
-        for column in zip(*(part.units for part in parts), strict=True)
-    )
-    keys = cells if buckets is None else np.column_stack([cells, buckets])
-    order = np.lexsort(keys.T[::-1])
-    starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=NO_ANSWER - 1).any(axis=1))
-    weights, squares = (
-        None if own is None else np.add.reduceat(own[order], starts) for own in (weights, squares)
-    )
-    units = Units(weights, squares, None if buckets is None else buckets[order[starts]])
-    rows, dropped = sum(part.rows for part in parts), sum(part.dropped for part in parts)
-    return Joint(labels, cells[order[starts]], units, rows, dropped)
+    def fixed_and_broken(self) -> tuple[Array, Array]:
+        """For each label, the weight of its rows that only the model gets right, and only the
+        baseline."""
+        (truth, *models), weights = self.cells.T, np.asarray(self.units.weights)
+        was_right, is_right = models == truth
+        sums = np.zeros((2, len(self.labels)), weights.dtype)
+        for own, moved in zip(sums, (is_right & ~was_right, was_right & ~is_right), strict=True):
+            np.add.at(own, truth[moved], weights[moved])
+        return sums[0], sums[1]

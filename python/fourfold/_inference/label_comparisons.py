@@ -15,18 +15,21 @@ from .reasons import no_interval
 _OF_ALL_ROWS = ("Right", "Wrong", "Answered")
 
 
-def compare_counted(joint: Joint, pos_label: Any, settings: Settings) -> Comparison:
-    labels, cells, units, rows, dropped = joint
+def positive_class(classes: list[Any], pos_label: Any, settings: Settings) -> Any:
+    """Counts of these classes say which is positive, or why none is, and check the listed ones."""
+    one_of_each = _core.ConfusionCounts(None, None, "raise", "raise", False)
+    one_of_each.update(classes, classes, None, [], [], False)
+    return one_of_each.score(settings.metric, (pos_label, settings.labels, 0.0))[2]
+
+
+def compare_labels(joint: Joint, positive: Any, settings: Settings) -> Comparison:
+    labels, cells, units = joint
     metric, facts = settings.metric, _core.Metric(settings.metric)
     weights = np.asarray(units.weights, np.float64)
     if not weights.any():
-        raise ValueError("y_true has no rows to compare the models on.")
+        raise no_interval(f"The difference in {metric}", "Undefined")
     if (weights < 0).any():
         raise no_interval(f"The difference in {metric}", "NegativeWeights")
-    # Counts of these labels say which is positive, or why none is, and check the listed ones.
-    one_of_each = _core.ConfusionCounts(None, None, "raise", "raise", False)
-    one_of_each.update(labels, labels, None, [], [], False)
-    positive = one_of_each.score(metric, (pos_label, settings.labels, 0.0))[2]
     chosen = _positions(labels, settings.labels)
     statistic = facts.statistic(
         classes=len(labels),
@@ -50,7 +53,7 @@ def compare_counted(joint: Joint, pos_label: Any, settings: Settings) -> Compari
     (a, bias_a, step_a, of_a), (b, bias_b, step_b, of_b) = models
     unseen = max(step_a, step_b) ** 2 / 2
     test = t_test((b - bias_b) - (a - bias_a), of_b - of_a, units, unseen, settings)
-    return comparison([a, b], (*test, "jackknife"), rows, dropped)
+    return comparison([a, b], (*test, "jackknife"))
 
 
 def _positions(found: list[Any], labels: Data) -> list[int] | None:
@@ -89,7 +92,7 @@ def _influences(
 
 def _compare_shares(joint: Joint, of_answers: bool, settings: Settings) -> Comparison:
     """Of the rows that are right, or wrong, or have an answer."""
-    _, cells, units, rows, dropped = joint
+    _, cells, units = joint
     facts, weights = _core.Metric(settings.metric), np.asarray(units.weights)
     is_good = cells[:, 1:] != NO_ANSWER if of_answers else cells[:, 1:] == cells[:, :1]
     is_counted = is_good if facts.higher_is_better == (facts.sign > 0) else ~is_good
@@ -97,13 +100,11 @@ def _compare_shares(joint: Joint, of_answers: bool, settings: Settings) -> Compa
     values, gains = (scores @ weights / total).tolist(), scores[1] - scores[0]
     if units.buckets is None and units.squares is None and (weights % 1 == 0).all():
         won, lost = (int(weights[gains == sign].sum()) for sign in (1, -1))
-        return comparison(
-            values, _mcnemar(won, lost, int(total), settings.confidence), rows, dropped
-        )
+        return comparison(values, _mcnemar(won, lost, int(total), settings.confidence))
     difference = values[1] - values[0]
     row = 1.0 if units.squares is None else float(units.squares.sum()) / total
     test = t_test(difference, (gains - difference) / total, units, (row / total) ** 2, settings)
-    return comparison(values, (*test, "jackknife"), rows, dropped)
+    return comparison(values, (*test, "jackknife"))
 
 
 def _mcnemar(gains: int, losses: int, rows: int, confidence: float) -> Test:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._errors import NoIntervalError
 from .._types import Array, Data, Floats
 from . import statistics
 from .joint import Units
 from .reasons import no_interval
 
+RESAMPLES = 2000
 FEWEST_BUCKETS = 10
 _FEWEST_OF_A_CLASS = 5
 """With the positives in 2 or 3 clusters, 27% or 14% of equal models would be called different."""
@@ -40,8 +40,8 @@ class Comparison(NamedTuple):
 class Settings(NamedTuple):
     metric: str
     confidence: float
-    resamples: int
-    seed: int | None
+    resamples: int = RESAMPLES
+    seed: int | None = 0
     labels: Data = None
 
 
@@ -49,10 +49,11 @@ type Test = tuple[tuple[float, float], float, str]
 """The ends of the difference's interval, the p-value and the method."""
 
 
-def comparison(values: list[float], test: Test, rows: int, dropped: int) -> Comparison:
+def comparison(values: list[float], test: Test) -> Comparison:
+    """Its rows are left for the caller to fill in."""
     ((low, high), p_value, method), difference = test, values[1] - values[0]
     low, high = min(low, difference), max(high, difference)
-    return Comparison(values[0], values[1], difference, low, high, p_value, method, rows, dropped)
+    return Comparison(values[0], values[1], difference, low, high, p_value, method, 0, 0)
 
 
 def check_spread(is_positive: Array, units: Units, metric: str) -> None:
@@ -63,10 +64,7 @@ def check_spread(is_positive: Array, units: Units, metric: str) -> None:
     for side in (is_positive, ~is_positive):
         sizes = np.bincount(buckets[side], None if weights is None else weights[side])
         if np.count_nonzero(sizes) in range(1, _FEWEST_OF_A_CLASS):
-            raise NoIntervalError(
-                f"The difference in {metric} has no interval: fewer than {_FEWEST_OF_A_CLASS} "
-                "clusters hold all of a class."
-            )
+            raise no_interval(f"The difference in {metric}", "ClassInFewClusters")
 
 
 def t_test(

@@ -7,11 +7,13 @@ from .._messages import Message, Option
 
 
 def no_interval(metric: str, reason: str) -> NoIntervalError:
-    return NoIntervalError(Message.of(t"{metric} has no interval: {Message.of(cause(reason))}"))
+    error = NoIntervalError(Message.of(t"{metric} has no interval: {Message.of(cause(reason))}"))
+    error._reason = reason
+    return error
 
 
 def cause(reason: str) -> Template:
-    """`reason` is a `Reason` of `rust/core/src/metrics/variation/mod.rs`."""
+    """`reason` is a `Reason` of `rust/core/src/metrics/variation/mod.rs`, or a paired test's."""
     cluster = Option("cluster")
     match reason:
         case "Undefined":
@@ -32,6 +34,10 @@ def cause(reason: str) -> Template:
             return t"it rests on a single row."
         case "FewClusters":
             return t"there are fewer than 10 clusters, or one of them holds all of a class."
+        case "ClassInFewClusters":
+            return t"fewer than 5 clusters hold all of a class."
+        case "FewScoredRows":
+            return t"comparing scores needs at least two rows of each class."
         case "ThinClasses":
             return (
                 t"its classes have too few rows, which biases a mean over them beyond correction."

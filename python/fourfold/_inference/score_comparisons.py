@@ -1,15 +1,11 @@
 """Paired tests of two models' scores."""
 
-from typing import Any
-
 import numpy as np
 
 from .. import _core
-from .._errors import NoIntervalError
-from .._inputs.sampling import Sample
-from .._types import Array, Data, Floats
+from .._types import Array, Floats
 from . import statistics
-from .joint import Units, squares_of
+from .joint import Units
 from .paired_test import (
     FEWEST_BUCKETS,
     Comparison,
@@ -22,51 +18,38 @@ from .paired_test import (
 from .reasons import no_interval
 
 _CACHED_ROWS = 1 << 14
-_DROPPED = 2
-"""The class that the native module gives a row with something missing."""
-
-
-def _scored_rows(
-    columns: tuple[Data, Data, Data], sample: Sample, pos_label: Any
-) -> tuple[Array, list[Array], Units, int]:
-    """Of the rows that lack nothing: which are positive, the models' scores and their units. Then
-    how many were dropped."""
-    (y_true, *models), buckets = columns, sample.buckets()
-    (classes, a, weights), (others, b, _) = (
-        _core.scored_rows(y_true, scores, sample.weights, name, (pos_label,), sample.missing)
-        for name, scores in zip("ab", models, strict=True)
-    )
-    kept = (classes != _DROPPED) & (others != _DROPPED)
-    if buckets is not None and len(buckets) != len(kept):
-        raise ValueError(
-            f"y_true and cluster differ in length: {len(kept)} rows against {len(buckets)}."
-        )
-    weights, buckets = (None if own is None else own[kept] for own in (weights, buckets))
-    units = Units(weights, squares_of(weights) if sample.has_sampling_weights else None, buckets)
-    return classes[kept], [a[kept], b[kept]], units, len(kept) - int(np.count_nonzero(kept))
 
 
 def compare_scores(
-    columns: tuple[Data, Data, Data], sample: Sample, pos_label: Any, settings: Settings
+    counts: _core.PairedCounts, model: int, settings: Settings, *, has_sampling_weights: bool
 ) -> Comparison:
-    (y_true, *models), metric, units, dropped = columns, settings.metric, Units(), 0
-    facts = _core.Metric(metric)
+    """Of all the groups together."""
+    metric, facts = settings.metric, _core.Metric(settings.metric)
     statistic = facts.statistic()
     if statistic == "Gaps":
         raise no_interval(metric, statistic)
-    is_plain = sample.weights is None and sample.cluster is None and sample.missing == "raise"
-    if not is_plain or statistic == "Maximum":
-        y_true, models, units, dropped = _scored_rows(columns, sample, pos_label)
-        pos_label = None
+
+    def units_of(classes: Array, weights: Array | None, buckets: Array | None) -> Units:
+        squares = (
+            None if weights is None or not has_sampling_weights else np.square(weights, dtype=float)
+        )
+        units = Units(weights, squares, buckets)
         if facts.higher_is_better:  # A loss is a mean over rows of any class.
-            check_spread(y_true == 1, units, metric)
+            check_spread(classes.view(bool), units, metric)
+        return units
+
     if statistic == "Maximum":
-        return comparison(*_redrawn(y_true == 1, models, units, settings), len(y_true), dropped)
-    classes, ((a, of_a), (b, gains)) = _core.score_influences(
-        metric, y_true, models, units.weights, pos_label
-    )
-    sums = _class_sums(is_positive := classes == 1, units)
-    rows = _effective_rows(*sums)
+        classes, weights, buckets, models = counts.scores(model)
+        # A seed has to give the same draws, in whatever order the rows came.
+        order = np.lexsort([own for own in (weights, classes, *models, buckets) if own is not None])
+        units = units_of(classes, weights, buckets).pick(order)
+        return comparison(
+            *_redrawn(classes[order] == 1, [own[order] for own in models], units, settings)
+        )
+    classes, weights, buckets, ((a, of_a), (b, gains)) = counts.influences(metric, model, None)
+    units = units_of(classes, weights, buckets)
+    sums = _class_sums(classes.view(bool), units)
+    rows = _effective_rows(metric, *sums)
     gains -= of_a
     is_area = facts.range == (0, 1)
     if is_area:
@@ -84,35 +67,16 @@ def compare_scores(
     # Rare bad rows are to be feared only while the better model has shown few of them.
     unseen = step**3 / (step + shortfall) if step else 0.0
     if is_area and statistic != "Pairs" and units.squares is not None:
-        typical = sums[1] / sums[0]
-        unseen += _heavy_negative_variance(metric, is_positive, models, [a, b], units, typical)
+        # A sampled negative at the top of a ranking costs more precision than influences show.
+        positive, negative = sums[1] / sums[0]
+        if negative > positive:
+            with_one_more = [value for value, _ in counts.influences(metric, model, negative)[3]]
+            costs = np.subtract([a, b], with_one_more) * (1 - positive / negative)
+            unseen += float(costs @ costs) / 2
     method = "delong" if statistic == "Pairs" else "influence"
     test = t_test(b - a, gains, units, unseen, settings)
     method = method if units.buckets is None else "jackknife"
-    return comparison([a, b], (*test, method), len(classes), dropped)
-
-
-def _heavy_negative_variance(
-    metric: str,
-    is_positive: Array,
-    models: list[Array],
-    values: list[float],
-    units: Units,
-    typical_weights: Array,
-) -> float:
-    """A sampled negative at the top of a ranking costs much more precision than influences show."""
-    positive, negative = typical_weights
-    if negative <= positive:
-        return 0.0
-    with_one_more = _core.score_influences(
-        metric,
-        np.append(is_positive, False),
-        [np.append(scores, scores.max()) for scores in models],
-        np.append(np.asarray(units.weights), negative),
-        None,
-    )[1]
-    costs = np.subtract(values, [value for value, _ in with_one_more]) * (1 - positive / negative)
-    return float(costs @ costs) / 2
+    return comparison([a, b], (*test, method))
 
 
 def _class_sums(is_positive: Array, units: Units) -> tuple[Array, Array]:
@@ -125,11 +89,11 @@ def _class_sums(is_positive: Array, units: Units) -> tuple[Array, Array]:
     return totals, totals if units.squares is None else np.bincount(~is_positive, units.squares, 2)
 
 
-def _effective_rows(totals: Array, squares: Array) -> list[float]:
+def _effective_rows(metric: str, totals: Array, squares: Array) -> list[float]:
     """How many equal rows each class is worth."""
     rows: list[float] = np.divide(totals**2, squares, out=np.zeros(2), where=squares > 0).tolist()
     if min(rows) < 2:
-        raise NoIntervalError("Comparing scores needs at least two rows of each class.")
+        raise no_interval(f"The difference in {metric}", "FewScoredRows")
     return rows
 
 
@@ -137,7 +101,7 @@ def _redrawn(
     is_positive: Array, models: list[Array], units: Units, settings: Settings
 ) -> tuple[list[float], Test]:
     """For a widest gap, which no influence describes. Both models share each draw."""
-    _effective_rows(*_class_sums(is_positive, units))
+    _effective_rows(settings.metric, *_class_sums(is_positive, units))
     weights = np.ones(len(is_positive)) if units.weights is None else units.weights * 1.0
     ranked = [_core.score_cells(is_positive, scores) for scores in models]
 

@@ -93,3 +93,11 @@ def sign_test(wins: int, losses: int) -> float:
     counts = np.arange(fewer, max(0, fewer - 50 - 10 * math.isqrt(tosses)), -1)
     tail = 1 + np.cumprod(counts / (tosses - counts + 1)).sum()
     return min(1.0, 2 * math.exp(ways - tosses * math.log(2)) * float(tail))
+
+
+def holm(p_values: Floats) -> Floats:
+    """Adjusted for how many there are, by Holm's method. A NaN is no test, and stays as it is."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = p_values.copy()
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

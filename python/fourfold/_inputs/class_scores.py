@@ -245,5 +245,6 @@ def _column_names(frame: Data) -> list[Any]:
 
 
 def _labels_in(y_true: Data, ignore: Any = None) -> list[Any]:
-    column = Adapted(adapt(y_true, "y_true", False))
-    return _core.count_together([column] * 3, "drop", (None, ignore, "raise"), None, None)[0]
+    counts = _core.ConfusionCounts(None, ignore, "raise", "drop", False)
+    counts.update(column := Adapted(adapt(y_true, "y_true", False)), column, None, [], [], False)
+    return counts.found_labels()

@@ -20,7 +20,9 @@ class KeyColumn(NamedTuple):
     style: Style = None
 
 
-def named_columns(by: Data, known: list[str] | None) -> dict[str, Data]:
+def named_columns(
+    by: Data, known: list[str] | None, what: str = "key columns in by"
+) -> dict[str, Data]:
     """The key columns by name, in the order of `known` if those are their names."""
     if is_instance(by, "polars", "DataFrame"):
         by = by.to_dict()
@@ -35,7 +37,7 @@ def named_columns(by: Data, known: list[str] | None) -> dict[str, Data]:
         by = {name if isinstance(name, str) and name else "group": by}
     columns = {str(name): column for name, column in by.items()}
     if len(columns) < len(list(by.keys())):
-        raise ValueError("Two key columns in by have the same name.")
+        raise ValueError(f"Two {what} have the same name.")
     names = known if known and set(known) == set(columns) else list(columns)
     return {name: columns[name] for name in names}
 

@@ -12,12 +12,6 @@ from .keys import key_column
 _LEAST_SQUARE = 1e-280
 
 
-class Buckets(NamedTuple):
-    """Stands for cluster ids that have been hashed already."""
-
-    of_rows: Array
-
-
 class Sample(NamedTuple):
     """What says how some rows were sampled."""
 
@@ -30,8 +24,6 @@ class Sample(NamedTuple):
         """Where missing values are allowed, the rows without an id are one cluster."""
         if self.cluster is None:
             return None
-        if isinstance(self.cluster, Buckets):
-            return self.cluster.of_rows
         return _core.buckets(key_column(self.cluster).data, self.missing != "raise")
 
     @property

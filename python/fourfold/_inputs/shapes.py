@@ -8,7 +8,7 @@ from .._types import Array, Data
 from .adapters import Adapted, adapt, check_axis_names, is_array_like, is_instance, to_numpy
 from .scalars import to_numbers
 
-_PREDICTIONS = ("y_pred", "y_score")
+_FOR_EACH_IMAGE = ("sample_weight", "cluster", "by[")
 _FOR_INDICATORS = "For indicators, pass multilabel=True"
 
 
@@ -58,7 +58,7 @@ def flatten(columns: dict[str, Data]) -> tuple[list[Data], tuple[int, ...] | Non
     flat = {name: mask.reshape(-1) for name, mask in masks.items() if mask is not None}
     for name, mask in masks.items():
         data = flat.get(name, columns[name])
-        if shape and name not in _PREDICTIONS and _is_one_for_each_image(data, mask, shape):
+        if shape and name.startswith(_FOR_EACH_IMAGE) and _is_one_for_each_image(data, mask, shape):
             flat[name] = _repeated(data, name, shape)
         else:
             check_shapes(first, shape, name, None if mask is None else mask.shape)

@@ -65,7 +65,7 @@ def _lines(report: Report) -> Iterator[Line]:
             column = next(iter(record))
             value, low, high = (record.pop(own, None) for own in with_ends(column))
             yield Line("groups", column, value, low, high, group=group)
-    for requirement, key, found, status, _ in report.gates:
+    for requirement, key, found, status, *_ in report.gates:
         where = None if key is None else _group(report.by, key)
         yield Line("gates", _inert(requirement), defined(found), group=where, note=status)
 

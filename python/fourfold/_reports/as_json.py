@@ -56,7 +56,7 @@ def as_json(report: Report) -> str:
         "groups": _array(blank_group | group for group in report.groups.records()),
         "gates": _array(
             {"requirement": text, "group": key, "value": defined(value), "status": status}
-            for text, key, value, status, _ in report.gates
+            for text, key, value, status, *_ in report.gates
         ),
     }
     return _object({field: _encode(fact) for field, fact in facts.items()} | tables, depth=0) + "\n"

@@ -17,7 +17,7 @@ def count_collections(
     def count(number: int, *blocks: Data) -> Any:
         state, by = blank._blank(), dict(zip(names, blocks[len(arguments) :], strict=True))
         with prefixed(f"Partition {number}: "):
-            state.update(**dict(zip(arguments, blocks, strict=False)), by=by or None, **options)
+            state._update_from(dict(zip(arguments, blocks, strict=False)), by or None, **options)
         return state
 
     collections = columns | {f"by[{name!r}]": key for name, key in keys.items()}

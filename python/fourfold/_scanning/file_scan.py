@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
 
-from .._inference.paired_test import Comparison, Settings
 from .._sources.accumulator import Accumulator
 from .._sources.any_source import Files
 from .._sources.batch import Batch
@@ -13,8 +12,7 @@ from .._sources.paths import File
 from .._sources.pieces import has_text_labels
 from .._sources.request import Request
 from .._sources.sources import Sources
-from .comparisons import LabelComparison, ScoreComparison
-from .label_types import changed_labels, options_in_case, typing_of
+from .label_types import changed_labels, typing_of
 from .scan import accumulator_for
 from .slips import no_headings
 from .states import StateAccumulator
@@ -55,13 +53,6 @@ class FileScan:
         named = parts[0].options
         typed = typing_of((), [*(named.get("classes") or ()), named["pos_label"]])
         return [part.kind(**changed_labels(part.options, typed)) for part in parts]
-
-    def compare(self, options: dict[str, Any], settings: Settings, advance: Advance) -> Comparison:
-        """`options` are those of a `Confusion` or, if the models have scores, of a `Curve`."""
-        kind: Any = ScoreComparison if "a" in self.request.numbers else LabelComparison
-        blank = kind(self.request, options_in_case(options, self.request.case), settings)
-        result: Comparison = self._counted(blank, options, advance).result()
-        return result
 
 
 def _has_text_labels(files: list[File], request: Request) -> bool:

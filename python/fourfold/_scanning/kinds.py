@@ -17,6 +17,13 @@ _IGNORED = 2
 """Beside 1 for a positive row, and 0 for a negative one."""
 
 
+def answers_in(pairs: Any, side: int) -> Answers:
+    """Of some native counts of labels, where side 0 is the truth and 1 the predictions."""
+    labels, (cells, amounts) = pairs.found_labels(), pairs.cells()
+    for place, amount in zip(cells[:, side].tolist(), amounts.tolist(), strict=True):
+        yield labels[place] if place in range(len(labels)) else None, amount
+
+
 class ConfusionAccumulator(StateAccumulator):
     ARGUMENTS: ClassVar[tuple[str, ...]] = ("y_true", "y_pred")
 
@@ -35,11 +42,7 @@ class ConfusionAccumulator(StateAccumulator):
         return dict(zip(self._side_names, map(set, self._pairs(state).sides()), strict=True))
 
     def _answers(self, argument: str) -> Answers:
-        pairs = self._pairs(self.written)
-        labels, (cells, amounts) = pairs.found_labels(), pairs.cells()
-        places = cells[:, self._side_names.index(argument)].tolist()
-        for place, amount in zip(places, amounts.tolist(), strict=True):
-            yield labels[place] if place in range(len(labels)) else None, amount
+        return answers_in(self._pairs(self.written), self._side_names.index(argument))
 
     def _typed_labels(self) -> TypedLabels:
         return typed_labels(self._sides(self.written), self.options, self.request, self._answers)
@@ -96,7 +99,8 @@ class CurveAccumulator(StateAccumulator):
         classes = sorted(set(typed.values()))
         check_labels({"y_true": set(classes)}, self.request)  # Or a twin is called a third class.
         # A row of each class makes the curve refuse a third one, unless the positive one is named.
-        self.kind(**options | {"ignore": None}).update(classes, [0.0] * len(classes))
+        columns = dict.fromkeys(self.request.numbers, [0.0] * len(classes)) | {"y_true": classes}
+        self._fill(self.kind(**options | {"ignore": None}), columns)
         return options, typed
 
     def _new_names(self, labels: dict[Any, Any]) -> list[Any]:

@@ -9,6 +9,7 @@ from .._sources.sources import Sources
 from .._types import Column
 from .class_scores import ScoresAccumulator
 from .kinds import ConfusionAccumulator, CurveAccumulator
+from .paired import PairedLabelsAccumulator, PairedScoresAccumulator
 from .ranked import RankedAccumulator
 from .reading import Reading
 from .slips import no_headings
@@ -17,7 +18,9 @@ from .states import StateAccumulator
 
 def accumulator_for(blank: Any, request: Request) -> StateAccumulator:
     of_classes = RankedAccumulator if request.columns_of("ranked") else ScoresAccumulator
-    kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator}
+    paired = PairedScoresAccumulator if "baseline" in request.numbers else PairedLabelsAccumulator
+    kinds: dict[str, type[StateAccumulator]]
+    kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator, "Paired": paired}
     return kinds.get(blank.KIND, of_classes)(blank, request)
 
 

@@ -52,9 +52,12 @@ class StateAccumulator(ABC):
     def _arguments(self, columns: dict[str, Data]) -> dict[str, Data]:
         return {name: columns.get(name) for name in self.ARGUMENTS}
 
+    def _fill(self, state: Any, columns: dict[str, Data], **beside: Data) -> None:
+        state.update(**self._arguments(columns), **beside)
+
     def _update(self, state: Any, batch: Batch, labels: dict[str, Any]) -> None:
         with batch.explaining(self.request):
-            state.update(**self._arguments(labels | batch.numbers), **batch.beside(self.request))
+            self._fill(state, labels | batch.numbers, **batch.beside(self.request))
 
     def blank(self) -> Self:
         return type(self)(self.typed, self.request)

@@ -18,8 +18,7 @@ _ROLES = {
     "y_score": "the scores",
     "scores": "the scores",
     "ranked": "the ranked labels",
-    "a": "the first model",
-    "b": "the second model",
+    "baseline": "the baseline",
 }
 _MAY_SHARE_A_COLUMN = {"y_pred", "y_score"}
 SEVERAL = ("scores", "ranked")

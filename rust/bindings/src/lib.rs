@@ -45,8 +45,8 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ClassScoreCounts, ConfusionCounts, CurveCounts, buckets, count_together, label_influences,
-        score_cells, score_draws, score_influences, squares,
+        ClassScoreCounts, ConfusionCounts, CurveCounts, PairedCounts, buckets, label_influences,
+        score_cells, score_draws, squares,
     };
 
     #[pymodule_export]

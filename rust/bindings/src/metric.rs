@@ -50,6 +50,12 @@ impl Metric {
         self.0.needs_positive_class()
     }
 
+    /// Whether it can be asked of one class against the rest.
+    #[getter]
+    fn has_a_class(&self) -> bool {
+        self.0.has_a_class()
+    }
+
     #[getter]
     fn is_average(&self) -> bool {
         self.0.is_average()

@@ -17,6 +17,7 @@ use crate::output::{self, Object};
 use crate::running::run_sized;
 
 native_state!(ClassScoreCounts, ClassScores);
+native_answers!(ClassScoreCounts);
 
 /// `sample_weight`, and the names and the data of the key columns.
 type Beside<'py> = (Option<Object<'py>>, Vec<String>, Vec<Object<'py>>);

@@ -16,6 +16,7 @@ use crate::running::run;
 use crate::targets::Targets;
 
 native_state!(ConfusionCounts, Confusion);
+native_answers!(ConfusionCounts);
 
 #[pymethods]
 impl ConfusionCounts {

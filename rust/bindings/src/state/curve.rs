@@ -18,6 +18,7 @@ use crate::output::{self, Object, object};
 use crate::predictions::Predictions;
 
 native_state!(CurveCounts, Curve);
+native_answers!(CurveCounts);
 
 impl CurveCounts {
     /// Works on all groups together.

@@ -6,11 +6,13 @@ mod class_scores;
 mod confusion;
 mod curve;
 mod paired;
+mod paired_tests;
 mod sampling;
 mod saved;
 
 pub use class_scores::ClassScoreCounts;
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
-pub use paired::{count_together, label_influences, score_cells, score_draws, score_influences};
+pub use paired::PairedCounts;
+pub use paired_tests::{label_influences, score_cells, score_draws};
 pub use sampling::{buckets, squares};

@@ -5,7 +5,7 @@ use fourfold_core::counts::{Counts, GroupedCounts, Groups, Sampled, Snapshot};
 use fourfold_core::labels::Labels;
 use fourfold_core::metrics::variation::Variation;
 use fourfold_core::runtime::Threads;
-use fourfold_core::state::{Asked, Kind, Line, State, View};
+use fourfold_core::state::{Answering, Asked, Kind, Line, State, View};
 use pyo3::prelude::*;
 
 use super::saved::key_columns;
@@ -87,7 +87,7 @@ pub fn keys<'py, K: Kind>(py: Python<'py>, state: &State<K>) -> Outcome<Object<'
 }
 
 /// The metric, what it is a share of, and the positive class if it has one.
-pub fn score<'py, K: Kind>(
+pub fn score<'py, K: Answering>(
     py: Python<'py>,
     state: &State<K>,
     name: &str,
@@ -101,7 +101,7 @@ pub fn score<'py, K: Kind>(
 }
 
 /// The fields of `GroupLines`.
-pub fn table<'py, K: Kind>(
+pub fn table<'py, K: Answering>(
     py: Python<'py>,
     state: &State<K>,
     names: &[String],
@@ -126,7 +126,7 @@ pub fn table<'py, K: Kind>(
 }
 
 /// For each metric, a row of numbers for each group, and its method or why it has no interval.
-pub fn variations<'py, K: Kind>(
+pub fn variations<'py, K: Answering>(
     py: Python<'py>,
     state: &State<K>,
     names: &[String],
@@ -181,7 +181,7 @@ macro_rules! native_state {
             use fourfold_core::state::{State, Stored};
 
             use $crate::state::saved::{Document, to_python};
-            use $crate::state::shared::{self, Options, merging, read};
+            use $crate::state::shared::{self, merging, read};
 
             #[pymethods]
             impl $Class {
@@ -232,15 +232,6 @@ macro_rules! native_state {
                     read(py, &self.0, |view, _| Ok(view.sampling.name()))
                 }
 
-                fn variations<'py>(
-                    &self,
-                    names: Vec<String>,
-                    asked: Options<'py>,
-                    by_group: bool,
-                ) -> Outcome<Object<'py>> {
-                    shared::variations(asked.0.py(), &self.0, &names, &asked, by_group)
-                }
-
                 fn rename_keys(&self, version: u64, columns: Object<'_>) -> Outcome<bool> {
                     let (py, keys) = (columns.py(), Document(columns).keys(None)?);
                     read(py, &self.0, |_, _| self.0.rename_keys(version, &keys))
@@ -269,6 +260,26 @@ macro_rules! native_state {
                     })
                 }
 
+                fn save<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
+                    to_python(py, read(py, &self.0, |view, threads| view.save(threads))?)
+                }
+
+                fn restore(&self, saved: Object<'_>) -> Outcome<()> {
+                    $crate::running::interruptible(|| self.0.restore(&Document(saved)))
+                }
+            }
+        };
+    };
+}
+
+/// The methods of a native class whose kind has metrics.
+macro_rules! native_answers {
+    ($Class:ident) => {
+        const _: () = {
+            use $crate::state::shared::{self, Options};
+
+            #[pymethods]
+            impl $Class {
                 fn score<'py>(&self, name: &str, asked: Options<'py>) -> Outcome<Object<'py>> {
                     shared::score(asked.0.py(), &self.0, name, &asked)
                 }
@@ -282,12 +293,13 @@ macro_rules! native_state {
                     shared::table(asked.0.py(), &self.0, &names, &asked, by_group)
                 }
 
-                fn save<'py>(&self, py: Python<'py>) -> Outcome<Object<'py>> {
-                    to_python(py, read(py, &self.0, |view, threads| view.save(threads))?)
-                }
-
-                fn restore(&self, saved: Object<'_>) -> Outcome<()> {
-                    $crate::running::interruptible(|| self.0.restore(&Document(saved)))
+                fn variations<'py>(
+                    &self,
+                    names: Vec<String>,
+                    asked: Options<'py>,
+                    by_group: bool,
+                ) -> Outcome<Object<'py>> {
+                    shared::variations(asked.0.py(), &self.0, &names, &asked, by_group)
                 }
             }
         };

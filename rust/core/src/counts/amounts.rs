@@ -137,6 +137,15 @@ impl Amounts {
         }
     }
 
+    /// Appends all of `other`'s.
+    pub fn extend(&mut self, other: &Self) {
+        match (&mut *self, other) {
+            (Self::Whole(wholes), Self::Whole(other)) => wholes.extend(other),
+            (Self::Real(reals), _) => reals.extend(&*other.to_reals()),
+            _ => *self = Self::Real([self.to_reals(), other.to_reals()].concat()),
+        }
+    }
+
     /// The sum of two sequences of `width` amounts an item, whose items `union` has matched.
     pub fn plus(&self, other: &Self, union: &Union, width: usize) -> Result<Self> {
         both_amounts!(self, other, |a, b| {

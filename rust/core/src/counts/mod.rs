@@ -2,10 +2,12 @@
 
 #[macro_use]
 mod amounts;
+mod cells;
 mod class_counts;
 mod even_steps;
 mod grid;
 mod groups;
+mod joint;
 mod kept_scores;
 mod label_counts;
 mod multilabel;
@@ -25,12 +27,14 @@ pub use amounts::{Amount, Amounts, Magnitude};
 pub use class_counts::{Bin, CALIBRATION_BINS, ClassCounts, ClassSums};
 pub use grid::{Precision, Resolution, round_down};
 pub use groups::{Grouped, GroupedCounts, Groups};
+pub use joint::Joint;
 pub use kept_scores::KeptScores;
 pub(crate) use kept_scores::{Kept, Parts};
 pub use label_counts::LabelCounts;
 pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{NO_ANSWER, Pairs};
 pub use partial_sums::PartialSums;
+pub(crate) use restore::{magnitude, profile, require};
 pub(crate) use row_words::{Key, PURPOSE, RowWords, narrow_key};
 pub use running_sum::{Profile, RunningSum, Snapshot};
 pub use sampling::{Part, Sampled, Sampling};

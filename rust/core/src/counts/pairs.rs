@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::cells::used_labels;
 use super::{Amount, Amounts, Counts, Grouped, Groups, KeptScores, Scale, Tables, Totals};
 use crate::Result;
 use crate::column::Value;
@@ -43,18 +44,7 @@ impl Pairs {
         mut cells: Vec<[u32; 3]>,
         amounts: Amounts,
     ) -> Self {
-        let mut used: Vec<u32> = cells.iter().flat_map(|cell| [cell[1], cell[2]]).collect();
-        used.sort_unstable();
-        used.dedup();
-        used.pop_if(|last| *last == NO_ANSWER);
-        if used.len() < labels.len() {
-            let named = cells.iter_mut().flat_map(|cell| &mut cell[1..]);
-            for label in named.filter(|label| **label != NO_ANSWER) {
-                *label = used.partition_point(|other| other < label) as u32;
-            }
-        }
-        let values = used.iter().map(|&label| labels.values[label as usize].clone()).collect();
-        Self { labels: Labels { values, kinds: labels.kinds }, groups, cells, amounts }
+        Self { labels: used_labels(labels, &mut cells, 1), groups, cells, amounts }
     }
 
     /// What flagging the scores for which `is_flagged` holds predicts. `classes` is the negative

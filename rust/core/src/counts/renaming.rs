@@ -1,11 +1,12 @@
 //! Gives counts other labels or keys, and joins the cells and groups that turn out to be one.
 
-use super::{Amount, Counts, Groups, NO_ANSWER, Pairs};
+use super::cells::summed;
+use super::{Counts, Groups, NO_ANSWER, Pairs};
 use crate::Result;
 use crate::labels::{Keys, Label, Labels};
 use crate::runtime::memory;
 
-const PURPOSE: &str = "renaming so many counts";
+pub(super) const PURPOSE: &str = "renaming so many counts";
 
 /// The place of each of `len` items among the distinct ones in order, and one item for each place.
 fn sorted_places<T: Ord>(len: usize, item: impl Fn(usize) -> T) -> (Vec<u32>, Vec<usize>) {
@@ -21,7 +22,7 @@ fn sorted_places<T: Ord>(len: usize, item: impl Fn(usize) -> T) -> (Vec<u32>, Ve
 
 impl Groups {
     /// `keys` has a new key for each group. Also returns where each group went.
-    pub(super) fn renamed(&self, keys: &Keys) -> (Self, Vec<u32>) {
+    pub fn renamed(&self, keys: &Keys) -> (Self, Vec<u32>) {
         let (places, distinct) = sorted_places(keys.len, |group| keys.key(group));
         let [rows, dropped] = [&self.rows, &self.dropped].map(|sizes| {
             let mut sums = vec![0; distinct.len()];
@@ -34,16 +35,39 @@ impl Groups {
     }
 }
 
-impl Pairs {
+/// What new names make of some labels.
+pub(super) struct Renaming {
+    pub labels: Labels,
+    places: Vec<u32>,
+    answers: Vec<u32>,
+}
+
+impl Renaming {
     /// `names` has a new label for each. A prediction stays one only if `is_answer` holds for it.
-    pub fn with_labels(&self, names: &Labels, is_answer: impl Fn(&Label) -> bool) -> Result<Self> {
-        memory::check_room(2 * self.footprint(), PURPOSE)?;
+    pub fn new(names: &Labels, is_answer: impl Fn(&Label) -> bool) -> Self {
         let (places, distinct) = sorted_places(names.len(), |at| &names.values[at]);
         let values = distinct.iter().map(|&at| names.values[at].clone()).collect();
         let answer = |(name, &place)| if is_answer(name) { place } else { NO_ANSWER };
-        let answers: Vec<_> = names.values.iter().zip(&places).map(answer).collect();
-        Ok(self.moved(&Labels { values, ..*names }, self.groups.clone(), |[group, t, p]| {
-            [group, places[t as usize], answers.get(p as usize).copied().unwrap_or(NO_ANSWER)]
+        let answers = names.values.iter().zip(&places).map(answer).collect();
+        Self { labels: Labels { values, ..*names }, places, answers }
+    }
+
+    pub fn truth(&self, place: u32) -> u32 {
+        self.places[place as usize]
+    }
+
+    pub fn answer(&self, place: u32) -> u32 {
+        self.answers.get(place as usize).copied().unwrap_or(NO_ANSWER)
+    }
+}
+
+impl Pairs {
+    /// See [`Renaming::new`].
+    pub fn with_labels(&self, names: &Labels, is_answer: impl Fn(&Label) -> bool) -> Result<Self> {
+        memory::check_room(2 * self.footprint(), PURPOSE)?;
+        let new = Renaming::new(names, is_answer);
+        Ok(self.moved(&new.labels, self.groups.clone(), |[group, t, p]| {
+            [group, new.truth(t), new.answer(p)]
         }))
     }
 
@@ -55,16 +79,7 @@ impl Pairs {
     }
 
     fn moved(&self, labels: &Labels, groups: Groups, to: impl Fn([u32; 3]) -> [u32; 3]) -> Self {
-        fn joined<A: Amount>(mut cells: Vec<([u32; 3], A)>) -> (Vec<[u32; 3]>, Vec<A>) {
-            // A stable sort fixes the order in which floats are added.
-            cells.sort_by_key(|cell| cell.0);
-            cells.dedup_by(|next, first| (next.0 == first.0).then(|| first.1 += next.1).is_some());
-            cells.into_iter().unzip()
-        }
-        each_amount!(&self.amounts, amounts => {
-            let moved = self.cells.iter().map(|&cell| to(cell)).zip(amounts.iter().copied());
-            let (cells, amounts) = joined(moved.collect());
-            Self::over_used_labels(labels, groups, cells, Amount::wrap(amounts))
-        })
+        let (cells, amounts) = summed(self.cells.iter().map(|&cell| to(cell)), &self.amounts);
+        Self::over_used_labels(labels, groups, cells, amounts)
     }
 }

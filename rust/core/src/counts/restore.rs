@@ -1,14 +1,15 @@
 //! Checks counts that come from outside, so that the rest of the core can rely on their shape.
 
+use super::cells::summed;
 use super::{
-    Amounts, ClassSums, Grouped, Groups, Magnitude, Multilabel, NO_ANSWER, Pairs, Profile,
+    Amounts, ClassSums, Grouped, Groups, Joint, Magnitude, Multilabel, NO_ANSWER, Pairs, Profile,
     ScoreCounts, Shapes, Snapshot,
 };
 use crate::Result;
 use crate::labels::Labels;
 use crate::runtime::interruption;
 
-fn require(holds: bool, otherwise: &str) -> Result<()> {
+pub(crate) fn require(holds: bool, otherwise: &str) -> Result<()> {
     if !holds {
         refuse!("{otherwise}");
     }
@@ -26,7 +27,7 @@ fn adds_up(amounts: &Amounts, range: std::ops::Range<usize>, rows: u64) -> bool 
         && counts[range].iter().map(|&count| count as u128).sum::<u128>() == rows.into()
 }
 
-fn magnitude<'a>(amounts: impl IntoIterator<Item = &'a Amounts>) -> Result<Magnitude> {
+pub(crate) fn magnitude<'a>(amounts: impl IntoIterator<Item = &'a Amounts>) -> Result<Magnitude> {
     amounts.into_iter().try_fold(Magnitude::default(), |sum, amounts| {
         require(
             amounts.to_reals().iter().all(|amount| amount.is_finite()),
@@ -36,7 +37,7 @@ fn magnitude<'a>(amounts: impl IntoIterator<Item = &'a Amounts>) -> Result<Magni
     })
 }
 
-fn profile(
+pub(crate) fn profile(
     labels: &Labels,
     groups: &Groups,
     magnitude: Magnitude,
@@ -87,6 +88,41 @@ impl Pairs {
             self.groups.rows.iter().enumerate().all(has_its_rows),
             "the counts do not add up to the rows",
         )?;
+        Ok(Snapshot { counts: self.into(), profile })
+    }
+}
+
+impl Joint {
+    pub fn restored(self, models: usize, weighted: bool) -> Result<Snapshot<Self>> {
+        require(self.cells.len() == self.amounts.len(), "the cells' lists differ in length")?;
+        require(is_rising(self.cells.iter()), "the cells are not sorted and distinct")?;
+        let mut is_used = vec![false; self.labels.len()];
+        for &[_, slot, truth, baseline, predicted] in &self.cells {
+            let has_model = (slot as usize + 1) < models || slot == 0 && baseline == predicted;
+            require(has_model, "a cell has no model")?;
+            let answers = [baseline, predicted].into_iter().filter(|&at| at != NO_ANSWER);
+            for label in answers.chain([truth]) {
+                require((label as usize) < is_used.len(), "a cell has no label")?;
+                is_used[label as usize] = true;
+            }
+        }
+        require(!is_used.contains(&false), "a label has no cell")?;
+        // What each model's cells say of the baseline.
+        let baseline = |model| {
+            let cells = self.cells_of(model).map(|at| [0, 2, 3].map(|field| self.cells[at][field]));
+            summed(cells, &self.amounts.pick(self.cells_of(model)))
+        };
+        let mut sum = Magnitude::default();
+        for model in (0..models).rev() {
+            sum = magnitude([&self.amounts.pick(self.cells_of(model))])?;
+            self.pairs(model)?.restored(weighted)?;
+        }
+        let first = baseline(0);
+        let agrees = |(cells, amounts): (Vec<[u32; 3]>, Amounts)| {
+            cells == first.0 && (matches!(amounts, Amounts::Real(_)) || amounts == first.1)
+        };
+        require((2..models).map(baseline).all(agrees), "the models' rows differ")?;
+        let profile = profile(&self.labels, &self.groups, sum, weighted)?;
         Ok(Snapshot { counts: self.into(), profile })
     }
 }

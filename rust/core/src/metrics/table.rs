@@ -240,6 +240,13 @@ impl Metric {
         matches!(self.formula, Formula::PerClass(_, Average::Binary) | Formula::Binary(_))
     }
 
+    /// Whether it can be asked of one class against the rest.
+    pub fn has_a_class(&self) -> bool {
+        use ScoreMetric::{AveragePrecision, Ks, RocAuc};
+        self.needs_positive_class()
+            || matches!(self.formula, Formula::Scores(RocAuc | AveragePrecision | Ks))
+    }
+
     /// Whether it averages over classes, and so can be taken over some of them.
     pub fn is_average(&self) -> bool {
         matches!(self.formula, Formula::PerClass(..) | Formula::OverClasses(..))

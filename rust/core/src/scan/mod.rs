@@ -21,8 +21,7 @@ pub use multilabel::{
     count_tag_batch,
 };
 pub use order::{
-    Formula, Positives, Rows, ScoreMatrix, Scored, count_score_batch, rank, trapezoids,
+    Formula, ModelRows, Positives, Rows, ScoreMatrix, Scored, count_score_batch, keep_model_rows,
+    rank, trapezoids,
 };
-pub use pairs::{
-    Batch, Joint, PairStream, Rules, count_joint, count_pairs, count_totals, find_labels,
-};
+pub use pairs::{Batch, PairStream, Rules, count_joint, count_pairs, count_totals, find_labels};

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Confusion, Fields, Kind, Line, Saved, Stored, Threshold, View, scores};
+use super::{
+    Answering, Asked, Confusion, Fields, Kind, Line, Saved, Stored, Threshold, View, scores,
+};
 use crate::Result;
 use crate::counts::{
     Amount, Amounts, Bin, CALIBRATION_BINS, ClassCounts, ClassSums, Grouped, GroupedCounts, Groups,
@@ -148,6 +150,95 @@ impl Kind for ClassScores {
         Ok(ClassCounts { top: self.top.renamed(&counts.top, names)?.into(), ..counts.clone() })
     }
 
+    fn save(&self, snapshot: &Snapshot<ClassCounts>, threads: Threads) -> Result<Fields> {
+        let Grouped { labels: columns, parts, .. } = &snapshot.counts.sums;
+        let reals = |reals: Vec<f64>| Saved::Amounts(Amounts::Real(reals));
+        let of_group = |sums: &ClassSums| {
+            let bins = sums.bins.iter().flat_map(|bin| [bin.weight, bin.positives, bin.expected]);
+            // JSON has no infinity.
+            let log_loss = sums.log_loss.into_iter().take_while(|sum| sum.is_finite());
+            let losses = sums.brier.into_iter().chain([sums.mistaken_squares]).chain(log_loss);
+            Saved::Record(vec![
+                ("ranks", Saved::Amounts(sums.ranks.clone())),
+                ("losses", reals(losses.collect())),
+                ("bins", reals(bins.collect())),
+            ])
+        };
+        let curve = |at: usize| scores::save_curves(parts.iter().map(|own| own.curve(at)), threads);
+        let curves = (0..self.curves_a_group(columns)).map(curve).collect::<Result<_>>()?;
+        let mut fields = self.top.save(&top_of(snapshot), threads)?;
+        fields.extend([
+            ("columns", Saved::Labels(columns.clone())),
+            ("depth", Saved::Amounts(Amounts::Whole(vec![snapshot.counts.depth as i64]))),
+            ("sums", Saved::List(parts.iter().map(of_group).collect())),
+            ("curves", Saved::List(curves)),
+            scores::save_precision(&snapshot.profile),
+        ]);
+        Ok(fields)
+    }
+
+    fn restore<S: Stored>(
+        &self,
+        saved: &S,
+        labels: Labels,
+        groups: Groups,
+        weighted: bool,
+    ) -> std::result::Result<Snapshot<ClassCounts>, S::Error> {
+        let Snapshot { counts: top, mut profile } =
+            self.top.restore(saved, labels, groups.clone(), weighted)?;
+        profile.precision = scores::restore_precision(saved)?;
+        let (columns, depth) = (saved.field("columns")?.labels()?, saved.wholes::<u32>("depth")?);
+        let (all, curves) = (saved.field("sums")?.items()?, saved.field("curves")?.items()?);
+        columns.check("columns")?;
+        let has_columns =
+            |labels: &Labels| labels.values.iter().all(|own| columns.position(own).is_some());
+        let fit = columns.is_sorted() && (columns.is_empty() || has_columns(top.labels()));
+        let (&[depth], true) = (
+            &depth[..],
+            fit && all.len() == groups.len() && curves.len() == self.curves_a_group(&columns),
+        ) else {
+            refuse!("the columns, sums and curves do not fit each other");
+        };
+        let mut parts = Vec::new();
+        for (part, &rows) in all.iter().zip(&groups.rows) {
+            let (losses, bins) = (part.amounts("losses")?, part.amounts("bins")?);
+            if !(3..=5).contains(&losses.len()) || bins.len() != 3 * CALIBRATION_BINS {
+                refuse!("a group's losses or bins have the wrong length");
+            }
+            let bin = |at: usize| [0, 1, 2].map(|field| bins.real(3 * at + field));
+            let sums = ClassSums {
+                ranks: part.amounts("ranks")?,
+                brier: [losses.real(0), losses.real(1)],
+                mistaken_squares: losses.real(2),
+                log_loss: [3, 4]
+                    .map(|at| losses.to_reals().get(at).copied().unwrap_or(f64::INFINITY)),
+                bins: std::array::from_fn(bin).map(|[weight, positives, expected]| Bin {
+                    weight,
+                    positives,
+                    expected,
+                }),
+                curves: Vec::new(),
+            };
+            let ranked_rows = if self.top.multilabel { 0 } else { rows };
+            sums.check_restored((!weighted).then_some(ranked_rows), depth as usize)?;
+            parts.push(sums);
+        }
+        for curve in &curves {
+            let (counts, _) =
+                scores::restore_curves(curve, (&columns, &groups), self.digits, weighted)?;
+            for (part, counts) in parts.iter_mut().zip(counts) {
+                if counts.scale != Scale::Float {
+                    refuse!("a curve's scores are not floats");
+                }
+                part.curves.push(counts.into());
+            }
+        }
+        let sums = Grouped::new(columns, groups, parts);
+        Ok(Snapshot { counts: ClassCounts { top, sums, depth: depth as usize }.into(), profile })
+    }
+}
+
+impl Answering for ClassScores {
     fn question(&self, counts: &ClassCounts, name: &str, asked: &Asked) -> Result<Question> {
         let mut question = self.over_columns(counts).question(&counts.top, name, asked)?;
         match question.metric.formula {
@@ -241,93 +332,6 @@ impl Kind for ClassScores {
             }
             _ => variation::over_curves(metric, &curves, self.top.multilabel, resolution, threads),
         }
-    }
-
-    fn save(&self, snapshot: &Snapshot<ClassCounts>, threads: Threads) -> Result<Fields> {
-        let Grouped { labels: columns, parts, .. } = &snapshot.counts.sums;
-        let reals = |reals: Vec<f64>| Saved::Amounts(Amounts::Real(reals));
-        let of_group = |sums: &ClassSums| {
-            let bins = sums.bins.iter().flat_map(|bin| [bin.weight, bin.positives, bin.expected]);
-            // JSON has no infinity.
-            let log_loss = sums.log_loss.into_iter().take_while(|sum| sum.is_finite());
-            let losses = sums.brier.into_iter().chain([sums.mistaken_squares]).chain(log_loss);
-            Saved::Record(vec![
-                ("ranks", Saved::Amounts(sums.ranks.clone())),
-                ("losses", reals(losses.collect())),
-                ("bins", reals(bins.collect())),
-            ])
-        };
-        let curve = |at: usize| scores::save_curves(parts.iter().map(|own| own.curve(at)), threads);
-        let curves = (0..self.curves_a_group(columns)).map(curve).collect::<Result<_>>()?;
-        let mut fields = self.top.save(&top_of(snapshot), threads)?;
-        fields.extend([
-            ("columns", Saved::Labels(columns.clone())),
-            ("depth", Saved::Amounts(Amounts::Whole(vec![snapshot.counts.depth as i64]))),
-            ("sums", Saved::List(parts.iter().map(of_group).collect())),
-            ("curves", Saved::List(curves)),
-            scores::save_precision(&snapshot.profile),
-        ]);
-        Ok(fields)
-    }
-
-    fn restore<S: Stored>(
-        &self,
-        saved: &S,
-        labels: Labels,
-        groups: Groups,
-        weighted: bool,
-    ) -> std::result::Result<Snapshot<ClassCounts>, S::Error> {
-        let Snapshot { counts: top, mut profile } =
-            self.top.restore(saved, labels, groups.clone(), weighted)?;
-        profile.precision = scores::restore_precision(saved)?;
-        let (columns, depth) = (saved.field("columns")?.labels()?, saved.wholes::<u32>("depth")?);
-        let (all, curves) = (saved.field("sums")?.items()?, saved.field("curves")?.items()?);
-        columns.check("columns")?;
-        let has_columns =
-            |labels: &Labels| labels.values.iter().all(|own| columns.position(own).is_some());
-        let fit = columns.is_sorted() && (columns.is_empty() || has_columns(top.labels()));
-        let (&[depth], true) = (
-            &depth[..],
-            fit && all.len() == groups.len() && curves.len() == self.curves_a_group(&columns),
-        ) else {
-            refuse!("the columns, sums and curves do not fit each other");
-        };
-        let mut parts = Vec::new();
-        for (part, &rows) in all.iter().zip(&groups.rows) {
-            let (losses, bins) = (part.amounts("losses")?, part.amounts("bins")?);
-            if !(3..=5).contains(&losses.len()) || bins.len() != 3 * CALIBRATION_BINS {
-                refuse!("a group's losses or bins have the wrong length");
-            }
-            let bin = |at: usize| [0, 1, 2].map(|field| bins.real(3 * at + field));
-            let sums = ClassSums {
-                ranks: part.amounts("ranks")?,
-                brier: [losses.real(0), losses.real(1)],
-                mistaken_squares: losses.real(2),
-                log_loss: [3, 4]
-                    .map(|at| losses.to_reals().get(at).copied().unwrap_or(f64::INFINITY)),
-                bins: std::array::from_fn(bin).map(|[weight, positives, expected]| Bin {
-                    weight,
-                    positives,
-                    expected,
-                }),
-                curves: Vec::new(),
-            };
-            let ranked_rows = if self.top.multilabel { 0 } else { rows };
-            sums.check_restored((!weighted).then_some(ranked_rows), depth as usize)?;
-            parts.push(sums);
-        }
-        for curve in &curves {
-            let (counts, _) =
-                scores::restore_curves(curve, (&columns, &groups), self.digits, weighted)?;
-            for (part, counts) in parts.iter_mut().zip(counts) {
-                if counts.scale != Scale::Float {
-                    refuse!("a curve's scores are not floats");
-                }
-                part.curves.push(counts.into());
-            }
-        }
-        let sums = Grouped::new(columns, groups, parts);
-        Ok(Snapshot { counts: ClassCounts { top, sums, depth: depth as usize }.into(), profile })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Fields, Kind, Line, Saved, State, Stored, View};
+use super::{Answering, Asked, Fields, Kind, Line, Saved, State, Stored, View};
 use crate::counts::{
     Amounts, Cells, Counts, Grouped, GroupedCounts, Groups, LabelCounts, Multilabel, NO_ANSWER,
     Pairs, Shapes, Snapshot, Tables, Totals,
@@ -49,10 +49,34 @@ impl Confusion {
     }
 
     /// The given classes or else those that were found, without the ignored label.
-    fn shown(&self, given: &Option<Labels>, counts: &LabelCounts) -> Labels {
+    pub(super) fn shown(&self, given: &Option<Labels>, counts: &impl GroupedCounts) -> Labels {
         let mut shown = given.as_ref().unwrap_or(counts.labels()).clone();
         shown.values.retain(|label| Some(label) != self.rules.ignore.as_ref());
         shown
+    }
+
+    pub(super) fn admit_labels(&self, labels: &Labels) -> Result<()> {
+        if self.rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
+            refuse!("rows with the ignored label were counted");
+        }
+        if let Some(classes) = &self.rules.classes
+            && let Some(at) = labels.values.iter().position(|own| classes.position(own).is_none())
+        {
+            refuse!(
+                "The label {} is none of the classes ({}).",
+                labels.shown(at),
+                classes.describe_all()
+            );
+        }
+        Ok(())
+    }
+
+    /// With these classes, unless it has its own.
+    pub(super) fn over(&self, labels: &Labels) -> Self {
+        let found = || Some(labels.clone()).filter(|labels| !labels.is_empty());
+        let rules =
+            Rules { classes: self.rules.classes.clone().or_else(found), ..self.rules.clone() };
+        Self { rules, classes: self.classes.clone().or_else(found), ..*self }
     }
 
     /// Refuses a `labels=` that names something other than classes.
@@ -89,22 +113,7 @@ impl Kind for Confusion {
     }
 
     fn admit(&self, _: &[Arc<LabelCounts>], new: &[Arc<LabelCounts>]) -> Result<()> {
-        for labels in new.iter().map(|part| part.labels()) {
-            if self.rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
-                refuse!("rows with the ignored label were counted");
-            }
-            if let Some(classes) = &self.rules.classes
-                && let Some(at) =
-                    labels.values.iter().position(|own| classes.position(own).is_none())
-            {
-                refuse!(
-                    "The label {} is none of the classes ({}).",
-                    labels.shown(at),
-                    classes.describe_all()
-                );
-            }
-        }
-        Ok(())
+        new.iter().try_for_each(|part| self.admit_labels(part.labels()))
     }
 
     fn classes(&self, counts: &LabelCounts) -> Result<Labels> {
@@ -113,10 +122,7 @@ impl Kind for Confusion {
     }
 
     fn for_groups(&self, counts: &LabelCounts) -> Self {
-        let found = || Some(counts.labels().clone()).filter(|labels| !labels.is_empty());
-        let rules =
-            Rules { classes: self.rules.classes.clone().or_else(found), ..self.rules.clone() };
-        Self { rules, classes: self.classes.clone().or_else(found), ..*self }
+        self.over(counts.labels())
     }
 
     fn renamed(&self, counts: &LabelCounts, names: &Labels) -> Result<LabelCounts> {
@@ -129,6 +135,67 @@ impl Kind for Confusion {
         Ok(LabelCounts::Single(pairs))
     }
 
+    fn save(&self, snapshot: &Snapshot<LabelCounts>, _: Threads) -> Result<Fields> {
+        let counts = &*snapshot.counts;
+        let kinds = counts.labels().kinds;
+        let of_group = |Multilabel { totals, shapes, weight }: &Multilabel| {
+            Saved::Record(vec![
+                ("labels", Saved::Labels(Labels { kinds, ..totals.labels.clone() })),
+                ("tables", Saved::Amounts(totals.tables.amounts.clone())),
+                ("shapes", Saved::cells(SHAPE, &shapes.shapes, &shapes.amounts)),
+                ("weight", Saved::Amounts(weight.clone())),
+            ])
+        };
+        let saved = match counts {
+            LabelCounts::Single(pairs) => Saved::cells(CELL, &pairs.cells, &pairs.amounts),
+            LabelCounts::Multilabel(all) => Saved::List(all.parts.iter().map(of_group).collect()),
+        };
+        Ok(vec![("counts", saved)])
+    }
+
+    fn restore<S: Stored>(
+        &self,
+        saved: &S,
+        labels: Labels,
+        groups: Groups,
+        weighted: bool,
+    ) -> std::result::Result<Snapshot<LabelCounts>, S::Error> {
+        let counts = saved.field("counts")?;
+        if self.multilabel {
+            let of_group = |part: &S| {
+                let (labels, tables) = (part.field("labels")?.labels()?, part.amounts("tables")?);
+                let (shapes, amounts) = part.field("shapes")?.cells(SHAPE)?;
+                let totals = Totals { labels, tables: Tables::new(tables) };
+                Ok(Multilabel {
+                    totals,
+                    shapes: Shapes { shapes, amounts },
+                    weight: part.amounts("weight")?,
+                })
+            };
+            let parts = counts
+                .items()?
+                .iter()
+                .map(of_group)
+                .collect::<std::result::Result<_, S::Error>>()?;
+            let all = Grouped::<Multilabel>::new(labels, groups, parts);
+            return Ok(all.restored(weighted)?.map(LabelCounts::Multilabel));
+        }
+        let (cells, amounts) = counts.cells(CELL)?;
+        if !self.rules.allow_no_answer() && cells.iter().any(|cell| cell[2] == NO_ANSWER) {
+            refuse!("a cell has no prediction");
+        }
+        let mut restored =
+            Pairs { labels, groups, cells, amounts }.restored(weighted)?.map(LabelCounts::Single);
+        // Version 1 kept a predicted `ignore` value as a label.
+        let labels = restored.counts.labels();
+        if self.rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
+            restored.counts = self.renamed(&restored.counts, labels)?.into();
+        }
+        Ok(restored)
+    }
+}
+
+impl Answering for Confusion {
     fn question(&self, counts: &LabelCounts, name: &str, asked: &Asked) -> Result<Question> {
         let (metric, mut positive) = (Metric::named(name)?, asked.positive.clone());
         if metric.needs_positive_class() {
@@ -182,65 +249,6 @@ impl Kind for Confusion {
     ) -> Result<Found> {
         memory::check_room(8 * snapshot.counts.footprint(), "reading so many counts")?;
         variation::of_labels(question, &snapshot.counts, second)
-    }
-
-    fn save(&self, snapshot: &Snapshot<LabelCounts>, _: Threads) -> Result<Fields> {
-        let counts = &*snapshot.counts;
-        let kinds = counts.labels().kinds;
-        let of_group = |Multilabel { totals, shapes, weight }: &Multilabel| {
-            Saved::Record(vec![
-                ("labels", Saved::Labels(Labels { kinds, ..totals.labels.clone() })),
-                ("tables", Saved::Amounts(totals.tables.amounts.clone())),
-                ("shapes", Saved::triples(SHAPE, &shapes.shapes, &shapes.amounts)),
-                ("weight", Saved::Amounts(weight.clone())),
-            ])
-        };
-        let saved = match counts {
-            LabelCounts::Single(pairs) => Saved::triples(CELL, &pairs.cells, &pairs.amounts),
-            LabelCounts::Multilabel(all) => Saved::List(all.parts.iter().map(of_group).collect()),
-        };
-        Ok(vec![("counts", saved)])
-    }
-
-    fn restore<S: Stored>(
-        &self,
-        saved: &S,
-        labels: Labels,
-        groups: Groups,
-        weighted: bool,
-    ) -> std::result::Result<Snapshot<LabelCounts>, S::Error> {
-        let counts = saved.field("counts")?;
-        if self.multilabel {
-            let of_group = |part: &S| {
-                let (labels, tables) = (part.field("labels")?.labels()?, part.amounts("tables")?);
-                let (shapes, amounts) = part.field("shapes")?.triples(SHAPE)?;
-                let totals = Totals { labels, tables: Tables::new(tables) };
-                Ok(Multilabel {
-                    totals,
-                    shapes: Shapes { shapes, amounts },
-                    weight: part.amounts("weight")?,
-                })
-            };
-            let parts = counts
-                .items()?
-                .iter()
-                .map(of_group)
-                .collect::<std::result::Result<_, S::Error>>()?;
-            let all = Grouped::<Multilabel>::new(labels, groups, parts);
-            return Ok(all.restored(weighted)?.map(LabelCounts::Multilabel));
-        }
-        let (cells, amounts) = counts.triples(CELL)?;
-        if !self.rules.allow_no_answer() && cells.iter().any(|cell| cell[2] == NO_ANSWER) {
-            refuse!("a cell has no prediction");
-        }
-        let mut restored =
-            Pairs { labels, groups, cells, amounts }.restored(weighted)?.map(LabelCounts::Single);
-        // Version 1 kept a predicted `ignore` value as a label.
-        let labels = restored.counts.labels();
-        if self.rules.ignore.as_ref().is_some_and(|label| labels.position(label).is_some()) {
-            restored.counts = self.renamed(&restored.counts, labels)?.into();
-        }
-        Ok(restored)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Fields, Kind, Line, Stored, Threshold, View, scores};
+use super::{Answering, Asked, Fields, Kind, Line, Stored, Threshold, View, scores};
 use crate::Result;
 use crate::counts::{
-    Counts, DistinctScores, Grouped, Groups, KeptScores, LabelCounts, Pairs, Profile, Ranking,
-    Resolution, Scale, Snapshot,
+    Counts, DistinctScores, Grouped, GroupedCounts, Groups, KeptScores, LabelCounts, Pairs,
+    Profile, Ranking, Resolution, Scale, Snapshot,
 };
 use crate::labels::{Kinds, Label, Labels};
 use crate::metrics::variation::{self, Found, Second};
@@ -63,6 +63,47 @@ impl Curve {
         Ok([positive, found.position(ignore)])
     }
 
+    /// The negative label and the positive one. A class that no row has gets the obvious label, and
+    /// so do several negative ones together.
+    pub(super) fn two_classes(&self, labels: &Labels) -> Result<Labels> {
+        named_or_default(labels, &self.pos_label)?;
+        let positive = match &self.pos_label {
+            Label::Null => default_positive(labels)?,
+            named => named.clone(),
+        };
+        let found = labels.values.iter().find(|&label| *label != positive).cloned();
+        let negative = found.filter(|_| labels.len() <= 2).unwrap_or_else(|| match &positive {
+            Label::Text(text) => Label::Text(format!("not {text}").into()),
+            other => Label::Int((*other == Label::Int(0)).into()),
+        });
+        Ok(Labels { values: vec![negative, positive], kinds: labels.kinds })
+    }
+
+    pub(super) fn admit_labels<C: GroupedCounts>(
+        &self,
+        earlier: &[Arc<C>],
+        new: &[Arc<C>],
+    ) -> Result<()> {
+        let is_ignored = |label| self.ignore.as_ref() == Some(label);
+        if new.iter().any(|part| part.labels().values.iter().any(is_ignored)) {
+            refuse!("rows with the ignored label were counted");
+        }
+        let all = earlier
+            .iter()
+            .chain(new)
+            .try_fold(Labels::default(), |labels, part| Result::Ok(labels.union(part.labels())?.0));
+        self.positive(&all?).map(drop)
+    }
+
+    /// For restored counts. `has_rows` is of the positives and of the negatives.
+    pub(super) fn check_labelled(&self, labels: &Labels, has_rows: [bool; 2]) -> Result<()> {
+        let has_positive = self.positive(labels)?.is_some();
+        if has_rows[0] && !has_positive || has_rows[1] && labels.len() <= has_positive.into() {
+            refuse!("a class has rows but no label");
+        }
+        Ok(())
+    }
+
     fn resolution(&self, profile: &Profile) -> Resolution {
         Resolution { precision: profile.precision.unwrap_or_default(), digits: self.digits }
     }
@@ -83,15 +124,7 @@ impl Kind for Curve {
 
     fn admit(&self, earlier: &[Arc<Scores>], new: &[Arc<Scores>]) -> Result<()> {
         let all = earlier.iter().chain(new);
-        if new
-            .iter()
-            .any(|part| self.ignore.as_ref().is_some_and(|own| part.labels.position(own).is_some()))
-        {
-            refuse!("rows with the ignored label were counted");
-        }
-        self.positive(&all.clone().try_fold(Labels::default(), |labels, part| {
-            Result::Ok(labels.union(&part.labels)?.0)
-        })?)?;
+        self.admit_labels(earlier, new)?;
         if !share_a_scale(all.clone()) {
             // Only adding them up shows whether they can be.
             scores::sum(all.clone())?;
@@ -103,20 +136,8 @@ impl Kind for Curve {
         Ok(())
     }
 
-    /// The negative label and the positive one. A class that no row has gets the obvious label, and
-    /// so do several negative ones together.
-    fn classes(&self, counts @ Grouped { labels, .. }: &Scores) -> Result<Labels> {
-        self.check_positive(counts)?;
-        let positive = match &self.pos_label {
-            Label::Null => default_positive(labels)?,
-            named => named.clone(),
-        };
-        let found = labels.values.iter().find(|&label| *label != positive).cloned();
-        let negative = found.filter(|_| labels.len() <= 2).unwrap_or_else(|| match &positive {
-            Label::Text(text) => Label::Text(format!("not {text}").into()),
-            other => Label::Int((*other == Label::Int(0)).into()),
-        });
-        Ok(Labels { values: vec![negative, positive], kinds: labels.kinds })
+    fn classes(&self, counts: &Scores) -> Result<Labels> {
+        self.two_classes(&counts.labels)
     }
 
     /// The new names have to keep which class is the positive one. The other may become several.
@@ -125,6 +146,35 @@ impl Kind for Curve {
         Ok(Scores::new(names.sorted(), counts.groups.clone(), counts.parts.clone()))
     }
 
+    fn save(&self, snapshot: &Snapshot<Scores>, threads: Threads) -> Result<Fields> {
+        let Snapshot { counts, profile } = snapshot;
+        let curves = scores::save_curves(counts.parts.iter(), threads)?;
+        Ok(vec![("counts", curves), scores::save_precision(profile)])
+    }
+
+    fn restore<S: Stored>(
+        &self,
+        saved: &S,
+        labels: Labels,
+        groups: Groups,
+        weighted: bool,
+    ) -> std::result::Result<Snapshot<Scores>, S::Error> {
+        let (parts, mut profile) = scores::restore_curves(
+            &saved.field("counts")?,
+            (&labels, &groups),
+            self.digits,
+            weighted,
+        )?;
+        profile.precision = scores::restore_precision(saved)?;
+        for part in &parts {
+            self.check_labelled(&labels, part.ranking().totals().map(|total| total > 0.0))?;
+        }
+        let parts = parts.into_iter().map(KeptScores::from).collect();
+        Ok(Snapshot { counts: Scores::new(labels, groups, parts).into(), profile })
+    }
+}
+
+impl Answering for Curve {
     fn question(&self, counts: &Scores, name: &str, asked: &Asked) -> Result<Question> {
         self.check_positive(counts)?;
         let (metric, zero_division) = (Metric::named(name)?, asked.zero_division);
@@ -164,38 +214,6 @@ impl Kind for Curve {
             self.resolution(profile),
             threads,
         )
-    }
-
-    fn save(&self, snapshot: &Snapshot<Scores>, threads: Threads) -> Result<Fields> {
-        let Snapshot { counts, profile } = snapshot;
-        let curves = scores::save_curves(counts.parts.iter(), threads)?;
-        Ok(vec![("counts", curves), scores::save_precision(profile)])
-    }
-
-    fn restore<S: Stored>(
-        &self,
-        saved: &S,
-        labels: Labels,
-        groups: Groups,
-        weighted: bool,
-    ) -> std::result::Result<Snapshot<Scores>, S::Error> {
-        let (parts, mut profile) = scores::restore_curves(
-            &saved.field("counts")?,
-            (&labels, &groups),
-            self.digits,
-            weighted,
-        )?;
-        profile.precision = scores::restore_precision(saved)?;
-        let has_positive = self.positive(&labels)?.is_some();
-        let has_label = [has_positive, labels.len() > has_positive.into()];
-        for part in &parts {
-            let totals = part.ranking().totals();
-            if (0..2).any(|class| totals[class] > 0.0 && !has_label[class]) {
-                refuse!("a class has rows but no label");
-            }
-        }
-        let parts = parts.into_iter().map(KeptScores::from).collect();
-        Ok(Snapshot { counts: Scores::new(labels, groups, parts).into(), profile })
     }
 }
 

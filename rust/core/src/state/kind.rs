@@ -25,7 +25,7 @@ pub struct Line {
     pub answers: Vec<Answer>,
 }
 
-/// The options of a state, which decide what it counts and what it can be asked.
+/// The options of a state, which decide what it counts.
 pub trait Kind: Clone + Send + Sync {
     type Counts: GroupedCounts;
     /// A table that small batches go straight into, or `()` if there is none.
@@ -54,6 +54,21 @@ pub trait Kind: Clone + Send + Sync {
     /// `names` has a new label for each of those in the counts.
     fn renamed(&self, counts: &Self::Counts, names: &Labels) -> Result<Self::Counts>;
 
+    /// The fields beyond those that every kind has.
+    fn save(&self, snapshot: &Snapshot<Self::Counts>, threads: Threads) -> Result<Fields>;
+
+    /// Checks all that it reads, since the rest of the core relies on the counts' shape.
+    fn restore<S: Stored>(
+        &self,
+        saved: &S,
+        labels: Labels,
+        groups: Groups,
+        weighted: bool,
+    ) -> std::result::Result<Snapshot<Self::Counts>, S::Error>;
+}
+
+/// A kind whose counts are of one model, and so have metrics.
+pub trait Answering: Kind {
     fn question(&self, counts: &Self::Counts, name: &str, asked: &Asked) -> Result<Question>;
 
     /// For one group, or for all together.
@@ -73,16 +88,4 @@ pub trait Kind: Clone + Send + Sync {
         question: &Question,
         threads: Threads,
     ) -> Result<Found>;
-
-    /// The fields beyond those that every kind has.
-    fn save(&self, snapshot: &Snapshot<Self::Counts>, threads: Threads) -> Result<Fields>;
-
-    /// Checks all that it reads, since the rest of the core relies on the counts' shape.
-    fn restore<S: Stored>(
-        &self,
-        saved: &S,
-        labels: Labels,
-        groups: Groups,
-        weighted: bool,
-    ) -> std::result::Result<Snapshot<Self::Counts>, S::Error>;
 }

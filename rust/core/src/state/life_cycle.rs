@@ -242,6 +242,11 @@ impl<K: Kind> State<K> {
         self.shared.with(|shared| shared.contents.key_names.clone())
     }
 
+    /// For what all the parts have in common.
+    pub fn first_part(&self) -> Result<Option<Arc<K::Counts>>> {
+        self.locked(|contents| Ok(contents.parts.first().map(|part| part.counts.clone())))
+    }
+
     pub fn extent(&self) -> Result<Extent> {
         Ok(self.merged(false)?.extent)
     }

@@ -24,15 +24,14 @@ pub enum Saved {
 pub type Fields = Vec<(&'static str, Saved)>;
 
 impl Saved {
-    /// A list for each of three fields, and one of amounts. No answer becomes -1.
-    pub(super) fn triples(
-        names: [&'static str; 3],
-        triples: &[[u32; 3]],
+    /// A list for each field of the cells, and one of amounts. No answer becomes -1.
+    pub(super) fn cells<const N: usize>(
+        names: [&'static str; N],
+        cells: &[[u32; N]],
         amounts: &Amounts,
     ) -> Self {
-        let field =
-            |at: usize| Self::Places(triples.iter().map(|triple| triple[at] as i32).collect());
-        let fields = [0, 1, 2].map(|at| (names[at], field(at))).into_iter();
+        let field = |at: usize| Self::Places(cells.iter().map(|cell| cell[at] as i32).collect());
+        let fields = (0..N).map(|at| (names[at], field(at)));
         Self::Record(fields.chain([("amount", Self::Amounts(amounts.clone()))]).collect())
     }
 }
@@ -109,14 +108,17 @@ pub trait Stored: Sized {
         }
     }
 
-    fn triples(&self, names: [&'static str; 3]) -> Read<(Vec<[u32; 3]>, Amounts), Self> {
-        let [first, second, third] = names.map(|name| self.wholes::<i32>(name));
-        let (first, second, third) = (first?, second?, third?);
-        if first.len() != second.len() || first.len() != third.len() {
+    fn cells<const N: usize>(
+        &self,
+        names: [&'static str; N],
+    ) -> Read<(Vec<[u32; N]>, Amounts), Self> {
+        let fields = names.iter().map(|name| self.wholes::<i32>(name));
+        let fields = fields.collect::<Read<Vec<_>, Self>>()?;
+        if fields.iter().any(|field| field.len() != fields[0].len()) {
             refuse!("the lists {names:?} differ in length");
         }
-        let triple = |at: usize| [first[at], second[at], third[at]].map(|place| place as u32);
-        Ok(((0..first.len()).map(triple).collect(), self.amounts("amount")?))
+        let cell = |at: usize| std::array::from_fn(|field| fields[field][at] as u32);
+        Ok(((0..fields[0].len()).map(cell).collect(), self.amounts("amount")?))
     }
 }
 

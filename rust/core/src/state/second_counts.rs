@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Asked, Kind, View};
+use super::{Answering, Asked, Kind, View};
 use crate::Result;
 use crate::counts::{Counts, GroupedCounts, Part, Profile, Sampled, Sampling, Snapshot};
 use crate::labels::{Keys, Kinds, Label};
@@ -85,6 +85,19 @@ impl<K: Kind> View<K> {
         end(|own, key| own < key)..end(|own, key| own <= key)
     }
 
+    /// For each group of the second counts of clusters: the group that it is part of, and its bucket.
+    pub(super) fn buckets(&self) -> Option<Vec<[u32; 2]>> {
+        let keys =
+            &self.second.as_ref().filter(|_| self.sampling == Sampling::Clusters)?.groups().keys;
+        let bucket = |at| match keys.key(at).last() {
+            Some(&Label::Int(bucket)) => bucket as u32,
+            _ => 0,
+        };
+        let of_group =
+            |group| self.buckets_of(group, keys).map(move |at| [group as u32, bucket(at)]);
+        Some((0..self.counts().groups().len()).flat_map(of_group).collect())
+    }
+
     /// One group on its own.
     pub(super) fn group(&self, group: usize) -> Result<Sampled<K::Counts>> {
         if group >= self.counts().groups().len() {
@@ -125,7 +138,9 @@ impl<K: Kind> View<K> {
             second: second.transpose()?.map(Arc::new),
         })
     }
+}
 
+impl<K: Answering> View<K> {
     /// For each group or, unless `by_group`, for all together: how each metric varies.
     pub fn variations(
         &self,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Asked, Extent, Kind, Line};
+use super::{Answering, Asked, Extent, Kind, Line};
 use crate::counts::{Counts, GroupedCounts, Groups, Sampling, Snapshot};
 use crate::labels::Labels;
 use crate::metrics::{Answer, Question, ZeroDivision};
@@ -32,7 +32,9 @@ impl<K: Kind> View<K> {
     pub fn classes(&self) -> Result<Labels> {
         self.kind.classes(self.counts())
     }
+}
 
+impl<K: Answering> View<K> {
     /// One metric of all groups together.
     pub fn score(&self, name: &str, asked: &Asked, threads: Threads) -> Result<(Question, Answer)> {
         let question = self.kind.question(self.counts(), name, asked)?;

@@ -7,8 +7,8 @@ use super::{Rows, Scored, few_scores, packed, rank};
 use crate::Result;
 use crate::column::Column;
 use crate::counts::{
-    Grouped, Groups, Kept, KeptScores, Magnitude, Precision, Ranking, Resolution, RowWords, Scale,
-    ScoreCounts, Snapshot,
+    Counts, Grouped, Groups, Kept, KeptScores, Magnitude, Precision, Ranking, Resolution, RowWords,
+    Scale, ScoreCounts, Snapshot,
 };
 use crate::runtime::{Threads, blocks, memory};
 use crate::scan::encode::Missing;
@@ -22,8 +22,17 @@ pub fn count_score_batch(
     digits: Option<usize>,
     threads: Threads,
 ) -> Result<Snapshot<Grouped<KeptScores>>> {
+    in_groups(scored, keys, |groups| count_by_group(scored, groups, digits, threads))
+}
+
+/// Gives what `count` makes of each group's rows its keys and labels.
+pub(super) fn in_groups<C: Counts>(
+    scored: &Scored<'_>,
+    keys: &[Column<'_>],
+    count: impl FnOnce(Option<&RowGroups>) -> Result<(Vec<C>, Vec<Sizes>, Magnitude)>,
+) -> Result<Snapshot<Grouped<C>>> {
     let of_rows = RowGroups::assign(keys, scored.truth.column.name, scored.rows())?;
-    let (mut parts, sizes, magnitude) = count_by_group(scored, of_rows.as_ref(), digits, threads)?;
+    let (mut parts, sizes, magnitude) = count(of_rows.as_ref())?;
     let (rows, dropped) = sizes.into_iter().unzip();
     let mut groups = Groups { keys: RowGroups::keys_of(of_rows.as_ref()), rows, dropped };
     let mut labels = scored.truth.classes.clone();

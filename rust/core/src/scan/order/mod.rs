@@ -8,6 +8,7 @@
 mod batch;
 mod few_scores;
 mod keys;
+mod model_rows;
 mod packed;
 mod points;
 mod rows;
@@ -17,6 +18,7 @@ mod weighted;
 pub(super) use batch::count_by_group;
 pub use batch::count_score_batch;
 pub(super) use keys::{Score, not_finite};
+pub use model_rows::{ModelRows, keep_model_rows};
 pub use points::trapezoids;
 pub use rows::Rows;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};

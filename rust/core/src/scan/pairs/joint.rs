@@ -1,89 +1,124 @@
-//! Counts two models' predictions together, by grouping the first one's rows by the second's.
+//! Counts each model's predictions with the baseline's, by grouping its rows by those.
 
 use super::stream::PairStream;
 use super::{Batch, Rules};
 use crate::Result;
-use crate::counts::{Amounts, Groups, NO_ANSWER};
-use crate::labels::{Label, Labels};
-use crate::runtime::{Threads, interruption};
+use crate::column::{Chunk, Column, Dtype, Numbers};
+use crate::counts::{Counts, Groups, Joint, NO_ANSWER, Pairs, Profile, Snapshot};
+use crate::labels::{Keys, Label, Labels};
+use crate::runtime::{Threads, memory};
 use crate::scan::encode::Missing;
+use crate::scan::encode::groups::RowGroups;
 
-pub struct Joint {
-    pub labels: Labels,
-    /// The positions of the true label, the first model's and the second's. A cell can repeat.
-    pub cells: Vec<[u32; 3]>,
-    /// Each cell's value in the batch's second key column, if it has one.
-    pub buckets: Vec<i64>,
-    pub amounts: Amounts,
-    pub rows: u64,
-    pub dropped: u64,
-}
-
-/// The second model's predictions are the batch's first key column.
-pub fn count_joint(batch: &Batch<'_>, rules: &Rules, threads: Threads) -> Result<Joint> {
-    let pairs = PairStream::count(batch, rules, threads)?.counts;
-    let Groups { keys, rows, dropped } = &pairs.groups;
-    let seconds: Vec<_> = (0..keys.len).map(|group| keys.key(group)[0].clone()).collect();
-    check_second_model(batch, rules, &seconds, threads)?;
-    let answered = seconds.partition_point(|key| *key != Label::Null || rules.missing_is_wrong);
-    let kept = 0..pairs.span(answered).start;
-    let sides = [&pairs.labels.values, &pairs.labels.values, &seconds];
-    let cells = pairs.cells[kept.clone()].iter();
-    let cells = cells.map(|&[second, truth, first]| [truth, first, second].map(|at| at as usize));
-    let mut occurs = sides.map(|values| vec![false; values.len()]);
-    for (side, at) in cells.clone().flat_map(|cell| cell.into_iter().enumerate()) {
-        occurs[side].get_mut(at).into_iter().for_each(|occurs| *occurs = true);
-    }
-    let all = sides.iter().zip(&occurs).flat_map(|(values, occurs)| values.iter().zip(occurs));
-    let mut values: Vec<_> = all.filter(|entry| *entry.1).map(|entry| entry.0).collect();
-    values.retain(|label| rules.is_answer(label));
-    // Three sorted runs, which this merges in one pass each.
-    values.sort();
-    interruption::check_after(64 * values.len())?;
-    values.dedup();
-    let kinds = keys.kinds.iter().take(1).fold(pairs.labels.kinds, |all, &kinds| all | kinds);
-    let labels = Labels { values: values.into_iter().cloned().collect(), kinds };
-    if kinds.mixes_numbers_and_text() {
-        refuse!(
-            "The union of y_true, a and b mixes numbers and text. Give all labels the same type."
-        );
-    }
-    let position = |label| labels.position(label).map_or(NO_ANSWER, |at| at as u32);
-    let mut positions = sides.map(|values| Vec::with_capacity(values.len()));
-    for (positions, values) in positions.iter_mut().zip(sides) {
-        interruption::extend(positions, values.iter().map(position))?;
-    }
-    let place = |side: usize, at: usize| positions[side].get(at).copied().unwrap_or(NO_ANSWER);
-    let cells = cells.map(|cell| [0, 1, 2].map(|side| place(side, cell[side]))).collect();
-    let bucket = |cell: &[u32; 3]| match keys.key(cell[0] as usize) {
-        [_, Label::Int(bucket)] => Some(*bucket),
-        _ => None,
-    };
-    Ok(Joint {
-        labels,
-        cells,
-        buckets: pairs.cells[kept.clone()].iter().filter_map(bucket).collect(),
-        amounts: pairs.amounts.pick(kept),
-        rows: rows[..answered].iter().sum(),
-        dropped: dropped.iter().chain(&rows[answered..]).sum(),
-    })
-}
-
-/// Any key makes a group, so a prediction that breaks a rule is found by counting it as one.
-fn check_second_model(
+/// The batch's predictions are the baseline's, and `models` has at least one more column.
+pub fn count_joint(
     batch: &Batch<'_>,
+    models: &[Column<'_>],
     rules: &Rules,
-    found: &[Label],
     threads: Threads,
-) -> Result<()> {
-    let is_refused = |label: &Label| match (label, &rules.classes) {
-        (Label::Null, _) => rules.missing == Missing::Raise && !rules.missing_is_wrong,
-        (_, Some(classes)) => rules.is_answer(label) && classes.position(label).is_none(),
-        _ => false,
-    };
-    if found.iter().any(is_refused) {
-        let second = Batch { predicted: &batch.keys[0], keys: &[], ..*batch };
-        PairStream::count(&second, rules, threads)?;
+) -> Result<Snapshot<Joint>> {
+    let lacks = (drops_predictions(rules) && models.len() > 1).then(|| lacking(batch, models));
+    let lacks = lacks.transpose()?;
+    let lacks = lacks
+        .iter()
+        .map(|flags| Column::new("", [Chunk::numbers(Numbers::packed(flags, Dtype::U8))]));
+    let keys: Vec<_> = batch.keys.iter().chain([batch.predicted]).cloned().chain(lacks).collect();
+    let mut total: Option<Snapshot<Joint>> = None;
+    for (slot, predicted) in (0..).zip(models) {
+        let Snapshot { counts, profile } =
+            PairStream::count(&Batch { predicted, keys: &keys, ..*batch }, rules, threads)?;
+        let own = as_joint(&counts, batch, slot, rules, threads)?;
+        let joint = match &total {
+            Some(earlier) => Joint { groups: own.groups.clone(), ..earlier.counts.plus(&own)? },
+            None => own,
+        };
+        if joint.labels.kinds.mixes_numbers_and_text() {
+            PairStream::count(batch, rules, threads)?;
+            refuse!("The models' labels mix numbers and text. Give all labels the same type.");
+        }
+        let (kinds, key_kinds) = (joint.labels.kinds, joint.groups.keys.kinds.clone());
+        total = Some(Snapshot {
+            counts: joint.into(),
+            profile: Profile { kinds, key_kinds, ..profile },
+        });
     }
-    Ok(())
+    Ok(total.unwrap_or_default())
+}
+
+fn drops_predictions(rules: &Rules) -> bool {
+    rules.missing == Missing::Drop && !rules.missing_is_wrong
+}
+
+/// 1 for each row that some model has no prediction for, since all have to keep the same rows.
+fn lacking(batch: &Batch<'_>, models: &[Column<'_>]) -> Result<Vec<u8>> {
+    let mut flags = memory::zeros(batch.truth.len(), "the rows to drop")?;
+    for column in models.chunks(1) {
+        let Some(RowGroups { keys, of_row }) =
+            RowGroups::assign(column, batch.truth.name, flags.len())?
+        else {
+            continue;
+        };
+        if keys.parts.last() == Some(&Label::Null) {
+            let null = keys.len as u32 - 1;
+            flags.iter_mut().zip(of_row).for_each(|(flag, own)| *flag |= u8::from(own == null));
+        }
+    }
+    Ok(flags)
+}
+
+/// From counts whose keys go on with the baseline's prediction, and then maybe with [`lacking`].
+fn as_joint(
+    pairs: &Pairs,
+    batch: &Batch<'_>,
+    slot: u32,
+    rules: &Rules,
+    threads: Threads,
+) -> Result<Joint> {
+    let (width, Groups { keys, rows, dropped }) = (batch.keys.len(), &pairs.groups);
+    let baseline = |group: usize| &keys.key(group)[width];
+    // Any key makes a group, so a prediction that breaks a rule is found by counting it as one.
+    if (0..keys.len).any(|group| is_refused(baseline(group), rules)) {
+        PairStream::count(batch, rules, threads)?;
+    }
+    let is_dropped = |group: usize| {
+        drops_predictions(rules) && *baseline(group) == Label::Null
+            || keys.key(group).get(width + 1) == Some(&Label::Int(1))
+    };
+    let sizes = (0..keys.len).map(|at| {
+        if is_dropped(at) { (0, rows[at] + dropped[at]) } else { (rows[at], dropped[at]) }
+    });
+    let (rows, dropped) = sizes.unzip();
+    let parts = (0..keys.len).flat_map(|group| &keys.key(group)[..width]).cloned().collect();
+    let own =
+        Keys { len: keys.len, parts, kinds: keys.kinds.iter().take(width).copied().collect() };
+    let (groups, places) = Groups { keys: Keys::default(), rows, dropped }.renamed(&own);
+
+    let mut values: Vec<_> =
+        (0..keys.len).map(baseline).filter(|own| rules.is_answer(own)).collect();
+    values.sort();
+    values.dedup();
+    let kinds = keys.kinds.get(width).copied().unwrap_or_default();
+    let values: Vec<_> = values.into_iter().cloned().collect();
+    let answers = Labels { kinds: kinds.among(&values), values };
+    let (labels, union) = match pairs.labels.union(&answers) {
+        Ok(found) => found,
+        Err(error) => return PairStream::count(batch, rules, threads).and(Err(error)),
+    };
+    let answer = |group| answers.position(baseline(group)).map_or(NO_ANSWER, |at| union.second[at]);
+    let answers: Vec<_> = (0..keys.len).map(answer).collect();
+    let label = |at: u32| union.first.get(at as usize).copied().unwrap_or(NO_ANSWER);
+    let kept = (0..pairs.cells.len()).filter(|&at| !is_dropped(pairs.cells[at][0] as usize));
+    let cells = kept.clone().map(|at| {
+        let [group, truth, predicted] = pairs.cells[at];
+        [places[group as usize], slot, label(truth), answers[group as usize], label(predicted)]
+    });
+    Ok(Joint::tidied(&labels, groups, cells, &pairs.amounts.pick(kept)))
+}
+
+fn is_refused(prediction: &Label, rules: &Rules) -> bool {
+    match (prediction, &rules.classes) {
+        (Label::Null, _) => rules.missing == Missing::Raise && !rules.missing_is_wrong,
+        (label, Some(classes)) => rules.is_answer(label) && classes.position(label).is_none(),
+        _ => false,
+    }
 }

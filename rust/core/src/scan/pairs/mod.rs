@@ -10,7 +10,7 @@ mod two_labels;
 
 use std::ops::Range;
 
-pub use joint::{Joint, count_joint};
+pub use joint::count_joint;
 pub use stream::PairStream;
 
 use crate::Result;

@@ -1,0 +1,64 @@
+"""A model against its baseline, on all rows or in each group."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import NoIntervalError
+from .._types import Floats
+from .intervals import Intervals
+from .joint import Joint
+from .label_comparisons import compare_labels, positive_class
+from .paired_test import Comparison, Settings
+from .reasons import no_interval
+from .score_comparisons import compare_scores
+
+_NO_SAMPLE = {"pixels": "Pixels", "weights alone": "WeightsAlone"}
+
+
+def paired_tests(
+    counts: _core.PairedCounts,
+    model: int,
+    options: dict[str, Any],
+    settings: Settings,
+    groups: int | None = None,
+) -> Iterator[Callable[[], Comparison]]:
+    """One for each of so many `groups`, or for all rows. Each may raise `NoIntervalError`."""
+    if reason := _NO_SAMPLE.get(counts.sampling()):
+        return iter([partial(_refuse, settings.metric, reason)] * (1 if groups is None else groups))
+    if _core.Metric(settings.metric).is_of_scores:
+        counts.labels()  # Refuses a positive class that no row has.
+        test = partial(compare_scores, has_sampling_weights=options["weight_kind"] == "sampling")
+        parts = [counts] if groups is None else map(counts.part, range(groups))
+        return (partial(test, part, model, settings) for part in parts)
+    positive = positive_class(counts.labels(), options["pos_label"], settings)
+    joints = (
+        [Joint.of_all(counts, model)] if groups is None else Joint.of_groups(counts, model, groups)
+    )
+    return (partial(compare_labels, joint, positive, settings) for joint in joints)
+
+
+def _refuse(metric: str, reason: str) -> Comparison:
+    raise no_interval(f"The difference in {metric}", reason)
+
+
+def outcomes(
+    tests: Iterator[Callable[[], Comparison]],
+) -> tuple[Intervals, Floats]:
+    """The differences with their intervals, and the p-values. All are NaN where no test holds."""
+    numbers, words = [], []
+    for test in tests:
+        try:
+            found = test()
+        except NoIntervalError as error:
+            numbers.append((math.nan,) * 4)
+            words.append(error._reason)
+        else:
+            numbers.append((found.difference, found.low, found.high, found.p_value))
+            words.append(found.method)
+    differences, lows, highs, p_values = np.reshape(numbers, (-1, 4)).T
+    return Intervals(differences, lows, highs, np.array(words, object)), p_values

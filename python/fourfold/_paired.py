@@ -1,0 +1,450 @@
+"""Several models on the same rows, each counted together with the first."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import numpy as np
+
+from . import _core
+from ._columns import Columns
+from ._confusion import Confusion
+from ._curve import MOST_SCORES, Curve
+from ._errors import ArgumentError
+from ._inference.changes import outcomes, paired_tests
+from ._inference.gates import Verdict, states_for
+from ._inference.intervals import CONFIDENCE, Interval, Intervals, check_averaged
+from ._inference.joint import Joint
+from ._inference.paired_test import RESAMPLES, Comparison, Settings
+from ._inference.statistics import check_confidence, check_settings, holm
+from ._inputs.models import named_models
+from ._messages import Message, Option
+from ._scanning.reading import Reading
+from ._state import Beside, State
+from ._types import (
+    Column,
+    Data,
+    Floats,
+    GroupLines,
+    Label,
+    Missing,
+    Table,
+    Unknown,
+    WeightKind,
+    ZeroDivision,
+)
+
+if TYPE_CHECKING:
+    from ._reports.gather import Gathering
+
+_OF_LABELS = ("classes", "ignore", "pos_label", "unknown", "missing", "weight_kind")
+
+
+class Paired(State):
+    """Several models' predictions for the same rows, to tell whether each beats the first.
+
+    Give it rows now, later with `update`, or both. Counts add with `+` and `sum`. Those of labels
+    do not grow with the rows. Scores are kept row by row.
+
+    Args:
+        y_true: The true labels.
+        y_pred: A dict from each model's name to its predicted labels, or a dataframe with a column
+            for each. The first is the baseline.
+        scores: Instead, each model's scores for the positive class.
+        sample_weight: As for `Confusion`, like all that follows. A row that `missing="drop"` leaves
+            out for one model is left out for all.
+    """
+
+    KIND = "Paired"
+    _counts: _core.PairedCounts
+
+    _candidate = -1
+    """The place of the model that gates and reports are of."""
+    _own_counts: tuple[int, dict[int, Any]] = (-1, {})
+    """Those of each model that was asked for, after the version of the counts that they are of."""
+
+    def __init__(
+        self,
+        y_true: Data = None,
+        y_pred: Mapping[str, Data] | Data = None,
+        *,
+        scores: Mapping[str, Data] | Data = None,
+        sample_weight: Data = None,
+        by: Data = None,
+        cluster: Data = None,
+        weight_kind: WeightKind = "sampling",
+        classes: Data = None,
+        ignore: Label | None = None,
+        pos_label: Label | None = None,
+        unknown: Unknown = "raise",
+        missing: Missing = "raise",
+    ) -> None:
+        given = classes, ignore, pos_label, unknown, missing, weight_kind
+        of_labels = Confusion(**dict[str, Any](zip(_OF_LABELS, given, strict=True)))
+        self._options = {name: of_labels._options[name] for name in _OF_LABELS}
+        of_scores = _core.CurveCounts(pos_label, ignore, None, self._missing_scores, MOST_SCORES)
+        self._counts = _core.PairedCounts(of_labels._counts, of_scores)
+        if any(data is not None for data in (y_true, y_pred, scores, sample_weight, by, cluster)):
+            self.update(
+                y_true, y_pred, scores=scores, sample_weight=sample_weight, by=by, cluster=cluster
+            )
+            self._check_positive()
+
+    @property
+    def _missing_scores(self) -> Any:
+        return "drop" if self._options["missing"] == "drop" else "raise"
+
+    def _check_positive(self) -> None:
+        """Refuses a `pos_label` of scores that no row has. A batch of `update` may well lack it."""
+        self._counts.labels()
+
+    def update(
+        self,
+        y_true: Data,
+        y_pred: Mapping[str, Data] | Data = None,
+        *,
+        scores: Mapping[str, Data] | Data = None,
+        sample_weight: Data = None,
+        by: Data = None,
+        cluster: Data = None,
+    ) -> None:
+        """Count more rows of the same models. If any is refused, none is counted."""
+        if y_true is None or (y_pred is None) == (scores is None):
+            raise ArgumentError("Pass y_true, and either y_pred or scores.")
+        argument, given = ("y_pred", y_pred) if scores is None else ("scores", scores)
+        models = named_models(argument, given, self._names)
+        arguments = {name: f"{argument}[{name!r}]" for name in models}
+        columns = {"y_true": y_true} | {arguments[name]: own for name, own in models.items()}
+        columns |= {"sample_weight": sample_weight, "cluster": cluster}
+        self._update_from(columns, by, arguments=arguments, are_scores=scores is not None)
+
+    def _update_from(self, columns: dict[str, Data], by: Data, **options: Any) -> None:
+        """`arguments` says which of the columns each model has, and `are_scores` what they hold."""
+        arguments, are_scores = options["arguments"], options["are_scores"]
+        own = self._options
+        if are_scores and (
+            own["classes"] is not None or "wrong" in (own["missing"], own["unknown"])
+        ):
+            wrong = t"{Option('unknown', 'wrong')} and {Option('missing', 'wrong')}"
+            raise ArgumentError(
+                Message.of(
+                    t"{Option('classes')}, " + wrong + t" are for predicted labels, not for scores."
+                )
+            )
+        columns = columns | {name: columns.get(name) for name in ("sample_weight", "cluster")}
+
+        def count(counts: Any, batch: dict[str, Data], _: Any, beside: Beside) -> None:
+            models = [(name, argument, batch[argument]) for name, argument in arguments.items()]
+            counts.update(batch["y_true"], models, are_scores, beside)
+
+        if not self._update_on_dask(columns, by, **options):
+            self._count(columns, by, count)
+
+    @classmethod
+    def scan(
+        cls,
+        source: Any,
+        *,
+        true: Column,
+        pred: Iterable[Column] | None = None,
+        scores: Iterable[Column] | None = None,
+        truth: Any = None,
+        on: Column | Iterable[Column] | None = None,
+        weight: Column | None = None,
+        by: Column | Iterable[Column] | None = None,
+        cluster: Column | None = None,
+        weight_kind: WeightKind = "sampling",
+        classes: Data = None,
+        ignore: Label | None = None,
+        pos_label: Label | None = None,
+        unknown: Unknown = "raise",
+        missing: Missing = "raise",
+        **reading: Unpack[Reading],
+    ) -> Self:
+        """Count the named columns of files, a table or a cluster's dataframe, batch by batch.
+
+        `pred`, or else `scores`, lists a column for each model, with the baseline first. The models
+        are named after them. See `Confusion.scan` for the rest.
+        """
+        from ._scanning.paired import model_columns
+        from ._scanning.scan import scan
+
+        given = classes, ignore, pos_label, unknown, missing, weight_kind
+        blank = cls(**dict[str, Any](zip(_OF_LABELS, given, strict=True)))
+        return scan(
+            blank,
+            source,
+            *model_columns(true, pred, scores),
+            weight,
+            by,
+            cluster,
+            truth,
+            on,
+            reading,
+        )
+
+    def _with(self, counts: Any, **options: Any) -> Self:
+        state = super()._with(counts, **options)
+        state._candidate = self._candidate
+        if counts is self._counts:
+            state._own_counts = self._own_counts
+        return state
+
+    def __copy__(self) -> Self:
+        state = super().__copy__()
+        if self._own_counts[0] != (version := state._counts.extent()[3]):
+            self._own_counts = version, {}
+        state._own_counts = self._own_counts
+        return state
+
+    def _for_groups(self) -> Self:
+        counts = self._counts.copy_for_groups()
+        return self._with(counts, classes=None if self._are_scores else counts.labels() or None)
+
+    @property
+    def _names(self) -> list[str]:
+        return self._counts.models()[0]
+
+    @property
+    def _are_scores(self) -> bool:
+        return self._counts.models()[1]
+
+    @property
+    def pos_label(self) -> Any:
+        """The positive class of scores. For labels, the one that was named, or None."""
+        return self.labels[1] if self._are_scores else self._options["pos_label"]
+
+    @property
+    def models(self) -> dict[str, Any]:
+        """Each model's own `Confusion` or `Curve`, by its name. The baseline is first."""
+        fixed = self.__copy__()
+        return {name: fixed._model(at).__copy__() for at, name in enumerate(fixed._names)}
+
+    def _model(self, place: int, metrics: Iterable[str] = ()) -> Confusion | Curve:
+        """Without rows, it is of the kind that has the `metrics`."""
+        fixed = self.__copy__()
+        names, are_scores = fixed._counts.models()
+        are_scores |= not names and any(_core.Metric(own).is_of_scores for own in metrics)
+        shared = {name: self._options[name] for name in ("pos_label", "ignore", "weight_kind")}
+        model = (
+            Curve(missing=self._missing_scores, **shared)
+            if are_scores
+            else Confusion(**self._options)
+        )
+        version, kept = fixed._own_counts
+        if names:
+            place %= len(names)
+            kept = kept if version == fixed._counts.extent()[3] else {}
+            if place not in kept:
+                derive: Any = fixed._counts.curve if are_scores else fixed._counts.confusion
+                derive(place, model._counts)
+                kept[place] = model._counts
+            model._counts = kept[place]
+        return fixed._derived(model)
+
+    def _of(self, model: str | None, metric: str | None = None) -> Self:
+        """A copy that is of this model, or else of the only one beside the baseline."""
+        fixed = self.__copy__()
+        if metric is not None:
+            states_for(metric, [fixed], f"The metric {metric}")
+        names = fixed._names
+        if model is not None and str(model) in names:
+            fixed._candidate = names.index(str(model))
+        elif names and (model is not None or len(names) > 2):
+            given = "" if model is None else f", not {model!r:.60}"
+            raise ArgumentError(f"model has to be one of {repr(names)[1:-1]:.300}{given}.")
+        return fixed
+
+    def _against(self, model: str | None, metric: str | None = None) -> Self:
+        fixed = self._of(model, metric)
+        if fixed._candidate == 0:
+            raise ArgumentError(f"{model!r} is the baseline. Name a model to compare with it.")
+        return fixed
+
+    def score(
+        self,
+        metric: str,
+        model: str | None = None,
+        *,
+        pos_label: Label | None = None,
+        labels: Data = None,
+        zero_division: ZeroDivision = "warn",
+    ) -> float:
+        """A metric of one model, which can be left out if there is only one beside the baseline."""
+        fixed = self._of(model, metric)._for_class(pos_label)
+        own = fixed._model(fixed._candidate, [metric])
+        check_averaged(labels, metric)
+        if isinstance(own, Curve):
+            return own.score(metric)
+        return own.score(metric, labels=labels, zero_division=zero_division)
+
+    def interval(
+        self,
+        metric: str,
+        model: str | None = None,
+        *,
+        confidence: float = CONFIDENCE,
+        pos_label: Label | None = None,
+        labels: Data = None,
+    ) -> Interval:
+        """One model's metric with its own confidence interval. `compare` has that of the change."""
+        check_averaged(labels, metric)
+        fixed = self._of(model, metric)._for_class(pos_label)
+        return fixed._intervals((metric,), labels, confidence, by_group=False)[0].single(metric)
+
+    def compare(
+        self,
+        metric: str,
+        model: str | None = None,
+        *,
+        pos_label: Label | None = None,
+        labels: Data = None,
+        confidence: float = CONFIDENCE,
+        resamples: int = RESAMPLES,
+        seed: int | None = 0,
+    ) -> Comparison:
+        """Test a model, `b`, against the baseline, `a`, on all groups together. See `compare`."""
+        check_settings(confidence, resamples, seed)
+        check_averaged(labels, metric)
+        fixed = self._against(model, metric)._for_class(pos_label)
+        if not fixed.rows:
+            raise ValueError("y_true has no rows to compare the models on.")
+        settings = Settings(metric, confidence, resamples, seed, labels)
+        [test] = paired_tests(fixed._counts, fixed._place, fixed._options, settings)
+        return test()._replace(rows=fixed.rows, dropped=fixed.dropped)
+
+    def table(
+        self,
+        metric: str | None = None,
+        *,
+        pos_label: Label | None = None,
+        labels: Data = None,
+        confidence: float = CONFIDENCE,
+    ) -> Table:
+        """A row for each group and each model but the baseline. The metric is by default
+        "accuracy", or "roc_auc" for scores.
+
+        The columns are the keys, "model", "rows", its "value", that of the "baseline", the "change"
+        with its "low" and "high" ends, and the "p_value". Those are adjusted over the rows by
+        Holm's method; the ends are not. A figure that is undefined, or that no test gives, is NaN.
+        """
+        check_confidence(confidence)
+        fixed = self.__copy__()._for_class(pos_label)
+        metric = metric or ("roc_auc" if fixed._are_scores else "accuracy")
+        check_averaged(labels, metric)
+        states_for(metric, [fixed], f"The metric {metric}")
+        names = fixed._names[1:]
+        lines = fixed._model(0, [metric])._lines((metric,), labels, None, by_group=True)
+        figures = np.empty((4, len(lines.rows), len(names)))
+        for at, own in enumerate(map(fixed._of, names)):
+            found, p_values = own._changes(metric, labels, confidence, by_group=True)
+            [values] = own._lines((metric,), labels, None, by_group=True).figures
+            figures[..., at] = values, found.lows, found.highs, p_values
+        values, lows, highs, p_values = figures.reshape(4, -1)
+        rows, baselines = (own.repeat(len(names)) for own in (lines.rows, *lines.figures))
+        columns: Table = {"model": names * len(lines.rows), "rows": rows, "value": values}
+        columns |= {"baseline": baselines, "change": values - baselines}
+        columns |= {"low": lows, "high": highs, "p_value": holm(p_values)}
+        return fixed._with_keys(
+            [[key for key in own for _ in names] for own in lines.keys], columns
+        )
+
+    def changes(self, model: str | None = None) -> Table:
+        """A row for each class: its "label", how many of its rows the model "fixed", which the
+        baseline gets wrong, and how many it has "broken". Rows count by their weights."""
+        fixed = self._against(model)
+        if fixed._are_scores:
+            raise ValueError("changes needs predicted labels, and these counts are of scores.")
+        joint, labels = Joint.of_all(fixed._counts, fixed._place), fixed.labels
+        places = {label: place for place, label in enumerate(joint.labels)}
+        listed = np.array([places.get(label, -1) for label in labels], int)
+        gained, lost = (np.append(own, 0)[listed] for own in joint.fixed_and_broken())
+        return Columns({"label": labels, "fixed": gained, "broken": lost})
+
+    def check(
+        self,
+        *gates: str,
+        each: Iterable[str] = (),
+        min_rows: int = 0,
+        labels: Data = None,
+        model: str | None = None,
+    ) -> Verdict:
+        """Whether gates such as "f1_macro.change.low>=-0.01" hold for `model`, or else for every
+        model but the baseline. See `Confusion.check`."""
+        fixed, each = self.__copy__(), [each] if isinstance(each, str) else list(each)
+
+        def verdict(name: str | None) -> Verdict:
+            return State.check(
+                fixed._against(name), *gates, each=each, min_rows=min_rows, labels=labels
+            )
+
+        if model is not None or len(names := fixed._names[1:]) < 2:
+            return verdict(model)
+        return Verdict(
+            [gate._replace(model=name) for name in names for gate in verdict(name).gates]
+        )
+
+    @property
+    def _place(self) -> int:
+        return self._candidate % max(len(self._names), 1)
+
+    def _for_class(self, pos_label: Label | None) -> Self:
+        if pos_label is not None and self._are_scores and pos_label != self.pos_label:
+            raise ArgumentError(f"These scores are for {self.pos_label!r}, not {pos_label!r:.60}.")
+        return super()._for_class(pos_label)
+
+    def _for_named_class(self, text: str) -> Self | None:
+        if self._are_scores:
+            return self if self._model(0)._for_named_class(text) else None
+        return super()._for_named_class(text)
+
+    def _against_baseline(self) -> Self:
+        return self
+
+    def _baseline(self, *metrics: str) -> Confusion | Curve:
+        return self._model(0, metrics)
+
+    def _changes(
+        self, metric: str, labels: Data, confidence: float, *, by_group: bool
+    ) -> tuple[Intervals, Floats]:
+        fixed, settings = self.__copy__(), Settings(metric, confidence, labels=labels)
+        keys = fixed._counts.keys()[0] if by_group else []
+        groups = len(keys[0]) if keys else int(fixed.rows + fixed.dropped > 0) if by_group else None
+        found, p_values = outcomes(
+            paired_tests(fixed._counts, fixed._place, fixed._options, settings, groups)
+        )
+        order = fixed._group_order(keys) if keys else None
+        return (found, p_values) if order is None else (found.pick(order), p_values[order])
+
+    def _lines(
+        self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
+    ) -> GroupLines:
+        return self._model(self._candidate, metrics)._lines(
+            metrics, labels, zero_division, by_group=by_group
+        )
+
+    def _intervals(
+        self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
+    ) -> list[Intervals]:
+        return self._model(self._candidate, metrics)._intervals(
+            metrics, labels, confidence, by_group=by_group
+        )
+
+    def _answers(self, metric: _core.Metric) -> bool:
+        names, are_scores = self._counts.models()
+        return not metric.is_of_class_scores and (not names or metric.is_of_scores == are_scores)
+
+    def __repr__(self) -> str:
+        from ._reports import wording
+        from ._text import name
+
+        baseline, *others = [*map(name, self._names)] or [""]
+        facts = [wording.extent(self.rows, self.dropped, self.weighted)]
+        facts += [f"{', '.join(others)} against {baseline}"] * bool(others)
+        facts += [wording.grouping(self.by)] if self.by else []
+        return f"<Paired: {', '.join(facts)}>"
+
+    def _summary(self) -> tuple[str, str]:
+        return self._model(self._candidate)._summary()
+
+    def _describe(self, report: Gathering) -> None:
+        self._model(self._candidate, report.metrics or ())._describe(report)

@@ -1,0 +1,155 @@
+"""Gates on a class, on the end of an interval and on a change, in Python and in the command."""
+
+import json
+import subprocess
+import sys
+
+import fourfold as ff
+import numpy as np
+import pytest
+from test_paired import FRAME, NAMES, paired
+
+pytestmark = pytest.mark.filterwarnings("ignore::fourfold.UndefinedMetricWarning")
+NEW = ff.Confusion(FRAME.label, FRAME.new, by=FRAME.country)
+BOTH = ff.Paired(FRAME.label, FRAME[["old", "new"]], by=FRAME.country)
+
+
+def value(state, text, **options):
+    [gate] = state.check(text, **options).gates
+    assert gate.requirement == text
+    return gate.value
+
+
+def test_each_part_is_the_figure_that_its_method_gives():
+    owl, change = NEW.interval("recall", pos_label="owl"), BOTH.compare("f1_macro")
+    crane = BOTH.compare("precision", pos_label="鹤")
+    expected = {
+        "recall[owl]>=0.5": owl.value,
+        "recall[owl].low>=0.5": owl.low,
+        "recall[owl].high<=1": owl.high,
+        "f1_macro.low>0": NEW.interval("f1_macro").low,
+        "rows>=1000": len(FRAME),
+    }
+    assert {text: value(NEW, text) for text in expected} == pytest.approx(expected)
+    expected |= {
+        "f1_macro.change>=0": change.difference,
+        "f1_macro.change.low>=-0.01": change.low,
+        "f1_macro.change.high<1": change.high,
+        "precision[鹤].change.low>=-1": crane.low,
+    }
+    assert {text: value(BOTH, text) for text in expected} == pytest.approx(expected)
+
+
+def test_scores_and_class_scores():
+    both = paired(FRAME, "scores")
+    assert value(both, "roc_auc[1].change.low>=0", model="new") == pytest.approx(
+        both.compare("roc_auc", "new").low
+    )
+    assert not both.check("roc_auc[0]>=0") and not both.models["new"].check("roc_auc[0]>=0")
+    scores = np.random.default_rng(0).dirichlet(np.ones(3), 90)
+    each = ff.ClassScores(np.arange(90) % 3, scores)
+    assert value(each, "roc_auc[2].low>=0") == pytest.approx(each.curve(2).interval("roc_auc").low)
+
+
+@pytest.mark.parametrize(
+    ("labels", "written"),
+    [
+        ([0, 1, 2], "2"),
+        ([False, True], "true"),
+        ([1.0, 2.0], "2"),
+        (["1", "2"], "2"),
+        (["x", "a]>=1"], "a]>=1"),
+    ],
+)
+def test_a_class_is_written_as_in_a_file(labels, written):
+    counts = ff.Confusion([*labels, labels[-1]], [*labels, labels[0]])
+    assert value(counts, f"recall[{written}]>=0.5") == 0.5
+
+
+def test_each_group_and_each_model():
+    both = paired(FRAME, "y_pred", "groups")
+    verdict, table = both.check(each="accuracy.change.low>=0"), both.table()
+    found = {(gate.group[0], gate.model): gate.value for gate in verdict.gates}
+    keys = zip(table["country"], table["model"], strict=True)
+    assert found == pytest.approx(dict(zip(keys, table["low"], strict=True)))
+    assert not verdict and "for 'new' in group" in str(verdict)
+    assert {gate.model for gate in both.check("accuracy>=0.9").gates} == set(NAMES[1:])
+
+
+@pytest.mark.parametrize(
+    ("state", "text", "reason"),
+    [
+        (NEW, "accuracy.change>=-1", "no baseline"),
+        (NEW, "recall[Owl]>=0", "'Owl' is no class"),
+        (ff.Curve(FRAME.flag, FRAME.new_score), "ks.low>=0", "no interval, since noise"),
+        (ff.Confusion(np.eye(4), np.eye(4)), "accuracy.low>=0", "pixels"),
+        (
+            ff.Paired([0, 1], {"a": [0, 1], "b": [0, 1]}, cluster=[1, 2]),
+            "accuracy.change.low>=-1",
+            "clusters",
+        ),
+    ],
+)
+def test_a_gate_without_its_figure_fails_and_says_why(state, text, reason):
+    verdict = state.check(text)
+    assert not verdict and reason in str(verdict)
+
+
+def test_an_undefined_class_flatters_no_part():
+    """No row is a 2, so its false negative rate is undefined."""
+    truth, new = [0, 1] * 200, [2] + [1, 0] * 199 + [1]
+    both = ff.Paired(truth, {"old": truth, "new": new})
+    for part in ("", ".high", ".change", ".change.high"):
+        assert not both.check(f"fnr_macro{part}<=0.3")
+    assert value(both, "fnr_macro.change<=1") == pytest.approx((1 + 1 / 200) / 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("f1_macro[owl]>=0.5", "of all classes"),
+        ("log_loss[1]<=0.5", "of all classes"),
+        ("rows.low>=5", "no class and no part"),
+        ("f1.low.change>=0", "is no requirement"),
+        ("f1[]>=0", "is no requirement"),
+        ("f1.change>=-5", "a change in f1, -1 to 1"),
+    ],
+)
+def test_what_is_no_gate_is_refused(text, words):
+    with pytest.raises(ValueError, match=words):
+        NEW.check(text)
+
+
+@pytest.fixture
+def run(tmp_path):
+    FRAME.to_csv(tmp_path / "p.csv", index=False)
+
+    def run(line, status=0):
+        command = [sys.executable, "-m", "fourfold", *line.split()]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        assert done.returncode == status, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_the_command_gates_on_a_baseline_and_so_does_a_merge(run):
+    gates = "--require f1_macro.change.low>=-0.02 --require recall[owl].low>=0.5 --format json"
+    first = run(f"report p.csv --true label --pred new --baseline old --save s.json {gates}")
+    expected = [BOTH.compare("f1_macro").low, NEW.interval("recall", pos_label="owl").low]
+    for report in (first, run(f"merge s.json {gates}")):
+        assert [gate["value"] for gate in json.loads(report)["gates"]] == pytest.approx(expected)
+    assert "no baseline" in run(f"report p.csv --true label --pred new {gates}", 1)
+    run(
+        "report p.csv --true flag --score old_score --baseline large_score --require roc_auc.change>=0",
+        1,
+    )
+    run("report p.csv --true label --pred new --case fold --require recall[Kite]>=0.5")
+    assert "itself" in run("report p.csv --true label --pred new --baseline new", 2)
+
+
+def test_the_command_compares_several_models(run):
+    found = json.loads(run("compare p.csv --true label --a old --b new --b large --format json"))
+    table = paired(FRAME).table()
+    assert [own["b_column"] for own in found] == table["model"]
+    assert [own["p_value"] for own in found] == pytest.approx(table["p_value"])
