@@ -13,10 +13,10 @@ import warnings
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import formatting
+from benchmarks import formatting, serial_share
 from benchmarks.attempt import attempt
 from benchmarks.filters import add_filters, matches
-from benchmarks.machine import describe_machine
+from benchmarks.machine import add_machine_options, set_up_machine
 from benchmarks.results import Result
 from benchmarks.rows import SECTIONS
 
@@ -24,12 +24,21 @@ from benchmarks.rows import SECTIONS
 def parse_arguments():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add_filters(parser)
+    add_machine_options(parser)
     parser.add_argument("--only-fourfold", action="store_true", help="time no rivals, for tuning")
     parser.add_argument("--markdown", action="store_true", help="print tables for the docs")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save the results")
     parser.add_argument("--max-rows", type=int, help="shrink the inputs, to check that all runs")
     parser.add_argument("--list", action="store_true", help="print the names of the rows")
-    return parser.parse_args()
+    parser.add_argument(
+        "--serial-share",
+        action="store_true",
+        help="time each large row on one thread and on two, and print the share that one does",
+    )
+    arguments = parser.parse_args()
+    if arguments.serial_share and (arguments.cpu_time or arguments.json):
+        parser.error("--serial-share goes with neither --cpu-time nor --json")
+    return arguments
 
 
 def select(filters):
@@ -58,10 +67,12 @@ def main():
 
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    machine = describe_machine()
+    machine = set_up_machine(arguments)
     print(f"Measured on {machine}.")
     if arguments.max_rows:
         print(f"Inputs are cut to {arguments.max_rows:,} rows, so the goals do not apply.")
+    if arguments.serial_share:
+        return serial_share.print_table(sections, arguments.filters, arguments.max_rows)
 
     progress = sys.stderr if arguments.markdown else sys.stdout
     results = []

@@ -6,11 +6,14 @@ import re
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from benchmarks.machine import cpu_level, set_cpu_level
+
 MB = 1e6
 
 
 def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, set_cpu_level, (cpu_level(),)) as pool:
         return pool.submit(function, *arguments).result()
 
 

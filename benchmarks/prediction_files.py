@@ -1,7 +1,6 @@
 """Files of predictions, written on first use and removed when the process ends."""
 
 import gzip
-import shutil
 import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
@@ -26,8 +25,12 @@ class Predictions(NamedTuple):
 
 
 @cache
-def _folder():
+def _temporary_folder():
     return tempfile.TemporaryDirectory(prefix="fourfold-benchmarks-")
+
+
+def folder():
+    return _temporary_folder().name
 
 
 @lru_cache(1)
@@ -84,7 +87,7 @@ def _write(frame, path, format, quote_style="necessary"):
 @cache
 def written(format, variant, rows):
     """`format` is an extension, and `variant` one of None, "quoted", "wide" and "parts"."""
-    frame, stem = _frame(rows), Path(_folder().name, f"{variant or 'plain'}-{rows}")
+    frame, stem = _frame(rows), Path(folder(), f"{variant or 'plain'}-{rows}")
     path = f"{stem}.{format}"
     if variant == "parts":
         Path(path).mkdir()
@@ -108,19 +111,16 @@ def split_in_two(format, spelling, rows):
     frame = frame.with_columns(pl.col(pl.UInt64).cast(pl.Int64))
     truth = frame.select("id", "label", "is_fraud").sample(fraction=1, shuffle=True, seed=0)
     for name, side in {"predictions": frame.drop("label", "is_fraud"), "truth": truth}.items():
-        files.append(Predictions(str(Path(_folder().name, f"{name}.{format}")), format, rows))
+        files.append(Predictions(str(Path(folder(), f"{name}.{format}")), format, rows))
         _write(side, files[-1].path, format)
     return tuple(files)
 
 
 def long_file(format, rows, columns=None):
-    """A Parquet or CSV file that repeats its rows. It lasts until the next call."""
+    """A Parquet or CSV file that repeats its rows. It lasts until the next of its format."""
     import pyarrow.parquet as pq
 
-    folder = Path(_folder().name, "long")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    path, frame = str(folder / f"rows.{format}"), _frame(min(rows, DISTINCT_ROWS))
+    path, frame = str(Path(folder(), f"long.{format}")), _frame(min(rows, DISTINCT_ROWS))
     frame = frame.select(columns or frame.columns)
     parts = (frame.head(rows - start) for start in range(0, rows, len(frame)))
     if format == "csv":
@@ -153,7 +153,7 @@ def holding(truth, output):
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    path = str(Path(_folder().name, "columns.parquet"))
+    path = str(Path(folder(), "columns.parquet"))
     if getattr(output, "ndim", 1) > 1:
         output = pa.FixedSizeListArray.from_arrays(output.ravel(), output.shape[1])
     pq.write_table(pa.table({"truth": truth, "output": output}), path)

@@ -1,5 +1,6 @@
 """Time calls that take anything from a microsecond to many seconds."""
 
+import os
 import time
 import timeit
 
@@ -9,6 +10,20 @@ LOOP_SECONDS = 0.001
 # OpenMP, BLAS and Polars workers spin after a call, and would take a core from the next one.
 IDLE_SECONDS = 0.01
 LONGEST_SPIN = 1.0
+
+clock = time.perf_counter
+
+
+def use_cpu_time():
+    """That of all threads and ended subprocesses, which other work on the machine hardly moves."""
+    global clock
+    clock = lambda: time.process_time() + sum(os.times()[2:4])  # noqa: E731
+
+
+def seconds_of(call):
+    start = clock()
+    _answer = call()  # Freeing it is not timed.
+    return clock() - start
 
 
 def wait_for_idle_threads():
@@ -24,10 +39,10 @@ class Stopwatch:
     """The answer of a call, and its best time so far. Creating one runs the call once."""
 
     def __init__(self, call):
-        start = time.perf_counter()
+        start = clock()
         self.answer = call()
-        self.best = self._spent = time.perf_counter() - start
-        self._timer = timeit.Timer(call)
+        self.best = self._spent = clock() - start
+        self._timer = timeit.Timer(call, timer=clock)
 
     def repeat(self, seconds):
         """Run at least once more and for about `seconds`, unless the call has had its share."""

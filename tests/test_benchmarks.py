@@ -26,6 +26,7 @@ def test_quick_stress_run(run):
 
 
 def test_the_sweep_has_a_case_for_every_public_call(monkeypatch):
+    pytest.importorskip("polars")
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.sweep.subjects import untimed
 

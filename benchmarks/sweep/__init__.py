@@ -1,1 +1,1 @@
-"""Every public call beside scikit-learn, with one factor at a time moved from a base case."""
+"""Every public call and source, with one factor at a time moved from a base case."""

@@ -7,7 +7,7 @@ from sklearn import metrics
 
 from benchmarks.calls import Calls, function, plain, with_sklearn, written_as
 from benchmarks.sweep.shapes import BINARY, Kind
-from benchmarks.sweep.subject import DENSE, SORTS, Subject
+from benchmarks.sweep.subject import DENSE, Subject
 
 
 def functions(kind, names, traits=None, **options):
@@ -48,7 +48,7 @@ def at_thresholds(name, traits=None, **params):
         return library.metric_at_thresholds(y_true, y_score, metric, **options)
 
     text = ", ".join([name, *(f"{key}={value!r}" for key, value in params.items())])
-    traits = {"max_rows": 200, **SORTS, **(traits or {})}
+    traits = {"max_rows": 200, **(traits or {})}
     calls = written_as(sweep, sweep)
     return Subject(f"metric_at_thresholds({text}) on scores", Kind.SCORES, calls, **traits)
 
@@ -78,13 +78,13 @@ EVERY_INPUT = [
     *functions(Kind.INDICATORS, "accuracy_score hamming_loss multilabel_confusion_matrix"),
     *functions(Kind.INDICATORS, "f1_score", average="macro"),
     *functions(Kind.INDICATORS, "f1_score", average="samples"),
-    *functions(Kind.SCORES, f"{AREAS} roc_curve precision_recall_curve det_curve", SORTS),
-    *functions(Kind.SCORES, "confusion_matrix_at_thresholds", SORTS),
+    *functions(Kind.SCORES, f"{AREAS} roc_curve precision_recall_curve det_curve"),
+    *functions(Kind.SCORES, "confusion_matrix_at_thresholds"),
     at_thresholds("accuracy_score"),
     *functions(Kind.SCORES, LOSSES),
     *functions(Kind.CLASS_SCORES, f"{LOSSES} top_k_accuracy_score"),
-    *functions(Kind.CLASS_SCORES, "roc_auc_score", SORTS, multi_class="ovr"),
-    *functions(Kind.TAG_SCORES, "roc_auc_score", SORTS),
+    *functions(Kind.CLASS_SCORES, "roc_auc_score", multi_class="ovr"),
+    *functions(Kind.TAG_SCORES, "roc_auc_score"),
     *functions(Kind.POINTS, "auc"),
 ]
 

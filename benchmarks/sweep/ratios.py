@@ -12,14 +12,14 @@ from benchmarks.filters import matches
 from benchmarks.sweep.shapes import MATRICES
 from benchmarks.sweep.subjects import subjects_of
 from benchmarks.sweep.variants import VARIANTS
-from benchmarks.timing import Stopwatch, take_turns, wait_for_idle_threads
+from benchmarks.timing import Stopwatch, take_turns
 
 LEAD = 10
-REPEAT_SECONDS = 0.005
+REPEAT_SECONDS = 0.002
 # A case with less of a lead is timed for longer, with the libraries taking turns.
 CLOSE_LEAD = 13
 # One run that takes this long is steady enough for a ratio.
-STEADY_SECONDS = 0.02
+STEADY_SECONDS = 0.005
 # scikit-learn works in float32 when the scores or weights are.
 TOLERANCE = 1e-4
 # Cases, by two parts of their names, whose answers differ as docs/compatibility.md says.
@@ -36,10 +36,9 @@ DIFFERENT_ON_PURPOSE = [
 @dataclass
 class Case:
     name: str
-    # A time is None where the library raised, or has no such call.
+    # A time is None where the library raised.
     fourfold: float | None
     sklearn: float | None
-    has_equivalent: bool
     failure: str | None
     # For a case that misses the lead: work that both libraries have to do, and its time.
     floor: tuple[str, float] | None = None
@@ -78,23 +77,19 @@ def run(cases):
 
 
 def _measure(name, subject, inputs):
-    has_equivalent = subject.calls.sklearn is not None
-    theirs = attempt(_time, subject, subject.calls.sklearn, inputs)[0] if has_equivalent else None
-    wait_for_idle_threads()
+    theirs = attempt(_time, subject, subject.calls.sklearn, inputs)[0]
     ours, failure = attempt(_time, subject, subject.calls.fourfold, inputs)
     if not (theirs and ours):
-        is_fault = theirs or not (has_equivalent or "NoIntervalError" in (failure or ""))
-        times = ours and ours.best, theirs and theirs.best
-        return Case(name, *times, has_equivalent, failure if is_fault else None)
+        return Case(name, ours and ours.best, theirs and theirs.best, theirs and failure)
 
     differs = any(function in name and data in name for function, data in DIFFERENT_ON_PURPOSE)
     error = relative_error(ours.answer, theirs.answer) if subject.comparable and not differs else 0
     if error > TOLERANCE:
         failure = f"the answer differs from scikit-learn's by {error:.0e}"
     if theirs.best < CLOSE_LEAD * ours.best:
-        take_turns([ours, theirs], rounds=3, seconds=0.03)
+        take_turns([ours, theirs], rounds=2, seconds=0.01)
     floor = _floor(subject, inputs, ours.answer) if theirs.best < LEAD * ours.best else None
-    return Case(name, ours.best, theirs.best, has_equivalent, failure, floor)
+    return Case(name, ours.best, theirs.best, failure, floor)
 
 
 def _time(subject, prepare, inputs):
@@ -107,7 +102,7 @@ def _time(subject, prepare, inputs):
 def _floor(subject, inputs, answer):
     name, prepare = subject.floor or ("writing the result", plain(lambda *_, **__: _fill(answer)))
     stopwatch = Stopwatch(subject.call(prepare, inputs))
-    stopwatch.repeat(0.1)
+    stopwatch.repeat(0.01)
     return name, stopwatch.best
 
 

@@ -1,57 +1,125 @@
-"""Check that fourfold's time grows in step with the rows."""
+"""Check that ten times the rows, classes or groups take about ten times as long.
 
-from collections import defaultdict
+Each call climbs a ladder of sizes until it is slow enough to judge, and its last step counts.
+"""
+
+import ctypes
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.attempt import attempt
 from benchmarks.filters import matches
 from benchmarks.results import Goal, Result
-from benchmarks.sweep.shapes import PREDICTED_LABELS, Shape
+from benchmarks.sweep import objects, sources
+from benchmarks.sweep.forms import FORMS, Size
+from benchmarks.sweep.shapes import Shape
 from benchmarks.sweep.subjects import EVERY_INPUT
-from benchmarks.timing import Stopwatch, take_turns
+from benchmarks.sweep.tasks import Fresh
+from benchmarks.timing import seconds_of
 
 GROWTH = 10
-LIMIT = 12
-LIMIT_WITH_SORTING = 15
-# The smaller input must be well out of cache too. Sorting fills as much again with its scratch.
-INPUT_BYTES = 160_000_000
-INPUT_BYTES_WITH_SORTING = 80_000_000
+LIMIT = 13
+LONG_ENOUGH = 0.015
+# A step over the limit is measured up to this many more times.
+RETRIES = 3
+CACHE_BYTES = 64_000_000
+INPUT_BYTES = [2_000_000, 20_000_000, 200_000_000]
+
+
+class Ladder(NamedTuple):
+    name: str
+    unit: str
+    sizes: Sequence[int]
+    fresh_at: Callable[[int], Fresh]
 
 
 def run(filters):
-    subjects_by_input = defaultdict(list)
-    for subject in EVERY_INPUT:
-        if matches(f"{subject.name}: scaling", filters):
-            size = INPUT_BYTES_WITH_SORTING if subject.sorts_scores else INPUT_BYTES
-            subjects_by_input[subject.kind, size].append(subject)
-    for (kind, size), subjects in subjects_by_input.items():
-        yield from _measure_all(subjects, *_small_and_large(kind, size))
+    for ladder in [*_of_functions(), *_of_objects(), *_of_sources()]:
+        if matches(name := f"{ladder.name}: scaling with the {ladder.unit}", filters):
+            result, failure = attempt(_climb, name, ladder)
+            yield result or Result(name, failure=failure)
 
 
-def _small_and_large(kind, size):
-    row_bytes = sum(column[0].nbytes for column in Shape(rows=100).build(kind).columns)
-    rows = size // row_bytes
-    small = Shape(rows=rows).build(kind)
-    if kind not in PREDICTED_LABELS:
-        return small, Shape(rows=GROWTH * rows).build(kind)
-    # Repeating labels is quicker than drawing more. Repeating scores would make them tie.
-    columns = tuple(np.concatenate([column] * GROWTH) for column in small.columns)
-    return small, small._replace(columns=columns)
+def _climb(name, ladder):
+    def seconds_at(size):
+        call = ladder.fresh_at(size)()
+        _forget()
+        return seconds_of(call)
+
+    ladder.fresh_at(ladder.sizes[0])()()  # It may import something.
+    times = {}
+    for size in ladder.sizes:
+        times[size] = seconds_at(size)
+        if len(times) > 1 and times[size] > LONG_ENOUGH:
+            break
+    small, large = list(times)[-2:]
+    for _ in range(RETRIES):
+        if times[large] > LIMIT * times[small]:
+            times |= {size: min(times[size], seconds_at(size)) for size in (small, large)}
+    return Result(
+        f"{name}, from {small:,}",
+        seconds={"small": times[small], "large": times[large]},
+        goals=[Goal("time", times[large] / times[small], LIMIT)],
+    )
 
 
-def _measure_all(subjects, small, large):
-    for subject in subjects:
-        name = f"{subject.name}: scaling from {len(small.columns[0]):,} rows"
-        goal, failure = attempt(_growth, subject, small, large)
-        yield Result(name, goals=[goal] if goal else [], failure=failure)
+def _forget():
+    """Otherwise only the smaller input is in the cache, and only its scratch is memory in use."""
+    _filler().max()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
-def _growth(subject, *sizes):
-    calls = [subject.call(subject.calls.fourfold, inputs) for inputs in sizes]
-    # In a virtual machine, memory that no process has touched yet is many times as slow.
-    calls[1]()
-    small, large = map(Stopwatch, calls)
-    take_turns([small, large], rounds=2, seconds=0.03)
-    limit = LIMIT_WITH_SORTING if subject.sorts_scores else LIMIT
-    return Goal("time", large.best / small.best, limit)
+@cache
+def _filler():
+    return np.ones(CACHE_BYTES, np.uint8)
+
+
+def _of_functions():
+    def fresh_at(subject, rows):
+        return partial(subject.call, subject.calls.fourfold, _inputs(subject.kind, rows))
+
+    for subject in sorted(EVERY_INPUT, key=lambda subject: subject.kind.value):
+        row_bytes = sum(column[0].nbytes for column in _inputs(subject.kind, 100).columns)
+        least = INPUT_BYTES[0] // row_bytes
+        sizes = [least * (size // INPUT_BYTES[0]) for size in INPUT_BYTES]
+        yield Ladder(subject.name, "rows", sizes, partial(fresh_at, subject))
+
+
+@lru_cache(len(INPUT_BYTES))
+def _inputs(kind, rows):
+    return Shape(rows=rows).build(kind)
+
+
+def _of_objects():
+    def fresh_at(method, form, size, unit, count):
+        return method.fresh(form, replace(size, **{unit: count}))
+
+    for form in FORMS:
+        for unit, size, counts in _axes(form):
+            for method in objects.METHODS:
+                if method.may_grow and method.suits(form, size):
+                    fresh = partial(fresh_at, method, form, size, unit)
+                    yield Ladder(method.title(form), unit, counts, fresh)
+
+
+def _axes(form):
+    """What grows, the size that it grows in, and its steps."""
+    rows = objects.fitted(form, Size(10_000)).rows
+    yield "rows", Size(rows), [rows, 10 * rows, 100 * rows]
+    yield "groups", Size(4 * rows, groups=1), [40, 400, 4_000]
+    if form.is_matrix:
+        yield "classes", Size(1_000), [10, 100, 1_000]
+    elif form.has_classes:
+        yield "classes", Size(40_000), [200, 2_000, 20_000]
+
+
+def _of_sources():
+    for source, scans in sources.pairs():
+        for scan in scans:
+            yield Ladder(scan.title(source), "rows", [20_000, 200_000], partial(scan.fresh, source))

@@ -1,4 +1,4 @@
-"""A public call, with its scikit-learn equivalent if it has one."""
+"""A public call and its scikit-learn equivalent."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from benchmarks.sweep.shapes import Kind
 
 # scikit-learn builds the whole confusion matrix for several metrics.
 DENSE = {"max_classes": 1_000}
-SORTS = {"sorts_scores": True}
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,6 @@ class Subject:
     # The most that either library can do in reasonable time and memory.
     max_rows: float = math.inf
     max_classes: float = math.inf
-    sorts_scores: bool = False
     # Work that both libraries have to do, by name, if that is more than writing the result's bytes.
     floor: tuple[str, Prepare] | None = None
 

@@ -1,13 +1,16 @@
-"""Everything that the sweep times, and the inputs that each meets."""
+"""Everything that is timed beside scikit-learn, and the inputs that each meets."""
 
 import inspect
 import re
 
-from benchmarks.sweep import functions, methods
+import fourfold as ff
+
+from benchmarks.sweep import functions, methods, objects, sources
+from benchmarks.sweep.forms import FORMS
 from benchmarks.sweep.variants import BASE, SIZES
 
 EVERY_INPUT = functions.EVERY_INPUT + methods.EVERY_INPUT
-# What reads counts does not see the rows' container, dtype or layout.
+# These read their rows as those above do.
 EVERY_SIZE = EVERY_INPUT + methods.EVERY_SIZE
 # These change an option or the question asked.
 BASE_CASE = EVERY_SIZE + functions.BASE_CASE + methods.BASE_CASE
@@ -18,10 +21,9 @@ def subjects_of(variant):
 
 
 def untimed():
-    """The public functions and methods that have no subject."""
-    import fourfold as ff
-
+    """The public functions and methods that no part of the sweep times."""
     public = {name for name in ff.__all__ if inspect.isfunction(getattr(ff, name))}
-    for cls in (ff.Confusion, ff.Curve, ff.ClassScores):
+    for cls in {form.cls for form in FORMS}:
         public |= {f"{cls.__name__}.{name}" for name in dir(cls) if re.match("[a-z]", name)}
-    return sorted(public - {subject.name.partition("(")[0] for subject in BASE_CASE})
+    timed = [*BASE_CASE, *objects.tasks(), *sources.tasks()]
+    return sorted(public - {re.split("[( ]", own.name)[0] for own in timed})
