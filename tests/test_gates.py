@@ -140,10 +140,8 @@ def test_the_command_gates_on_a_baseline_and_so_does_a_merge(run):
     for report in (first, run(f"merge s.json {gates}")):
         assert [gate["value"] for gate in json.loads(report)["gates"]] == pytest.approx(expected)
     assert "no baseline" in run(f"report p.csv --true label --pred new {gates}", 1)
-    run(
-        "report p.csv --true flag --score old_score --baseline large_score --require roc_auc.change>=0",
-        1,
-    )
+    scores = "report p.csv --true flag --score old_score --baseline large_score"
+    run(f"{scores} --require roc_auc.change>=0", 1)
     run("report p.csv --true label --pred new --case fold --require recall[Kite]>=0.5")
     assert "itself" in run("report p.csv --true label --pred new --baseline new", 2)
 

@@ -83,6 +83,25 @@ def test_intervals_with_weights_and_with_clusters_that_span_partitions(rows, spr
     assert joined.interval("accuracy") == pytest.approx(expected[0])
 
 
+@pytest.mark.parametrize("cluster", [None, "patient"])
+@pytest.mark.parametrize("kind", ["pred", "scores"])
+def test_several_models(rows, spread, kind, cluster):
+    def counted(frame):
+        given = {"sample_weight": frame.weight, "cluster": cluster and frame[cluster]}
+        models = {"y_pred" if kind == "pred" else kind: {name: frame[name] for name in names}}
+        return ff.Paired(frame.label, **models, by=frame.country, pos_label="spam", **given)
+
+    names = ["prediction", "other"] if kind == "pred" else ["score", "patient"]
+    rows, spread = (
+        own.assign(other=own.label.where(own.score < 0.6, "ham")) for own in (rows, spread)
+    )
+    named = {"true": "label", kind: names, "weight": "weight", "cluster": cluster, "by": "country"}
+    expected = counted(rows)
+    for found in (counted(spread), ff.Paired.scan(spread, pos_label="spam", **named)):
+        assert found == expected
+        pd.testing.assert_frame_equal(*(pd.DataFrame(own.table()) for own in (found, expected)))
+
+
 def test_masks_keep_the_id_of_each_image():
     masks, ids = np.random.default_rng(0).integers(0, 2, (2, 24, 4, 4)), np.arange(24)
     pieces = [da.from_array(own, chunks=(10, 2, 3)) for own in masks]

@@ -65,6 +65,25 @@ def test_clusters_in_the_files_that_spark_writes(frame, format, tmp_path):
     assert found.interval("accuracy") == pytest.approx(expected.interval("accuracy"))
 
 
+@pytest.mark.parametrize("cluster", [None, "patient"])
+@pytest.mark.parametrize("kind", ["pred", "scores"])
+def test_several_models(frame, kind, cluster):
+    both = frame.selectExpr(
+        "*",
+        "`model.``a``` as old",
+        "if(score < 0.6, label, 'ham') as new",
+        "cast(round(score * 100) as long) as patient",
+    )
+    names = ["old", "new"] if kind == "pred" else ["score", "patient"]
+    named = {"true": "label", kind: names, "weight": "weight", "cluster": cluster, "by": "day"}
+    found, rows = ff.Paired.scan(both, pos_label="spam", **named), both.toPandas()
+    given = {"y_pred" if kind == "pred" else kind: rows[names], "sample_weight": rows.weight}
+    given |= {"cluster": cluster and rows[cluster], "by": {"day": DAYS}}
+    expected = ff.Paired(rows.label, pos_label="spam", **given)
+    assert found == expected
+    assert found.table()["p_value"] == pytest.approx(expected.table()["p_value"])
+
+
 def test_no_rows(frame):
     assert ff.Confusion.scan(frame.limit(0), true="label", pred="score").rows == 0
 
