@@ -76,6 +76,6 @@ ROWS = [
         data.scores,
         BEST_F1,
         tolerance=1e-6,  # scikit-learn divides the counts in float32.
-        lead=10,
+        lead=30,
     ),
 ]
