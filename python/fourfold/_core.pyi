@@ -131,7 +131,12 @@ def threshold_tables(
     y_true: Data, y_score: Data, pos_label: object, sample_weight: Data
 ) -> tuple[Floats, Floats, Floats, Floats, Array]: ...
 def sweep_metric(
-    y_true: Data, y_score: Data, pos_label: object, sample_weight: Data, metric: str | None
+    y_true: Data,
+    y_score: Data,
+    pos_label: object,
+    sample_weight: Data,
+    metric: str | None,
+    beta: object,
 ) -> tuple[list[Any], int | None, Array, list[Floats], Floats | None]: ...
 def scored_rows(
     y_true: Data,

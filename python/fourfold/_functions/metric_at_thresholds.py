@@ -50,7 +50,7 @@ def metric_at_thresholds(
     is_own = any(getattr(module, own_name, None) is metric_func for module in _OWN_MODULES)
     name = _name_in_table(own_name, params) if is_own else None
     labels, positive, thresholds, tables, swept = _core.sweep_metric(
-        y_true, y_score, params.get("pos_label"), sample_weight, name
+        y_true, y_score, params.get("pos_label"), sample_weight, name, params.get("beta")
     )
     pair = _negative_and_positive(labels, positive, params.get("pos_label"))
     if not is_own:
@@ -91,8 +91,11 @@ def _predictions(scores: Array, thresholds: Array, pair: Array) -> Iterator[Arra
 
 
 def _name_in_table(function: str, params: dict[str, Any]) -> str | None:
-    """The named metric that equals this call, if there is one."""
-    if not params.keys() <= {"pos_label", "average", "zero_division"}:
+    """The named metric that equals this call but for its `beta`, if there is one."""
+    known = {"pos_label", "average", "zero_division"}
+    if function == "fbeta_score":
+        function, known = "f1_score", known | {"beta"}
+    if not params.keys() <= known:
         return None
     average = params.get("average", "binary")
     name = function.removesuffix("_score") + ("" if average == "binary" else f"_{average}")

@@ -4,7 +4,8 @@ use fourfold_core::column::Dtype;
 use fourfold_core::counts::Scale;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{
-    self, Metric, Points, TableScorer, Thresholds, default_positive, named_or_default,
+    self, ClassMetric, Formula, Metric, Points, TableScorer, Thresholds, default_positive,
+    named_or_default,
 };
 use fourfold_core::scan::Rows;
 use pyo3::prelude::*;
@@ -97,7 +98,8 @@ fn scores_as_given<'py>(
 }
 
 /// For `metric_at_thresholds`: the labels and where the positive one is; each threshold, with its
-/// table; and the value of `metric` there, which is NaN where it is undefined.
+/// table; and the value of `metric` there, which is NaN where it is undefined. A `beta`
+/// replaces that of an F-score.
 #[pyfunction]
 pub fn sweep_metric<'py>(
     y_true: Given<'_, 'py>,
@@ -105,9 +107,16 @@ pub fn sweep_metric<'py>(
     pos_label: Given<'_, 'py>,
     sample_weight: Option<Given<'_, 'py>>,
     metric: Option<&str>,
+    beta: Option<Given<'_, 'py>>,
 ) -> Outcome<Object<'py>> {
     let (py, pos_label) = (y_true.py(), options::label("pos_label", pos_label)?);
-    let scorer = metric.map(|name| TableScorer::new(Metric::named(name)?, f64::NAN)).transpose()?;
+    let mut metric = metric.map(Metric::named).transpose()?;
+    if let (Some(metric), Some(beta)) = (&mut metric, beta)
+        && let Formula::PerClass(ClassMetric::FBeta(own), _) = &mut metric.formula
+    {
+        *own = options::beta(beta)?;
+    }
+    let scorer = metric.map(|metric| TableScorer::new(metric, f64::NAN)).transpose()?;
     let predictions = Predictions::new(y_true, ("y_score", y_score), sample_weight)?;
     let choose = |labels: &Labels| match (labels.len(), &pos_label) {
         (3.., _) => {
