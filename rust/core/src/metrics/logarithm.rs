@@ -8,19 +8,49 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 /// becomes vector code and gives the same bits on every platform.
 #[inline(always)]
 pub fn clipped_neg_log(probability: f64, margin: f64) -> f64 {
+    let [exponent, ratio] = reduced(probability, margin);
+    neg_log_of_reduced(exponent, ratio)
+}
+
+/// [`clipped_neg_log`] of each. One is a long chain of dependent steps, so they take each half of it
+/// together.
+#[inline(always)]
+pub fn clipped_neg_logs(strip: &mut [f64], margin: f64) {
+    let mut exponents = [0.0; LOG_STRIP];
+    for (value, exponent) in strip.iter_mut().zip(&mut exponents) {
+        [*exponent, *value] = reduced(*value, margin);
+    }
+    for (value, exponent) in strip.iter_mut().zip(exponents) {
+        *value = neg_log_of_reduced(exponent, *value);
+    }
+}
+
+/// The most that [`clipped_neg_logs`] takes.
+pub const LOG_STRIP: usize = 32;
+
+#[inline(always)]
+fn reduced(probability: f64, margin: f64) -> [f64; 2] {
     let low = if probability > margin { probability } else { margin };
     let clipped = if low < 1.0 - margin { low } else { 1.0 - margin };
     // Write it as 2^exponent × m, with m from √½ to √2. Then ln m = 2 atanh((m − 1) / (m + 1)).
-    let exponent = (clipped.to_bits() as i64 - FRAC_1_SQRT_2.to_bits() as i64) >> 52;
-    let m = f64::from_bits((clipped.to_bits() as i64 - (exponent << 52)) as u64);
-    let ratio = (m - 1.0) / (m + 1.0);
+    // The exponent is kept above zero, since AVX2 neither shifts nor converts signed 64-bit lanes.
+    let biased = (clipped.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
+    let m = f64::from_bits((clipped.to_bits() + 1f64.to_bits()).wrapping_sub(biased << 52));
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    let exponent = f64::from_bits(WHOLE.to_bits() | biased) - (WHOLE + 1023.0);
+    [exponent, (m - 1.0) / (m + 1.0)]
+}
+
+#[inline(always)]
+fn neg_log_of_reduced(exponent: f64, ratio: f64) -> f64 {
     let square = ratio * ratio;
-    // The square is below 0.03, so the terms past these are too small to change a float.
-    let mut series = 0.0;
-    for odd in [21.0, 19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0] {
-        series = (series + 2.0 / odd) * square;
-    }
-    -(f64::from(exponent as i32) * LN_2 + (2.0 * ratio + ratio * series))
+    // The square is below 0.03, so the terms past these are too small to change a float. Summed in
+    // pairs, they do not have to wait for one another.
+    let (pair, fourth) = (|odd: f64| 2.0 / odd + 2.0 / (odd + 2.0) * square, square * square);
+    let eighth = fourth * fourth;
+    let later = pair(11.0) + pair(15.0) * fourth + pair(19.0) * eighth;
+    let series = (pair(3.0) + pair(7.0) * fourth + later * eighth) * square;
+    -(exponent * LN_2 + (2.0 * ratio + ratio * series))
 }
 
 #[cfg(test)]

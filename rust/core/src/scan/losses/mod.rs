@@ -10,7 +10,8 @@ pub use row_kernels::Loss;
 
 use crate::Result;
 use crate::column::{
-    Column, Entry, Grid, MatrixRows, Scratch, Value, check_not_empty, check_same_rows, with_entries,
+    Column, Entry, Grid, MatrixRows, Scratch, Upcoming, Value, check_not_empty, check_same_rows,
+    with_entries,
 };
 use crate::counts::Magnitude;
 use crate::runtime::{RowSplit, Threads, Worker, blocks, interruption, lane_sum};
@@ -87,6 +88,8 @@ struct LossWorker<'c> {
 impl LossWorker<'_> {
     fn add_block(&mut self, rows: Range<usize>) -> Result<()> {
         self.classes.read(rows.clone(), Missing::Raise)?;
+        let mut upcoming = Upcoming::new(std::iter::once(self.job.truth.column), rows.end);
+        (0..BLOCK / 8).for_each(|_| upcoming.fetch(8));
         self.losses.resize(rows.len(), 0.0);
         // The scores are read twice, so no more are taken at once than stay in the nearest cache.
         let step = (2560 / self.job.scores.width()).clamp(2, BLOCK);

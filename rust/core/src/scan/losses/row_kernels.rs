@@ -1,7 +1,8 @@
 //! What one row of scores costs, given its true class.
 
 use crate::column::{Entry, MatrixRows, Scratch};
-use crate::metrics::clipped_neg_log;
+use crate::metrics::{LOG_STRIP, clipped_neg_logs};
+use crate::runtime::{CACHE_LINE, prefetch_beyond};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Loss {
@@ -70,7 +71,10 @@ pub fn row_losses<T: Entry>(
             each_single!(|score, is_positive| if is_positive { score } else { 1.0 - score })
         }
         (Loss::Log { .. }, _) => {
-            out.iter_mut().zip(own_places()).for_each(|(out, own)| *out = scores[own].to_f64())
+            for ((out, row), &class) in out.iter_mut().zip(scores.chunks_exact(width)).zip(classes)
+            {
+                *out = row[class as usize].to_f64();
+            }
         }
         (Loss::Brier, 1) => {
             each_single!(|score, is_positive| 2.0 * (score - f64::from(is_positive)).powi(2))
@@ -101,6 +105,24 @@ pub fn row_losses<T: Entry>(
         (Loss::TopK { k, .. }, _) => rows.are_in_top(k, classes, out),
     }
     if let Loss::Log { margin } = loss {
-        vectorized!(_ => out.iter_mut().for_each(|out| *out = clipped_neg_log(*out, margin)));
+        take_logs(out, margin, rows);
     }
+}
+
+/// This reads no memory, so meanwhile it fetches rows beyond those that the checks have asked for.
+fn take_logs<T>(probabilities: &mut [f64], margin: f64, rows: MatrixRows<'_, T>) {
+    let lines = (LOG_STRIP * rows.width * size_of::<T>()).div_ceil(CACHE_LINE).min(LOG_STRIP);
+    let later = rows.scores.as_ptr().wrapping_add(2 * rows.scores.len());
+    let (strips, rest) = probabilities.as_chunks_mut::<LOG_STRIP>();
+    vectorized!(_ => {
+        let (mut later, margin) = (later, margin);
+        for strip in strips {
+            for _ in 0..lines {
+                prefetch_beyond(later);
+                later = later.wrapping_byte_add(CACHE_LINE);
+            }
+            clipped_neg_logs(strip, margin);
+        }
+        clipped_neg_logs(rest, margin);
+    });
 }
