@@ -317,3 +317,25 @@ def test_our_metrics_are_swept_over_many_thresholds():
     _, fps, fns, tps, thresholds = ff.confusion_matrix_at_thresholds(y_true, y_score)
     expected = 2 * tps / (2 * tps + fps + fns), thresholds
     assert_close(ff.metric_at_thresholds(y_true, y_score, ff.f1_score), expected)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("average", ["binary", "macro"])
+@pytest.mark.parametrize("beta", [0, 0.5, 2, np.inf])
+def test_an_f_score_with_any_beta_is_swept_too(beta, average):
+    y_score = scores_of("smooth", 100_003, "float64")
+    y_true, params = labels_for(y_score), {"beta": beta, "average": average}
+    values, thresholds = ff.metric_at_thresholds(
+        y_true, y_score, ff.fbeta_score, metric_params=params
+    )
+    for at in (0, 77, 50_000, 100_001):
+        expected = sklearn.metrics.fbeta_score(y_true, y_score >= thresholds[at], **params)
+        assert_close(float(values[at]), expected)
+
+
+def test_float32_scores_are_cut_at_any_threshold():
+    y_score = np.array([-3e38, -0.1, -1e-45, 0, 1e-45, 0.1, 0.3, 3e38], np.float32)
+    curve, exact = ff.Curve(np.arange(8) % 2, y_score), y_score.astype(np.float64)
+    for threshold in [*exact, -0.2, 0.2, -1e300, 1e300, -np.inf, np.inf]:
+        flagged = curve.at(float(threshold)).matrix()[:, 1].sum()
+        assert flagged == (exact >= threshold).sum(), threshold

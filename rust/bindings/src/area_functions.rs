@@ -4,7 +4,9 @@ use fourfold_core::counts::Ranking;
 use fourfold_core::labels::{Label, Labels};
 use fourfold_core::metrics::{self, Average, Ratio, positive_class};
 use fourfold_core::runtime::Threads;
-use fourfold_core::scan::{self, Formula, Loss, LossJob, Missing, Positives, ScoreMatrix, Truth};
+use fourfold_core::scan::{
+    self, Formula, Loss, LossJob, Missing, Positives, ScoreMatrix, Scored, Truth,
+};
 use fourfold_core::{Result, Warning};
 use pyo3::exceptions::PyNotImplementedError;
 use pyo3::prelude::*;
@@ -25,6 +27,32 @@ enum Multiclass {
 /// An area, and the weight of the positives and negatives under it.
 type Area = (Ratio, [f64; 2]);
 
+#[derive(Clone, Copy)]
+enum Kind {
+    Roc,
+    /// Up to this false positive rate.
+    PartialRoc(f64),
+    AveragePrecision,
+}
+
+impl Kind {
+    fn of_ranking(self, ranking: &dyn Ranking, threads: Threads) -> Result<Area> {
+        let area = match self {
+            Self::Roc => metrics::roc_auc(ranking, threads),
+            Self::PartialRoc(rate) => metrics::partial_roc_auc(ranking, rate, threads),
+            Self::AveragePrecision => metrics::average_precision(ranking, threads),
+        };
+        Ok((area?, ranking.totals()))
+    }
+
+    fn of_rows(self, scored: &Scored<'_>, threads: Threads) -> Result<Area> {
+        match self {
+            Self::Roc => scan::roc_auc(scored, threads),
+            _ => scan::rank(scored, threads, |ranking| self.of_ranking(ranking, threads)),
+        }
+    }
+}
+
 /// How to get areas out of a matrix of scores.
 struct Plan {
     average: Option<Average>,
@@ -38,8 +66,9 @@ struct Plan {
 fn matrix_areas(
     predictions: &Predictions<'_>,
     plan: Plan,
-    formula: Formula<'_, Area>,
+    kind: Kind,
 ) -> Outcome<Vec<(Ratio, f64)>> {
+    let formula: Formula<'_, Area> = &|ranking, threads| kind.of_ranking(ranking, threads);
     let Plan { average, multiclass, listed, needs_probabilities } = plan;
     let scores = predictions.scores.grid()?;
     let is_multilabel = predictions.truth.width().is_some();
@@ -99,7 +128,10 @@ fn matrix_areas(
                 .into_iter()
                 .map(|(area, weight)| (area.0, weight))
                 .collect(),
-            _ => weigh(matrix.each_column(threads, formula)?, |[positives, _]| positives),
+            _ => weigh(
+                matrix.each_column(threads, |scored, threads| kind.of_rows(scored, threads))?,
+                |[positives, _]| positives,
+            ),
         })
     })
 }
@@ -154,13 +186,7 @@ pub fn roc_auc<'py>(
         ("ovo", Some(Multiclass::OneVsOne)),
     ];
     let multiclass = choice("multi_class", multi_class, &kinds)?;
-    let formula = |ranking: &dyn Ranking, threads: Threads| -> Result<Area> {
-        let area = max_fpr.map_or_else(
-            || metrics::roc_auc(ranking, threads),
-            |rate| metrics::partial_roc_auc(ranking, rate, threads),
-        );
-        Ok((area?, ranking.totals()))
-    };
+    let kind = max_fpr.map_or(Kind::Roc, Kind::PartialRoc);
     let warning = || {
         Warning::Undefined(
             "ROC AUC needs both positives and negatives. Where y_true lacks one kind, it is NaN."
@@ -178,7 +204,7 @@ pub fn roc_auc<'py>(
             }
         };
         let (area, _) =
-            predictions.rank(choose, |ranking, _, threads| formula(ranking, threads))?;
+            predictions.scored(choose, |scored, threads| kind.of_rows(scored, threads))?;
         return finish(py, &[(area, 1.0)], false, f64::NAN, warning);
     }
     check_no_positive_class(&pos_label)?;
@@ -211,7 +237,7 @@ pub fn roc_auc<'py>(
         listed: options::labels("labels", labels)?,
         needs_probabilities: true,
     };
-    finish(py, &matrix_areas(&predictions, plan, &formula)?, average.is_none(), f64::NAN, warning)
+    finish(py, &matrix_areas(&predictions, plan, kind)?, average.is_none(), f64::NAN, warning)
 }
 
 #[pyfunction]
@@ -224,9 +250,7 @@ pub fn average_precision<'py>(
 ) -> Outcome<Object<'py>> {
     let (py, average, pos_label) =
         (y_true.py(), area_average(average)?, options::label("pos_label", pos_label)?);
-    let formula = |ranking: &dyn Ranking, threads: Threads| {
-        Ok((metrics::average_precision(ranking, threads)?, ranking.totals()))
-    };
+    let kind = Kind::AveragePrecision;
     let warning = || {
         Warning::Other("Average precision needs positives. Where y_true has none, it is 0.".into())
     };
@@ -236,7 +260,7 @@ pub fn average_precision<'py>(
             check_two_classes(labels, "y_score").and_then(|()| positive_class(labels, &pos_label))
         };
         let (area, _) =
-            predictions.rank(choose, |ranking, _, threads| formula(ranking, threads))?;
+            predictions.scored(choose, |scored, threads| kind.of_rows(scored, threads))?;
         return finish(py, &[(area, 1.0)], false, 0.0, warning);
     }
     check_no_positive_class(&pos_label)?;
@@ -249,7 +273,7 @@ pub fn average_precision<'py>(
         listed: None,
         needs_probabilities: false,
     };
-    finish(py, &matrix_areas(&predictions, plan, &formula)?, average.is_none(), 0.0, warning)
+    finish(py, &matrix_areas(&predictions, plan, kind)?, average.is_none(), 0.0, warning)
 }
 
 fn check_no_positive_class(pos_label: &Label) -> Result<()> {

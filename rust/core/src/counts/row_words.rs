@@ -18,6 +18,9 @@ pub trait Key: Word {
     /// The key that widens to one on [`Scale::Float`], if there is one.
     fn narrowed(wide: u64) -> Option<Self>;
 
+    /// The last key that widens to at most `wide`, or else one below those of all finite floats.
+    fn last_up_to(wide: u64) -> Self;
+
     #[inline(always)]
     fn to_word(self, is_positive: bool) -> Self {
         Self::low_bits(self.into() << 1 | u64::from(is_positive))
@@ -51,6 +54,12 @@ impl Key for u32 {
     fn narrowed(wide: u64) -> Option<Self> {
         Some(narrow_key(Scale::Float.float(wide) as f32)).filter(|key| key.widened() == wide)
     }
+
+    fn last_up_to(wide: u64) -> Self {
+        let [first, last] = [f64::INFINITY, f64::NEG_INFINITY].map(Scale::float_key);
+        let nearest = narrow_key(Scale::Float.float(wide.clamp(first, last)) as f32);
+        nearest - u32::from(nearest.widened() > wide)
+    }
 }
 
 impl Key for u64 {
@@ -61,6 +70,10 @@ impl Key for u64 {
 
     fn narrowed(wide: u64) -> Option<Self> {
         Some(wide)
+    }
+
+    fn last_up_to(wide: u64) -> Self {
+        wide
     }
 }
 
@@ -125,13 +138,18 @@ impl<K: Key> RowWords<K> {
     /// The positives and negatives after the widened key `last_flagged`, and those up to it.
     pub fn split(&self, last_flagged: u64) -> [[u64; 2]; 2] {
         let [mut positives, mut flagged, mut both] = [0; 3];
+        let last = K::last_up_to(last_flagged);
         for (words, top) in self.sides() {
-            let sums = vectorized!(_ => words.iter().fold([0; 3], |sums, &word| {
-                let flag = u64::from(K::of_word(word, top).widened() <= last_flagged);
-                let class = word.into() & 1;
-                [sums[0] + class, sums[1] + flag, sums[2] + (class & flag)]
-            }));
-            [positives, flagged, both] = [positives + sums[0], flagged + sums[1], both + sums[2]];
+            for words in words.chunks(1 << 16) {
+                let sums = vectorized!(_ => words.iter().fold([0; 3], move |sums, &word| {
+                    let flag = u32::from(K::of_word(word, top) <= last);
+                    let class = word.into() as u32 & 1;
+                    [sums[0] + class, sums[1] + flag, sums[2] + (class & flag)]
+                }));
+                let sums = sums.map(u64::from);
+                [positives, flagged, both] =
+                    [positives + sums[0], flagged + sums[1], both + sums[2]];
+            }
         }
         let passed = self.words.len() as u64 - flagged;
         [[positives - both, passed - (positives - both)], [both, flagged - both]]

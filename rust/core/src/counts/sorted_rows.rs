@@ -53,8 +53,11 @@ pub fn pieces<K: Word>(
 ) -> impl Iterator<Item = Range<usize>> {
     std::iter::from_fn(move || {
         let last = rest.clone().take(len).next_back()?;
-        let tied = words[last..rest.end]
-            .partition_point(|&word| (word.into() ^ words[last].into()) >> low_bits == 0);
+        let is_tied = |&word: &K| (word.into() ^ words[last].into()) >> low_bits == 0;
+        // Most ties are short, and a search of all the rest would miss the cache at every step.
+        let near = rest.end.min(last + 16);
+        let end = if is_tied(&words[near - 1]) { rest.end } else { near };
+        let tied = words[last..end].partition_point(is_tied);
         Some(std::mem::replace(&mut rest.start, last + tied)..rest.start)
     })
 }

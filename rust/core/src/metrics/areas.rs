@@ -36,6 +36,56 @@ pub fn roc_auc(ranking: &dyn Ranking, threads: Threads) -> Result<Ratio> {
     })
 }
 
+/// The pairs of a positive and a negative among some rows, by which of the two scores higher.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct RankedPairs {
+    /// The weight of the positives and of the negatives.
+    pub totals: [f64; 2],
+    /// Twice the weight of the pairs that the positive leads, and of those that the negative leads.
+    /// A tie is half of each. Each class's weights are scaled to a total near one.
+    leads: [f64; 2],
+}
+
+impl RankedPairs {
+    pub fn tied(totals: [f64; 2]) -> Self {
+        let [positives, negatives] = totals.map(|total| total * unit_scale(total));
+        Self { totals, leads: [positives * negatives; 2] }
+    }
+
+    /// `count` gives one class's leads, from the scale of its weights and that of the other's.
+    pub fn led_by(
+        class: usize,
+        totals: [f64; 2],
+        count: impl FnOnce([f64; 2]) -> Result<f64>,
+    ) -> Result<Self> {
+        let all = 2.0 * Self::tied(totals).leads[0];
+        let own = count([class, 1 - class].map(|at| unit_scale(totals[at])))?.min(all);
+        let mut leads = [all - own; 2];
+        leads[class] = own;
+        Ok(Self { totals, leads })
+    }
+
+    /// With rows that all score lower.
+    pub fn then(self, lower: Self) -> Self {
+        let totals = [0, 1].map(|class| self.totals[class] + lower.totals[class]);
+        let scales = totals.map(unit_scale);
+        let rescaled = |part: Self, class: usize| {
+            let [first, second] = [0, 1].map(|at| scales[at] / unit_scale(part.totals[at]));
+            part.leads[class] * first * second
+        };
+        let leads = [(0, 1), (1, 0)].map(|(own, other)| {
+            let across = self.totals[own] * scales[own] * (lower.totals[other] * scales[other]);
+            rescaled(self, own) + rescaled(lower, own) + 2.0 * across
+        });
+        Self { totals, leads }
+    }
+
+    /// What [`roc_auc`] gives for the ranking of these rows.
+    pub fn roc_auc(self) -> Ratio {
+        Ratio::new(self.leads[0], self.leads[0] + self.leads[1])
+    }
+}
+
 /// The sum of `term`, as a share of `whole`. Near the whole, rounding could carry it past, so it
 /// is then taken from the `remainder`, which is exactly zero for a perfect ranking.
 fn share_of(
@@ -78,15 +128,20 @@ pub fn average_precision(ranking: &dyn Ranking, threads: Threads) -> Result<Rati
 }
 
 /// The Kolmogorov–Smirnov statistic: the widest gap between the true and false positive rates.
-pub fn kolmogorov_smirnov(ranking: &dyn Ranking) -> Ratio {
+pub fn kolmogorov_smirnov(ranking: &dyn Ranking, threads: Threads) -> Result<Ratio> {
     let [positives, negatives] = ranking.totals();
-    let mut widest = 0.0;
-    ranking.sweep(false, &mut |Steps { tp, fp, .. }| {
-        widest = tp.iter().zip(fp).fold(widest, |widest: f64, (tp, fp)| {
-            widest.max((tp / positives - fp / negatives).abs())
+    let of_piece = |piece| {
+        let mut widest = 0.0;
+        ranking.sweep_piece(piece, false, &mut |Steps { tp, fp, .. }| {
+            widest = tp.iter().zip(fp).fold(widest, |widest: f64, (tp, fp)| {
+                widest.max((tp / positives - fp / negatives).abs())
+            });
         });
-    });
-    Ratio::new(widest, f64::from(positives > 0.0 && negatives > 0.0))
+        Ok(widest)
+    };
+    let threads = threads.for_work(32 * ranking.most_thresholds());
+    let widest = threads.map(0..ranking.pieces(), of_piece)?.into_iter().fold(0.0, f64::max);
+    Ok(Ratio::new(widest, f64::from(positives > 0.0 && negatives > 0.0)))
 }
 
 /// The weighted mean of `(area, weight)`. An area of weight zero is left out even if it is NaN.

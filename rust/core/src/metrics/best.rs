@@ -183,7 +183,9 @@ fn greatest(values: &[f64], sign: f64) -> f64 {
     let larger = |top: f64, value: f64| if value > top { value } else { top };
     let (mut tops, (full, rest)) = ([f64::NEG_INFINITY; 16], values.as_chunks::<16>());
     for values in full {
-        (0..16).for_each(|lane| tops[lane] = larger(tops[lane], sign * values[lane]));
+        for lane in 0..16 {
+            tops[lane] = larger(tops[lane], sign * values[lane]);
+        }
     }
     tops.into_iter().chain(rest.iter().map(|value| sign * value)).fold(f64::NEG_INFINITY, larger)
 }

@@ -101,7 +101,7 @@ impl Metric {
         let ratio = match self.score_metric()? {
             ScoreMetric::RocAuc => roc_auc(ranking, threads)?,
             ScoreMetric::AveragePrecision => average_precision(ranking, threads)?,
-            ScoreMetric::Ks => kolmogorov_smirnov(ranking),
+            ScoreMetric::Ks => kolmogorov_smirnov(ranking, threads)?,
             _ => return Ok(None),
         };
         Ok(Some(Ratio::new(self.sign * ratio.numerator, ratio.denominator)))

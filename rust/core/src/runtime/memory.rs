@@ -142,6 +142,16 @@ pub fn with_capacity<T>(len: usize, purpose: impl Display) -> Result<Vec<T>> {
     Ok(with_huge_pages(values, 4 << 20))
 }
 
+/// Empties a buffer that is used again and again, and gives it room for `len` values.
+pub fn clear_for<T>(buffer: &mut Vec<T>, len: usize, purpose: &str) -> Result<()> {
+    buffer.clear();
+    if buffer.capacity() < len {
+        *buffer = Vec::new();
+        *buffer = with_capacity(len + len / 4, purpose)?;
+    }
+    Ok(())
+}
+
 /// Makes room in a map for `more` entries.
 #[inline]
 pub fn reserve<K: Eq + Hash, V>(map: &mut HashMap<K, V>, more: usize, purpose: &str) -> Result<()> {

@@ -21,4 +21,6 @@ pub use sorting::{sort_by_labels, sort_by_number};
 pub use threads::Threads;
 pub(crate) use threads::{blocks, lock};
 pub(crate) use vectors::{LANES, flags_as_bits, keep_marked, lane_sum, sum_lanes};
-pub(crate) use word_sort::{Word, sort_words};
+pub(crate) use word_sort::{
+    Word, join_fronts, partition_words, sort_words, take_as_sorted, visit_ranges,
+};

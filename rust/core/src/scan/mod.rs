@@ -22,6 +22,6 @@ pub use multilabel::{
 };
 pub use order::{
     Formula, ModelRows, Positives, Rows, ScoreMatrix, Scored, count_score_batch, keep_model_rows,
-    rank, trapezoids,
+    rank, roc_auc, trapezoids,
 };
 pub use pairs::{Batch, PairStream, Rules, count_joint, count_pairs, count_totals, find_labels};

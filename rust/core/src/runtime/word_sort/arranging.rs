@@ -6,6 +6,15 @@
 use bytemuck::Pod;
 use fearless_simd::{Simd, SimdInt};
 
+/// SSE2 cannot move lanes by a vector of indices, so there a key at a time is much faster.
+#[inline(always)]
+pub fn can_shuffle<S: Simd>(_simd: S) -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => !matches!(_simd.level(), fearless_simd::Level::Sse2(_)),
+        _ => true,
+    }
+}
+
 /// The high keys end up reversed. Lanes in neither mask have to be the last, and end up between.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]

@@ -3,13 +3,15 @@
 //! A score becomes an integer key, and keys are sorted by value: there is no argsort. Without
 //! weights a row is a single word, its key and its class ([`packed`]). With weights the word also
 //! says which row it is ([`weighted`]). Scores with few distinct values are counted instead
-//! ([`few_scores`]). Each way, the result is a [`Ranking`].
+//! ([`few_scores`]). Each way, the result is a [`Ranking`]. The area under the ROC curve alone needs
+//! none ([`pair_count`]).
 
 mod batch;
 mod few_scores;
 mod keys;
 mod model_rows;
 mod packed;
+mod pair_count;
 mod points;
 mod rows;
 mod score_matrix;
@@ -24,8 +26,9 @@ pub use rows::Rows;
 pub use score_matrix::{Formula, Positives, ScoreMatrix};
 
 use crate::Result;
-use crate::column::Column;
+use crate::column::{Column, Upcoming};
 use crate::counts::Ranking;
+use crate::metrics::{self, Ratio};
 use crate::runtime::Threads;
 use crate::scan::encode::Missing;
 use crate::scan::encode::classes::Truth;
@@ -55,12 +58,19 @@ impl Scored<'_> {
             .try_for_each(|column| column.check_len(self.truth.column.name, self.rows()))
     }
 
+    fn columns(&self) -> impl Iterator<Item = &Column<'_>> {
+        [self.truth.column, self.scores].into_iter().chain(self.weights)
+    }
+
+    fn upcoming(&self, row: usize) -> Upcoming {
+        Upcoming::new(self.columns(), row)
+    }
+
     /// The threads for reading the columns.
     fn readers(&self, threads: Threads) -> Threads {
-        let columns = || [self.truth.column, self.scores].into_iter().chain(self.weights);
         threads
-            .only_if(columns().all(Column::is_shareable))
-            .for_work(self.rows() * columns().map(Column::row_cost).sum::<usize>())
+            .only_if(self.columns().all(Column::is_shareable))
+            .for_work(self.rows() * self.columns().map(Column::row_cost).sum::<usize>())
     }
 }
 
@@ -71,11 +81,32 @@ pub fn rank<T>(
     apply: impl FnOnce(&dyn Ranking) -> Result<T>,
 ) -> Result<T> {
     scored.check_lengths()?;
+    match few_scores::count(scored, threads)? {
+        Some(counts) => apply(&counts.ranking()),
+        None => sort(scored, threads, apply),
+    }
+}
+
+/// The area under the ROC curve, and the weight of the positives and of the negatives.
+pub fn roc_auc(scored: &Scored<'_>, threads: Threads) -> Result<(Ratio, [f64; 2])> {
+    let area = |ranking: &dyn Ranking| Ok((metrics::roc_auc(ranking, threads)?, ranking.totals()));
+    scored.check_lengths()?;
+    if let Some(counts) = few_scores::count(scored, threads)? {
+        return area(&counts.ranking());
+    }
+    if pair_count::ROWS.contains(&scored.rows()) {
+        return pair_count::roc_auc(scored, threads);
+    }
+    sort(scored, threads, area)
+}
+
+fn sort<T>(
+    scored: &Scored<'_>,
+    threads: Threads,
+    apply: impl FnOnce(&dyn Ranking) -> Result<T>,
+) -> Result<T> {
     if scored.weights.is_none() {
-        return match few_scores::count(scored, threads)? {
-            Some(counts) => apply(&counts.ranking()),
-            None => apply(&*packed::rank(scored, threads)?),
-        };
+        return apply(&*packed::rank(scored, threads)?);
     }
     let rows = Rows::read(scored, threads)?;
     rows.magnitude.check_not_zero()?;

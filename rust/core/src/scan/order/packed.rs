@@ -9,7 +9,7 @@ use super::Scored;
 use super::keys::{BLOCK, KeyReader, Score, with_score_type};
 use crate::Result;
 use crate::counts::{Key, PIECE, PURPOSE, Parts, Ranking, RowWords, Scale, SortedRows};
-use crate::runtime::{Threads, Word, blocks, interruption, memory};
+use crate::runtime::{Threads, Word, blocks, interruption, join_fronts, memory};
 
 pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
     fn rank_as<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
@@ -32,8 +32,9 @@ pub fn read<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<RowWords<
         blocks(0..scored.rows(), part_rows).zip(words.chunks_mut(part_rows)),
         |(rows, words)| Ok((rows.clone(), fill(&mut KeyReader::<T>::new(scored)?, rows, words)?)),
     )?;
-    let (middle, end) = gather_sides(&mut words, &filled);
-    words.truncate(end);
+    close_gaps(&mut words, &filled);
+    let sides: Vec<_> = filled.into_iter().map(|part| part.1).collect();
+    let middle = join_fronts(&mut words, &sides, threads)?;
     Ok(RowWords { words, middle })
 }
 
@@ -124,9 +125,13 @@ fn fill<T: Score>(
 ) -> Result<[usize; 2]> {
     let mut sides = [0; 2];
     for block in blocks(rows, BLOCK) {
+        let mut upcoming = reader.scored.upcoming(block.end + BLOCK);
+        let mut fetch_half = || (0..BLOCK / 16).for_each(|_| upcoming.fetch(8));
         reader.read_complete_rows(block)?;
+        fetch_half();
         let positive = reader.positive();
         let (front, back) = pack(&reader.keys, &reader.classes.positions, positive, &mut free);
+        fetch_half();
         sides = [sides[0] + front, sides[1] + back];
     }
     Ok(sides)
@@ -186,23 +191,17 @@ fn split_by_class<S: Simd, K: Word>(
     back.copy_from_slice(&backs[..at_back]);
 }
 
-/// Joins the fronts of all parts, and after them the backs. Order within a side does not matter,
-/// so only the words that lie in the wrong region move. Returns where each side ends.
-fn gather_sides<K: Word>(words: &mut [K], parts: &[(Range<usize>, [usize; 2])]) -> (usize, usize) {
-    // The fronts so far are `0..middle` and the backs `middle..end`.
-    let (mut middle, mut end) = (0, 0);
+/// Closes up over the room that incomplete rows left between the front and the back of a part.
+fn close_gaps<K: Word>(words: &mut Vec<K>, parts: &[(Range<usize>, [usize; 2])]) {
+    let mut end = 0;
     for (part, [fronts, backs]) in parts {
-        let (fronts, backs) = (*fronts, *backs);
         if end + fronts + backs < part.end {
             words.copy_within(part.start..part.start + fronts, end);
             words.copy_within(part.end - backs..part.end, end + fronts);
         }
-        let swapped = fronts.min(end - middle);
-        let (before, after) = words.split_at_mut(end + fronts - swapped);
-        before[middle..middle + swapped].swap_with_slice(&mut after[..swapped]);
-        (middle, end) = (middle + fronts, end + fronts + backs);
+        end += fronts + backs;
     }
-    (middle, end)
+    words.truncate(end);
 }
 
 /// Ranks keys that are in memory already.

@@ -115,7 +115,7 @@ impl Rows {
         let ranked = Weighted::<i64>::new(self, None, threads)?;
         let mut cells = memory::zeros(self.keys.len(), PURPOSE)?;
         ranked.locate(&mut cells)?;
-        Ok((ranked.counts()?, cells))
+        Ok((ranked.counts(threads)?, cells))
     }
 
     /// The metric, and how it moves with the weight of each row.
@@ -134,7 +134,9 @@ impl Rows {
         ) -> Result<f64> {
             let ratio = match metric.of_ranking(ranked, threads)? {
                 Some(ratio) => ratio,
-                None => metric.of_scores(&ranked.counts()?.ranking(), resolution, threads)?,
+                None => {
+                    metric.of_scores(&ranked.counts(threads)?.ranking(), resolution, threads)?
+                }
             };
             let (value, mut scatter) = (ratio.value().unwrap_or(f64::NAN), ranked.scatterer(out));
             metric.each_influence(ranked, resolution, value, false, &mut |_, by_class| {
@@ -161,7 +163,7 @@ impl Rows {
     pub fn count(&self, threads: Threads) -> Result<ScoreCounts> {
         match &self.weights {
             Some(weights) => {
-                each_amount!(weights, weights => Weighted::new(self, Some(weights), threads)?.counts())
+                each_amount!(weights, weights => Weighted::new(self, Some(weights), threads)?.counts(threads))
             }
             None => self.rank(threads, |ranking| ScoreCounts::of_rows(ranking, threads)),
         }
@@ -212,23 +214,31 @@ fn read_part<T: Score, W: Weight>(
                 *class = u8::from(at == positive);
             }
         });
-        let mut added = Magnitude::whole(block.len() as u128);
-        if let Some(column) = scored.weights {
-            added = weight_reader.read(column, block.clone(), scored.missing)?;
-            let read = &weight_reader.weights[..];
-            let zero = W::default();
-            if vectorized!(_ => read.iter().fold(false, |any, &weight| any | (weight < zero))) {
-                let row = block.start + read.iter().take_while(|&&weight| weight >= zero).count();
-                refuse!(NegativeWeight, argument: column.name, row: row);
-            }
-            weights[place].copy_from_slice(read);
+        magnitude = magnitude.plus(read_weights(&mut weight_reader, scored, block)?)?;
+        if scored.weights.is_some() {
+            weights[place].copy_from_slice(&weight_reader.weights);
         }
-        magnitude = magnitude.plus(added)?;
         reader
             .incomplete
             .iter()
             .chain(&weight_reader.missing)
             .for_each(|&at| classes[at] = Rows::DROPPED);
+    }
+    Ok(magnitude)
+}
+
+/// Reads the weights of a block, if there are any, and returns what the rows add up to.
+pub(super) fn read_weights<W: Weight>(
+    reader: &mut WeightReader<W>,
+    scored: &Scored<'_>,
+    rows: Range<usize>,
+) -> Result<Magnitude> {
+    let Some(column) = scored.weights else { return Ok(Magnitude::whole(rows.len() as u128)) };
+    let magnitude = reader.read(column, rows.clone(), scored.missing)?;
+    let (read, zero) = (&reader.weights[..], W::default());
+    if vectorized!(_ => read.iter().fold(false, |any, &weight| any | (weight < zero))) {
+        let row = rows.start + read.iter().take_while(|&&weight| weight >= zero).count();
+        refuse!(NegativeWeight, argument: column.name, row: row);
     }
     Ok(magnitude)
 }

@@ -1,6 +1,6 @@
 //! Ranks the columns, rows or entries of a matrix of scores, for multiclass and multilabel areas.
 
-use super::{Rows, Scored, rank};
+use super::{Rows, Scored};
 use crate::Result;
 use crate::column::{Chunk, Column, Dtype, Grid, Indicators, Numbers, Scratch, read_numbers};
 use crate::counts::Ranking;
@@ -100,16 +100,15 @@ impl ScoreMatrix<'_> {
         (outer, if outer == Threads::ONE { threads } else { Threads::ONE })
     }
 
+    /// `work` may use the threads that it is given.
     pub fn each_column<T: Send>(
         &self,
         threads: Threads,
-        formula: Formula<'_, T>,
+        work: impl Fn(&Scored<'_>, Threads) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let (outer, inner) = self.share(self.scores.width(), threads);
         outer.map(0..self.scores.width(), |index| {
-            self.with_column(index, self.weights, |scored| {
-                rank(scored, inner, |ranking| formula(ranking, inner))
-            })
+            self.with_column(index, self.weights, |scored| work(scored, inner))
         })
     }
 

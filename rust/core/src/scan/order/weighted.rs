@@ -96,22 +96,28 @@ impl<'r, A: Amount> Weighted<'r, A> {
             .map(|(&place, &weight)| (Place(place), weight))
     }
 
-    pub fn counts(&self) -> Result<ScoreCounts> {
-        let mut keys = memory::with_capacity(self.places.len(), PURPOSE)?;
-        let (mut amounts, mut sums) =
-            (memory::with_capacity(self.places.len(), PURPOSE)?, [A::default(); 2]);
-        for piece in &self.pieces {
-            interruption::check_after(32 * piece.len())?;
-            let known = keys.len();
+    pub fn counts(&self, threads: Threads) -> Result<ScoreCounts> {
+        let threads = threads.for_work(32 * self.places.len());
+        let lens = threads.map(0..self.pieces.len(), |piece| Ok(self.thresholds_in(piece)))?;
+        let mut keys = memory::zeros::<u64>(lens.iter().sum(), PURPOSE)?;
+        let mut amounts = memory::zeros::<[A; 2]>(keys.len(), PURPOSE)?;
+        let (mut free_keys, mut free_amounts) = (&mut keys[..], &mut amounts[..]);
+        let parts = self.pieces.iter().zip(lens).map(|(piece, len)| {
+            (piece, free_keys.split_off_mut(..len), free_amounts.split_off_mut(..len))
+        });
+        threads.map(parts, |(piece, keys, amounts)| {
+            let (keys, amounts) = (keys.unwrap_or_default(), amounts.unwrap_or_default());
+            let (mut found, mut sums) = (0, [A::default(); 2]);
             for (place, weight) in self.entries(piece.clone()) {
                 sums = add(sums, place.split(weight));
                 if place.is_last() {
-                    keys.push(place.row() as u64);
-                    amounts.push(std::mem::take(&mut sums));
+                    (keys[found], amounts[found]) = (place.row() as u64, std::mem::take(&mut sums));
+                    found += 1;
                 }
             }
-            self.look_up_keys(&mut keys[known..]);
-        }
+            self.look_up_keys(keys);
+            interruption::check_after(32 * piece.len())
+        })?;
         Ok(ScoreCounts::new(self.rows.scale, keys, amounts))
     }
 
