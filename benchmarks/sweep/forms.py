@@ -134,7 +134,7 @@ FORMS = [
         ("roc_auc_ovr", "average_precision_macro"),
         options=(("multilabel", True),),
         is_matrix=True,
-        lacks="confusion confidence calibration",
+        lacks="confusion confidence calibration plot",
     ),
     Form(
         "ranked labels",

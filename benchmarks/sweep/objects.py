@@ -17,14 +17,14 @@ from benchmarks.sweep.tasks import Task
 
 BATCH_ROWS = 500
 # Of a matrix, so many values stand for one row.
-VALUES_A_ROW = 3
+VALUES_A_ROW = 2
 SIZES = {
     "small": Size(200, classes=3, groups=2),
-    "large": Size(300_000),
-    "many classes": Size(50_000, classes=3_000),
-    "many groups": Size(50_000, groups=2_000),
-    "weights": Size(50_000, groups=20, beside="sample_weight"),
-    "clusters": Size(50_000, groups=20, beside="cluster"),
+    "large": Size(200_000),
+    "many classes": Size(20_000, classes=2_000),
+    "many groups": Size(20_000, groups=1_000),
+    "weights": Size(10_000, groups=20, beside="sample_weight"),
+    "clusters": Size(10_000, groups=20, beside="cluster"),
 }
 
 
@@ -167,7 +167,7 @@ def fitted(form, size):
     """The size that stands for this one, with a row of each class."""
     if not form.is_matrix:
         return size
-    classes = min(size.classes, 300)
+    classes = min(size.classes, 200)
     return replace(size, rows=max(size.rows * VALUES_A_ROW // classes, classes), classes=classes)
 
 
