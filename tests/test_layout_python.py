@@ -12,7 +12,7 @@ LAYERS = [
     *("_core", "_types", "_text", "_markup", "_columns", "_errors", "_messages", "_faults"),
     *("_inputs", "_functions", "_inference", "_sources", "_reports", "_plots", "_scanning"),
     *("_saved", "_state", "_confusion", "_curve", "_class_scores", "_paired", "_compare"),
-    *("_cli", "__init__", "metrics", "__main__"),
+    *("_segment_counts", "_segments", "_cli", "__init__", "metrics", "__main__"),
 ]
 
 

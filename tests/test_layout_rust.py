@@ -9,7 +9,7 @@ CORE = Path(__file__).parents[1] / "rust/core/src"
 # For a folder, what it holds. Each entry uses only those before it.
 LAYERS = {
     (): ["error", "runtime", "column", "labels", "counts", "metrics", "scan", "state"],
-    ("scan",): ["encode", "pairs", "multilabel", "order", "losses", "class_scores"],
+    ("scan",): ["encode", "pairs", "multilabel", "order", "losses", "class_scores", "segments"],
 }
 
 

@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from ._inference.intervals import Interval
     from ._inference.paired_test import Comparison
     from ._paired import Paired
+    from ._segments import Segments
 else:
     # The objects take three times as long to import as the functions, so they wait until asked for.
     _MODULES = {
@@ -64,6 +65,7 @@ else:
         "Best": "._curve",
         "Curve": "._curve",
         "Paired": "._paired",
+        "Segments": "._segments",
         "Verdict": "._inference.gates",
         "Interval": "._inference.intervals",
         "Comparison": "._inference.paired_test",
@@ -90,6 +92,7 @@ __all__ = [
     "Interval",
     "NoIntervalError",
     "Paired",
+    "Segments",
     "UndefinedMetricWarning",
     "Verdict",
     "accuracy_score",

@@ -18,6 +18,7 @@ _LOGITS = Phrase("logits=True", command="--logits")
 _NO_CURVES = Phrase("curves=False", command="--no-curves")
 _POS_LABEL, _IGNORE, _DROP = Option("pos_label"), Option("ignore"), Option("missing", "drop")
 _UNKNOWN_IS_WRONG, _DIGITS = Option("unknown", "wrong"), Option("score_digits")
+_DEPTH = Option("depth")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,18 @@ class Fault:
         match self.kind:
             case "BadArgument" | "BadArgumentType":
                 return t"{argument} {self.value}"
+            case "TooManyFeatureValues":
+                return (
+                    t"{argument} has more than {int(self.listed):,} values, which is the limit for "
+                    t"a feature. Leave it out, or group its values."
+                )
+            case "TooManySegments" | "TooManyJoinedRanges":
+                joined = ", with neighbouring ranges joined" * (self.kind != "TooManySegments")
+                return (
+                    t"The features cross into {int(self.value):,} segments or more{joined}, and "
+                    t"the limit is {int(self.listed):,}. {argument} adds the most. Give it fewer "
+                    t"values, pass fewer features, or lower {_DEPTH}."
+                )
             case "MixedTypes":
                 number, text = (Message.of(part._words()) for part in self.parts)
                 return (
@@ -70,6 +83,11 @@ class Fault:
                     t". A label is text, a boolean or a whole number of up to 64 bits. "
                     t"If these are scores, apply a threshold or take the argmax first. "
                     t"Convert anything else to text."
+                )
+            case "NotAFeatureValue":
+                return has_value + (
+                    t". The value of a feature is text, a boolean, a date or a whole number. "
+                    t"Cut other numbers into ranges, with {Option('bins')}."
                 )
             case "NotAClass":
                 return has_value + (
@@ -197,6 +215,11 @@ class Fault:
                 )
             case "CurvesLeftOut":
                 return t"This needs the curves of the classes, which {_NO_CURVES} leaves out."
+            case "TooManyFeatureSets":
+                return (
+                    t"{value} features make more than {int(listed):,} sets to cross, which is the "
+                    t"limit. Pass fewer features, or lower {_DEPTH}."
+                )
             case "ThresholdOffGrid":
                 return (
                     t"The scores are rounded by {_DIGITS}, so the counts at {value} are unknown. "

@@ -14,13 +14,14 @@ from typing import Self
 
 @dataclass(frozen=True)
 class Argument:
-    """One that holds rows. With `is_key`, it is a column of `by=`."""
+    """One that holds rows. With `is_key`, it is a column of the argument `keys`."""
 
     name: str
     is_key: bool = False
+    keys: str = "by"
 
     def __str__(self) -> str:
-        return f"by[{self.name!r}]" if self.is_key else self.name
+        return f"{self.keys}[{self.name!r}]" if self.is_key else self.name
 
 
 @dataclass(frozen=True)

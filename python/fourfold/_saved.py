@@ -105,10 +105,11 @@ def restore(cls: Any, saved: Any) -> Any:
             raise ValueError(f"their options are {list(saved['options'])!r:.200}")
         state = cls(**saved["options"])
         state._counts.restore(saved)
-        if len(set(state.by)) < len(state.by):
+        if len(set(state._key_names)) < len(state._key_names):
             raise ValueError("two key columns have the same name")
-        styles = zip(state.by, saved["key_styles"], strict=True)
+        styles = zip(state._key_names, saved["key_styles"], strict=True)
         state._styles = {name: _checked(style) for name, style in styles if style is not None}
+        state._check_restored()
     except KeyError as error:
         raise ValueError(f"The saved counts are damaged: they lack {error}.") from None
     except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:

@@ -45,6 +45,8 @@ class State:
     """The `groups` that were last asked for, after the version of the counts that they are of."""
 
     KIND: ClassVar[str]
+    _KEYS: ClassVar[str] = "by"
+    """The argument that has the key columns."""
 
     def _with(self, counts: Any, **options: Any) -> Self:
         state = object.__new__(type(self))
@@ -86,13 +88,13 @@ class State:
         return own | {name: joined_style(own.get(name), it, name) for name, it in others.items()}
 
     def _is_spelled(self, styles: dict[str, Style]) -> bool:
-        return not self.by or _spellings(styles) == _spellings(self._styles)
+        return not self._key_names or _spellings(styles) == _spellings(self._styles)
 
     def _respelled_keys(self, styles: dict[str, Style]) -> tuple[int, list[list[Any]]]:
         columns, version = self._counts.keys()
         return version, [
             [key_of(key, styles.get(name)) if isinstance(key, str) else key for key in column]
-            for name, column in zip(self.by, columns, strict=True)
+            for name, column in zip(self._key_names, columns, strict=True)
         ]
 
     def _respell(self, earlier: dict[str, Style]) -> None:
@@ -111,7 +113,7 @@ class State:
         keyed = {name: key_column(data) for name, data in by.items()}
         styles: dict[str, Style]
         styles = {name: own.style for name, own in keyed.items() if own.style is not None}
-        given = columns | {f"by[{name!r}]": own.data for name, own in keyed.items()}
+        given = columns | {f"{self._KEYS}[{name!r}]": own.data for name, own in keyed.items()}
         if columns["cluster"] is not None:
             given["cluster"] = key_column(columns["cluster"]).data
         data, shape = shapes.flatten(given) if flat else (list(given.values()), None)
@@ -131,7 +133,7 @@ class State:
         if part is self:
             self._respell(styles)
         else:
-            part._styles = styles if part.by else {}
+            part._styles = styles if part._key_names else {}
             self._add(part)
 
     def _derived[S: State](self, target: S) -> S:
@@ -162,6 +164,10 @@ class State:
     @property
     def by(self) -> tuple[str, ...]:
         """The names of the key columns."""
+        return self._key_names
+
+    @property
+    def _key_names(self) -> tuple[str, ...]:
         return tuple(self._counts.key_names() or ())
 
     @property
@@ -209,6 +215,9 @@ class State:
         saved = self._counts.save()
         saved["key_styles"] = [self._styles.get(name) for name in saved["by"] or ()]
         return _saved.document(self.KIND, self._options, saved)
+
+    def _check_restored(self) -> None:
+        """Refuses saved counts that the native module takes, and this kind cannot."""
 
     def to_json(self) -> str:
         """The counts and options as versioned JSON, which `from_json` restores exactly."""

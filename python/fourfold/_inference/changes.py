@@ -14,10 +14,8 @@ from .intervals import Intervals
 from .joint import Joint
 from .label_comparisons import compare_labels, positive_class
 from .paired_test import Comparison, Settings
-from .reasons import no_interval
+from .reasons import NO_SAMPLE, no_interval
 from .score_comparisons import compare_scores
-
-_NO_SAMPLE = {"pixels": "Pixels", "weights alone": "WeightsAlone"}
 
 
 def paired_tests(
@@ -28,7 +26,7 @@ def paired_tests(
     groups: int | None = None,
 ) -> Iterator[Callable[[], Comparison]]:
     """One for each of so many `groups`, or for all rows. Each may raise `NoIntervalError`."""
-    if reason := _NO_SAMPLE.get(counts.sampling()):
+    if reason := NO_SAMPLE.get(counts.sampling()):
         return iter([partial(_refuse, settings.metric, reason)] * (1 if groups is None else groups))
     if _core.Metric(settings.metric).is_of_scores:
         counts.labels()  # Refuses a positive class that no row has.

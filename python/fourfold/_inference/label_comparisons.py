@@ -38,12 +38,7 @@ def compare_labels(joint: Joint, positive: Any, settings: Settings) -> Compariso
     )
     if statistic in _OF_ALL_ROWS:
         return _compare_shares(joint, statistic == "Answered", settings)
-    amounts = np.stack([weights, weights if units.squares is None else units.squares])
-    position = labels.index(positive) if positive in labels else -1
-    models = [
-        _influences(metric, len(labels), position, chosen, cells[:, [0, at]], amounts)
-        for at in (1, 2)
-    ]
+    models, position = influences_of(joint, positive, settings), _position(labels, positive)
     true_classes = np.unique(cells[weights > 0, 0])
     if len(true_classes) < 2 and not facts.suits_one_class:
         raise no_interval(f"The difference in {metric}", "OneClass")
@@ -54,6 +49,23 @@ def compare_labels(joint: Joint, positive: Any, settings: Settings) -> Compariso
     unseen = max(step_a, step_b) ** 2 / 2
     test = t_test((b - bias_b) - (a - bias_a), of_b - of_a, units, unseen, settings)
     return comparison([a, b], (*test, "jackknife"))
+
+
+def influences_of(
+    joint: Joint, positive: Any, settings: Settings, models: int = 2
+) -> list[tuple[float, float, float, Floats]]:
+    """`_influences` of the baseline and of the model, or of only the first."""
+    labels, cells, (weights, squares, _) = joint
+    amounts = np.array([weights, weights if squares is None else squares], np.float64)
+    asked = _position(labels, positive), _positions(labels, settings.labels)
+    return [
+        _influences(settings.metric, len(labels), *asked, cells[:, [0, 1 + at]], amounts)
+        for at in range(models)
+    ]
+
+
+def _position(labels: list[Any], positive: Any) -> int:
+    return labels.index(positive) if positive in labels else -1
 
 
 def _positions(found: list[Any], labels: Data) -> list[int] | None:

@@ -5,6 +5,9 @@ from string.templatelib import Template
 from .._errors import NoIntervalError
 from .._messages import Message, Option
 
+NO_SAMPLE = {"pixels": "Pixels", "weights alone": "WeightsAlone"}
+"""The samplings that give no interval, with the reason."""
+
 
 def no_interval(metric: str, reason: str) -> NoIntervalError:
     error = NoIntervalError(Message.of(t"{metric} has no interval: {Message.of(cause(reason))}"))

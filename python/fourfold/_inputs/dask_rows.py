@@ -7,7 +7,7 @@ that have been through one pair up only if every argument takes them from the sa
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -31,6 +31,28 @@ def computed_together(arguments: dict[str, Data]) -> tuple[Data, ...]:
     else:
         computed = compute(*paired_arrays(given))
     return tuple((arguments | dict(zip(given, computed, strict=True))).values())
+
+
+def first_values(data: Data, rows: int) -> Data:
+    """Up to so many, from as few partitions or blocks as hold them. Local data is unchanged."""
+    if not is_dask(data):
+        return data
+    if not _is_frame(data):
+        (array,) = paired_arrays({"features": data})
+        return array[:rows].compute()
+    return _joined(tuple(first_partitions(data, rows)))
+
+
+def first_partitions(frame: Any, rows: int) -> Iterator[Any]:
+    """Cut to its first rows. Each run takes twice as many, so that a shuffle is seldom repeated."""
+    partitions, start = frame.to_delayed(), 0
+    while rows > 0 and start < len(partitions):
+        heads = [own.head(rows) for own in partitions[start : 2 * start + 1]]
+        for head in import_module("dask").compute(*heads):
+            if rows > 0:
+                yield head.head(rows)
+                rows -= len(head)
+        start = 2 * start + 1
 
 
 def _without_number(_: int, *partitions: Any) -> tuple[Any, ...]:

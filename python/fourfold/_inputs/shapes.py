@@ -8,7 +8,7 @@ from .._types import Array, Data
 from .adapters import Adapted, adapt, check_axis_names, is_array_like, is_instance, to_numpy
 from .scalars import to_numbers
 
-_FOR_EACH_IMAGE = ("sample_weight", "cluster", "by[")
+_FOR_EACH_IMAGE = ("sample_weight", "cluster", "by[", "features[")
 _FOR_INDICATORS = "For indicators, pass multilabel=True"
 
 

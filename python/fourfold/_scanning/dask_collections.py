@@ -20,7 +20,7 @@ def count_collections(
             state._update_from(dict(zip(arguments, blocks, strict=False)), by or None, **options)
         return state
 
-    collections = columns | {f"by[{name!r}]": key for name, key in keys.items()}
+    collections = columns | {f"{blank._KEYS}[{name!r}]": key for name, key in keys.items()}
     check_all_dask(collections)
     if are_frames(collections):
         parts = map_paired_partitions(count, collections)

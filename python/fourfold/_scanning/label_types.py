@@ -64,7 +64,7 @@ def typing_of(written: Iterable[Any], named: Iterable[Any]) -> Callable[[Any], A
 
 def type_keys_like(written: Any, typed: Any) -> None:
     """Text files have no types, so beside a typed file's key 1, their `1` is that number."""
-    if not (written.by and typed.by):
+    if not (written._key_names and typed._key_names):
         return
     (columns, version), (stored, _) = written._counts.keys(), typed._counts.keys()
     retyped = False

@@ -27,7 +27,7 @@ _KEEP_OR_FOLD = Phrase('case="keep" or case="fold"', command="--case keep|fold")
 _NO_NULL = Option("null", "")
 _NULL_MARKS = {"NA", "NULL", "\\N", "null", "NaN", "nan", "<NA>", "#N/A"}
 """What R, databases, Hive, pandas and spreadsheets write for a missing value."""
-_NULL_WORDS = {"n/a", "none", *map(str.lower, _NULL_MARKS)}
+NULL_WORDS = {"n/a", "none", *map(str.lower, _NULL_MARKS)}
 
 
 def check_weights(batch: Batch, request: Request) -> None:
@@ -141,7 +141,7 @@ def check_no_null_marks(sides: Sides, named: Iterable[Any], request: Request) ->
     words = {label for side in sides.values() for label in side if value_of(label) is label}
     marks = words & {in_case(mark, request.case) for mark in _NULL_MARKS}
     # Among numbers, a word such as None is no class either.
-    if {word.lower() for word in words} <= _NULL_WORDS and any(
+    if {word.lower() for word in words} <= NULL_WORDS and any(
         own - words for own in sides.values()
     ):
         marks = words
@@ -161,10 +161,10 @@ def no_headings(options: dict[str, Any], request: Request) -> frozenset[str] | N
     if options.get("classes") is not None or request.numbers:
         return None
     named = (str(own) for own in (options["pos_label"], options.get("ignore")) if own is not None)
-    return frozenset(map(loose, ("", *named, *request.null, *_NULL_WORDS)))
+    return frozenset(map(loose, ("", *named, *request.null, *NULL_WORDS)))
 
 
 def null_hint(labels: Iterable[str]) -> Template:
-    if marks := [label for label in labels if label.lower() in _NULL_WORDS]:
+    if marks := [label for label in labels if label.lower() in NULL_WORDS]:
         return t" If {min(marks)!r} stands for a missing value, pass {Option('null', min(marks))}."
     return t""

@@ -5,16 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Self
 
 from .._errors import ArgumentError
 from .._inputs.adapters import is_instance
 from .accumulator import Accumulator, counted
+from .batch import Batch
 from .cluster_frames import ONLY_FRAME, Frame
 from .extras import require
 from .request import Request
-from .tables import batches_of, is_in_memory, is_stream
+from .tables import batches_of, is_in_memory, is_stream, stream_batches
 
 if TYPE_CHECKING:
     from .paths import File
@@ -30,6 +32,10 @@ class Source(ABC):
     @abstractmethod
     def look_for(self, name: str, request: Request) -> None:
         """Raises `NoSuchColumn` if it lacks that column of the request. It uses up no rows."""
+
+    @abstractmethod
+    def first_batches(self, request: Request, rows: int) -> Generator[Batch]:
+        """They have at least so many rows, or all. It uses up none."""
 
     @abstractmethod
     def overlaps(self, other: Source) -> bool:
@@ -123,6 +129,13 @@ class Files(Source):
                 if (column := (columns | batch.ids)[name]).null_count < len(column):
                     return
 
+    def first_batches(self, request: Request, rows: int) -> Generator[Batch]:
+        from .pieces import jobs
+
+        self.files = list(map(_readable_again, self.files))
+        with closing(jobs(self.files, request)) as ahead:
+            yield from (own for job in ahead for _, it in job.pieces for own in it.batches())
+
     def overlaps(self, other: Source) -> bool:
         theirs = {file.real_path for file in other.files} if isinstance(other, Files) else set()
         return any(file.real_path in theirs for file in self.files if file.real_path)
@@ -169,6 +182,22 @@ class Table(Source):
             table = self.table.schema.empty_table()
         next(iter(batches_of(table, request, self.name)), None)
 
+    def first_batches(self, request: Request, rows: int) -> Generator[Batch]:
+        table = self.table
+        if is_instance(table, "polars", "LazyFrame"):
+            table = table.head(rows)
+        elif is_stream(table):
+            require("Reading an Arrow stream", "pyarrow")
+            import pyarrow as pa
+
+            reader, taken = pa.RecordBatchReader.from_stream(table), []
+            while rows > 0 and (batch := next(reader, None)) is not None:
+                taken.append(batch)
+                rows -= len(batch)
+            table = pa.Table.from_batches(taken, reader.schema)
+            self.table = pa.RecordBatchReader.from_batches(reader.schema, chain(taken, reader))
+        yield from batches_of(table, request, self.name)
+
     def overlaps(self, other: Source) -> bool:
         return isinstance(other, Table) and other.table is self.table
 
@@ -190,6 +219,9 @@ class Cluster(Source):
         self.asked(request).places()
         if request.glob and "." in request.glob.text:
             Table(self.engine.first_rows(self.asked(request)), self.name).look_for(name, request)
+
+    def first_batches(self, request: Request, rows: int) -> Generator[Batch]:
+        yield from stream_batches(self.engine.heads(self.asked(request), rows), request, self.name)
 
     def overlaps(self, other: Source) -> bool:
         return isinstance(other, Cluster) and other.frame is self.frame

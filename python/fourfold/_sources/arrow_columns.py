@@ -9,10 +9,6 @@ import pyarrow as pa
 from .._types import Data
 
 
-def _value_type(column: Data) -> Any:
-    return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-
-
 def is_text(data_type: Any) -> bool:
     if pa.types.is_dictionary(data_type):
         return is_text(data_type.value_type)
@@ -45,12 +41,6 @@ def repeated(value: object, rows: int) -> Any:
     if value is None:
         return pa.nulls(rows)
     return pa.DictionaryArray.from_arrays(pa.repeat(pa.scalar(0, pa.int8()), rows), [value])
-
-
-def as_number(column: Data) -> Data:
-    """Decimals go through text, because Arrow's own cast can miss the nearest float."""
-    is_decimal = pa.types.is_decimal(_value_type(column))
-    return column.cast(pa.string()).cast(pa.float64()) if is_decimal else column
 
 
 def is_list(data_type: Any) -> bool:

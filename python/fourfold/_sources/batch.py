@@ -3,8 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 
+from .._inputs.keys import KeyColumn
 from .._messages import Argument, Message, Part, Phrase, Row
 from .._types import Array, Data
 from .request import Request, listed
@@ -35,6 +37,12 @@ class Batch:
     """Those of a typed file's ids that are text from the name of a folder."""
     blank_rows: Sequence[int] | Array = ()
     """The indices of the rows that only `Request.keeps_blank_rows` kept."""
+
+    @property
+    def rows(self) -> int:
+        columns = chain(self.labels.values(), self.numbers.values(), self.keys.values())
+        first = next(columns)
+        return len(first.data if isinstance(first, KeyColumn) else first)
 
     def beside(self, request: Request) -> dict[str, Data]:
         """The arguments that the `update` of every kind of state takes."""

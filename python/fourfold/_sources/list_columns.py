@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._inputs.adapters import is_instance
+from .._inputs.decimals import as_number
 from .._inputs.list_columns import flat_values, is_vector
 from .._inputs.structs import unnested
 from .._messages import Argument, Message, Option, Phrase, Row
@@ -83,7 +84,7 @@ def _one_a_row(column: Data, argument: str) -> Data:
     lists = as_arrow(column, "A column of lists")
     import pyarrow.compute as pc
 
-    from .arrow_columns import as_number, in_one_piece
+    from .arrow_columns import in_one_piece
 
     lists = in_one_piece(lists)
     lengths = pc.list_value_length(lists).fill_null(0).cast("int64")

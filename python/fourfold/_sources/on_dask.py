@@ -1,13 +1,14 @@
 """Counts each partition of a Dask dataframe where it lies, and adds the counts in a tree."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from .._inputs.dask_rows import first_partitions
 from .accumulator import Accumulator, added, counted
 from .cluster_frames import Frame
 from .fields import named_columns
@@ -38,6 +39,11 @@ def _named_columns(frame: Frame) -> Any:
 def first_rows(frame: Frame) -> Any:
     """Enough to show the fields of structs, which pandas holds as a dict in each row."""
     return _named_columns(frame).head(1, npartitions=-1)
+
+
+def heads(frame: Frame, rows: int) -> Iterator[Any]:
+    """Tables with its first rows."""
+    return first_partitions(_named_columns(frame), rows)
 
 
 def count_frame[A: Accumulator](frame: Frame, blank: A) -> A:

@@ -35,8 +35,13 @@ def _named_columns(frame: Frame, prefix: str = "c") -> tuple[Any, list[str]]:
 
 def first_rows(frame: Frame) -> Any:
     """Enough to show the fields of structs."""
+    return next(heads(frame, 0))
+
+
+def heads(frame: Frame, rows: int) -> Iterator[Any]:
+    """Tables with its first rows."""
     plain, names = _named_columns(frame)
-    return plain.limit(0).toArrow().rename_columns(names)
+    yield plain.limit(rows).toArrow().rename_columns(names)
 
 
 def count_frame[A: Accumulator](frame: Frame, blank: A) -> A:

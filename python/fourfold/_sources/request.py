@@ -57,7 +57,7 @@ class Request:
     labels: dict[str, str]
     numbers: dict[str, str]
     keys: tuple[str, ...] = ()
-    """Those of the groups, and then the column of cluster ids unless it is one of them."""
+    """Those of the groups, the column of cluster ids, and the features that are not cut."""
     case: Case | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -81,6 +81,7 @@ class Request:
     """Until a source has shown what it matches, it stands as the one column of the scores."""
     by: tuple[str, ...] = ()
     cluster: str | None = None
+    features: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -154,6 +155,20 @@ class Request:
         columns = self.labels | self.numbers
         return {part: name for part, name in columns.items() if argument_of(part) == argument}
 
+    def with_features(self, columns: Column | Iterable[Column] | None) -> Self:
+        """They are read as keys."""
+        names = tuple(column_name(column, self.header) for column in one_or_several(columns))
+        if len(set(map(loose, names))) < len(names):
+            raise ArgumentError(f"The features {listed(names)} repeat a name.")
+        return replace(self, features=names, keys=tuple(dict.fromkeys(self.keys + names)))
+
+    def with_numbers(self, features: Iterable[str]) -> Self:
+        """Those of these features that it reads are then numbers."""
+        own = [name for name in features if name in self.keys]
+        keys = (name for name in self.keys if name not in own or name in (*self.by, self.cluster))
+        numbers = self.numbers | {feature_argument(name): name for name in own}
+        return replace(self, numbers=numbers, keys=tuple(keys))
+
     def with_matches(self, names: list[str]) -> Self:
         """With the columns that the glob stands for. A single one has lists."""
         scores = _by_argument({"scores": names if len(names) > 1 else names[0]}, header=True)
@@ -205,6 +220,10 @@ class Request:
                     "with itself. Name two columns."
                 )
         return place_of
+
+
+def feature_argument(name: str) -> str:
+    return f"features[{name!r}]"
 
 
 def argument_of(part: str) -> str:

@@ -1,6 +1,7 @@
 """All that a scan reads: one source, or one of predictions and one of true labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +9,12 @@ from .._errors import ArgumentError
 from .._messages import Message, Option
 from .._types import Column, Missing
 from .accumulator import Accumulator
-from .any_source import Source, source_of
+from .any_source import Source, Table, source_of
+from .batch import Batch
 from .extras import require
 from .names import loose
-from .request import OtherMatches, Request
+from .request import OtherMatches, Request, feature_argument
+from .tables import is_in_memory
 
 
 class Sources:
@@ -51,6 +54,36 @@ class Sources:
         self.sides = list(zip(sources, own, strict=True))
         if on is None and (ids := shared_ids(self.sides, self.request)):
             self.sides = [(side, replace(own, ids=ids)) for side, own in self.sides]
+
+    @property
+    def is_one_batch(self) -> bool:
+        (source, _), *others = self.sides
+        return not others and isinstance(source, Table) and is_in_memory(source.table)
+
+    def read_as_numbers(self, features: Iterable[str]) -> None:
+        features = list(features)
+        self.request = self.request.with_numbers(features)
+        self.sides = [(side, own.with_numbers(features)) for side, own in self.sides]
+
+    def first_rows_of(
+        self, features: Iterable[str], rows: int, no_headings: frozenset[str] | None
+    ) -> Iterator[tuple[str, Batch, int]]:
+        """Each feature with the batches that hold its first `rows`, and how many of them are still
+        to come. It uses up none."""
+        left = list(features)
+        for side, request in self.sides:
+            own = [
+                it for it in left if it in request.keys or feature_argument(it) in request.numbers
+            ]
+            left, wanted = [name for name in left if name not in own], rows
+            if not own:
+                continue
+            request = replace(request, no_headings=no_headings)
+            with closing(side.first_batches(request, rows)) as batches:
+                for batch in batches:
+                    yield from ((name, batch, wanted) for name in own)
+                    if (wanted := wanted - batch.rows) <= 0:
+                        break
 
     def count[A: Accumulator](
         self, blank: A, missing: Missing, no_headings: frozenset[str] | None

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from .._inputs.adapters import is_instance
+from .._inputs.decimals import as_number
 from .._types import Data
 from .batch import Batch
 from .extras import require
@@ -14,19 +15,10 @@ from .request import Request
 def typed_batch(columns: Mapping[str, Data], request: Request, source: str, start: int) -> Batch:
     """`columns` are by their requested names, and follow `start` earlier rows."""
     labels = {argument: columns[name] for argument, name in request.labels.items()}
-    numbers = {argument: _as_number(columns[name]) for argument, name in request.numbers.items()}
+    numbers = {argument: as_number(columns[name]) for argument, name in request.numbers.items()}
     keys = {name: columns[name] for name in request.keys}
     ids = {name: columns[name] for name in request.ids}
     return Batch(labels, numbers, keys, source, lambda index: start + index + 1, ids=ids)
-
-
-def _as_number(column: Data) -> Data:
-    if is_instance(column, "pyarrow", "Array", "ChunkedArray"):
-        from .arrow_columns import as_number
-
-        return as_number(column)
-    is_decimal = is_instance(column, "polars", "Series") and column.dtype.is_decimal()
-    return column.cast(float) if is_decimal else column
 
 
 def stream_batches(tables: Iterable[Any], request: Request, source: str) -> Iterator[Batch]:

@@ -45,8 +45,8 @@ mod _core {
 
     #[pymodule_export]
     use state::{
-        ClassScoreCounts, ConfusionCounts, CurveCounts, PairedCounts, buckets, label_influences,
-        score_cells, score_draws, squares,
+        ClassScoreCounts, ConfusionCounts, CurveCounts, PairedCounts, buckets, check_crossings,
+        feature_numbers, label_influences, score_cells, score_draws, squares,
     };
 
     #[pymodule_export]

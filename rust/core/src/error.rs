@@ -20,9 +20,12 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// Each kind's words, and so the fields that it needs, are in `python/fourfold/_faults.py`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FaultKind {
-    // Any words about an argument, which are in `value`.
+    // An argument. For the first two, the words are in `value`.
     BadArgument,
     BadArgumentType,
+    TooManyFeatureValues,
+    TooManySegments,
+    TooManyJoinedRanges,
     // A row.
     MissingValue,
     NotALabel,
@@ -42,6 +45,7 @@ pub enum FaultKind {
     NoFiniteLogit,
     MissingCluster,
     ChangeOfDirection,
+    NotAFeatureValue,
     // An option.
     BadOption,
     BadList,
@@ -61,6 +65,7 @@ pub enum FaultKind {
     CurvesLeftOut,
     SomeRowsLackClusters,
     ThresholdOffGrid,
+    TooManyFeatureSets,
 }
 
 #[derive(Debug, Clone, PartialEq)]

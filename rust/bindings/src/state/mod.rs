@@ -9,6 +9,7 @@ mod paired;
 mod paired_tests;
 mod sampling;
 mod saved;
+mod segments;
 
 pub use class_scores::ClassScoreCounts;
 pub use confusion::ConfusionCounts;
@@ -16,3 +17,4 @@ pub use curve::CurveCounts;
 pub use paired::PairedCounts;
 pub use paired_tests::{label_influences, score_cells, score_draws};
 pub use sampling::{buckets, squares};
+pub use segments::{check_crossings, feature_numbers};

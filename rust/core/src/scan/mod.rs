@@ -1,5 +1,5 @@
 //! The kernels that turn rows into counts, by job. Each folder uses only those before it:
-//! `encode`, `pairs`, `multilabel`, `order`, `losses`, `class_scores`.
+//! `encode`, `pairs`, `multilabel`, `order`, `losses`, `class_scores`, `segments`.
 
 mod class_scores;
 mod encode;
@@ -7,6 +7,7 @@ mod losses;
 mod multilabel;
 mod order;
 mod pairs;
+mod segments;
 
 pub use class_scores::{
     ClassBatch, ClassJob, USUAL_THRESHOLD, count_class_scores, count_ranked, count_tag_scores,
@@ -25,3 +26,4 @@ pub use order::{
     rank, roc_auc, trapezoids,
 };
 pub use pairs::{Batch, PairStream, Rules, count_joint, count_pairs, count_totals, find_labels};
+pub use segments::{Crossings, Extent, Feature, count_segments};

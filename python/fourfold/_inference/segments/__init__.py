@@ -1,0 +1,1 @@
+"""The search for weak segments. docs/segments.md has the method."""
