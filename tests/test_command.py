@@ -194,7 +194,9 @@ def test_merged_counts_report_as_the_whole(run):
     for name, label in {"a": "0", "b": "1", "empty": "2"}.items():
         frame[frame.label == label].to_csv(f"{name}.csv")
         assert run("report", f"{name}.csv", *options, "--save", f"{name}.json")[0] == 0
-    assert run("merge", "a.json", "b.json", "empty.json") == run("report", DIGITS, *options)
+    status, merged, errors = run("merge", "a.json", "b.json", "empty.json")
+    whole = run("report", DIGITS, *options)[1].partition("\n")[2]
+    assert (status, merged, errors) == (0, f"Source: a.json, b.json, empty.json\n{whole}", "")
     run("report", DIGITS, *LABELS, "--save", "labels.json")
     assert ff.Confusion.from_json(Path("labels.json").read_text()).rows == 450
     for other in ("labels.json", "a.csv"):

@@ -34,6 +34,10 @@ def draw(ax):
     ax.figure.savefig(io.BytesIO(), format="raw", dpi=40)
 
 
+def drawn(ax):
+    return sum(image.get_array().filled(0) for image in ax.images)
+
+
 def names(ax):
     return [label.get_text() for label in ax.get_yticklabels()]
 
@@ -42,7 +46,7 @@ def names(ax):
 def test_the_matrix_is_drawn_whole(normalize):
     confusion = ff.Confusion(list("aabbc"), list("abbbb"))
     ax = confusion.plot(normalize=normalize)
-    np.testing.assert_array_equal(ax.images[0].get_array(), confusion.matrix(normalize=normalize))
+    np.testing.assert_array_equal(drawn(ax), confusion.matrix(normalize=normalize))
     assert names(ax) == ["a", "b", "c"]
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Predicted label", "True label")
 
@@ -55,7 +59,38 @@ def test_the_most_confused_classes_keep_their_shares_of_the_whole(normalize):
     assert names(ax) == list(map(str, shown))
     assert "4 most confused of 100" in ax.get_title()
     expected = confusion.matrix(normalize=normalize)[np.ix_(shown, shown)]
-    np.testing.assert_allclose(ax.images[0].get_array(), expected)
+    np.testing.assert_allclose(drawn(ax), expected)
+
+
+def test_mistakes_are_shaded_by_their_size_however_large_the_diagonal():
+    weights = [10**6, 10**6, 10**6, 1, 5, 10]
+    ax = ff.Confusion(list("abcabc"), list("abcbca"), sample_weight=weights).plot(names=list("xyz"))
+    wrong = ax.images[1]
+    colours = wrong.to_rgba(wrong.get_array())
+    small, middling, large = (colours[cell][:3].mean() for cell in [(0, 1), (1, 2), (2, 0)])
+    assert small > middling + 0.1 > large + 0.2
+    assert colours[0, 0, 3] == colours[0, 2, 3] == 0
+    assert names(ax) == ["x", "y", "z"]
+
+
+def test_labelled_models_share_one_axes():
+    truth, scores = scored(100)
+    ax = None
+    for label, own in [
+        ("old", truth * 0.5),
+        ("$\\nosuchcommand{$", 1.0 - truth),
+        ("_b", truth * 0),
+    ]:
+        ax = ff.Curve(truth, own).plot(label=label, ax=ax)
+    draw(ax)
+    assert [text.get_text() for text in ax.get_legend().texts] == [
+        "old: ROC AUC 1.0000",
+        "$\\nosuchcommand{$: ROC AUC 0.0000",
+        '"_b": ROC AUC 0.5000',
+        "Chance",
+    ]
+    ax = ff.ClassScores(truth * 1, np.c_[1 - scores, scores]).plot("coverage", label="new")
+    assert ax.get_legend().texts[0].get_text().startswith("new: Accuracy")
 
 
 def test_many_classes_without_a_mistake():

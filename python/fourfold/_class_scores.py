@@ -326,13 +326,17 @@ class ClassScores(State):
         return self._for_class(pos_label)._interval(metric, labels, confidence, resamples, seed)
 
     def plot(
-        self, kind: Literal["reliability", "coverage"] = "reliability", *, ax: Axes | None = None
+        self,
+        kind: Literal["reliability", "coverage"] = "reliability",
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
     ) -> Axes:
         """Draw with matplotlib the reliability diagram or, for "coverage", the accuracy against the
-        share of rows that a threshold on the top class's probability keeps."""
+        share of rows that a threshold on the top class's probability keeps. See `Curve.plot`."""
         from ._plots import plot_curve
 
-        return plot_curve(self.__copy__(), kind, ("reliability", "coverage"), ax)
+        return plot_curve(self.__copy__(), kind, ("reliability", "coverage"), label, ax)
 
     def _at_thresholds(self, *metrics: str) -> list[Floats]:
         return self.confidence._at_thresholds(*metrics)
@@ -373,6 +377,7 @@ class ClassScores(State):
             listed = self.labels if report.labels is None else report.labels
             report.class_figures = {own: self._of_each_class(own, listed) for own in _OF_EACH_CLASS}
         self._for_report()._describe(report)
+        report.set_classes(self.labels, are_fixed=self._options["classes"] is not None)
         state = self._for_class(report.pos_label)
         report.add_groups(state, wanted(self._usual_metrics(of_groups=True)))
         report.add_figures(state, wanted(self._usual_metrics()))

@@ -334,12 +334,23 @@ class Confusion(State):
         return self._for_class(pos_label)._interval(metric, labels, confidence, resamples, seed)
 
     def plot(
-        self, *, top: int = 30, normalize: Normalize | None = None, ax: Axes | None = None
+        self,
+        *,
+        top: int = 30,
+        normalize: Normalize | None = None,
+        names: Data = None,
+        ax: Axes | None = None,
     ) -> Axes:
-        """Draw the matrix with matplotlib. Of more than `top` classes, the most confused show."""
-        from ._plots import plot_matrix
+        """Draw the matrix with matplotlib. Of more than `top` classes, the most confused show.
 
-        return plot_matrix(self.__copy__(), top, normalize, ax)
+        `names` stand in for the labels, as in `report`.
+        """
+        from ._plots import plot_matrix
+        from ._reports.names import Classes, class_names
+
+        fixed = self.__copy__()
+        classes = Classes(fixed.labels, are_fixed=self._options["classes"] is not None)
+        return plot_matrix(fixed, top, normalize, class_names(names, classes), ax)
 
     def _answers(self, metric: _core.Metric) -> bool:
         return not metric.is_of_scores
@@ -356,6 +367,8 @@ class Confusion(State):
         positive = self._reported_positive(report.pos_label) if classes else report.pos_label
         state = self._with(self._counts, pos_label=positive)
         report.pos_label, report.multilabel = positive, self.multilabel
+        report.sampling = self._counts.sampling()
+        report.set_classes(classes, are_fixed=self._options["classes"] is not None)
         report.unanswered = unanswered.sum().item()
         extras = (model.ANSWER_RATE,) * bool(unanswered.any())
         extras += () if positive is None else model.POSITIVE_METRICS

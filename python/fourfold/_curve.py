@@ -303,12 +303,19 @@ class Curve(State):
         return filled_bins(fixed.calibration(bins, lows.tolist()), lows)
 
     def plot(
-        self, kind: Literal["roc", "pr", "calibration", "gains"] = "roc", *, ax: Axes | None = None
+        self,
+        kind: Literal["roc", "pr", "calibration", "gains"] = "roc",
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
     ) -> Axes:
-        """Draw the ROC, precision-recall, calibration or gains curve with matplotlib."""
+        """Draw the ROC, precision-recall, calibration or gains curve with matplotlib.
+
+        `label` names the model in the legend. Pass the returned axes as `ax` to add another.
+        """
         from ._plots import plot_curve
 
-        return plot_curve(self.__copy__(), kind, ("roc", "pr", "calibration", "gains"), ax)
+        return plot_curve(self.__copy__(), kind, ("roc", "pr", "calibration", "gains"), label, ax)
 
     def __repr__(self) -> str:
         try:
@@ -335,7 +342,9 @@ class Curve(State):
 
         positives, negatives = self._counts.totals().tolist()
         bound = model.defined(abs(self.auc_error_bound))
-        report.pos_label = self.pos_label
+        report.pos_label, report.sampling = self.pos_label, self._counts.sampling()
+        others = [label for label in self._counts.found_labels() if label != self.pos_label]
+        report.set_classes(self.labels, pooled=None if others == self.labels[:1] else others)
         report.scores = model.Scores(
             self.rows, self.dropped, positives, negatives, self.score_digits, bound
         )
@@ -346,6 +355,7 @@ class Curve(State):
                 report.add_figures(self, [model.CALIBRATION_ERROR])
             except ValueError:
                 report.notes.append("Calibration is left out: some scores lie outside 0 to 1.")
+        report.add_thresholds(self)
         report.add_traces(self, ("roc", "pr", "calibration"))
 
 

@@ -18,7 +18,7 @@ from ._inputs.key_values import Style, group_order, joined_style, key_of
 from ._inputs.keys import key_column, named_columns
 from ._inputs.sampling import Sample, sampling_of
 from ._messages import Message, Option
-from ._types import Data, GroupLines, Label, ReportFormat, Table
+from ._types import Data, GroupLines, Label, ReportFormat, Source, Table
 
 if TYPE_CHECKING:
     from ._reports.gather import Gathering
@@ -242,6 +242,10 @@ class State:
         sort: str | None = None,
         limit: int | None = None,
         digits: int = 4,
+        title: str | None = None,
+        source: Source | None = None,
+        names: Data = None,
+        gates: Verdict | Iterable[str] = (),
     ) -> str:
         """The headline figures with their intervals, and the tables of classes and groups.
 
@@ -253,11 +257,21 @@ class State:
                 metric puts the worst first, and a count the largest.
             limit: The most classes, and the most groups, to list.
             digits: The decimals to show. JSON and CSV are never rounded.
+            title: The heading.
+            source: Where the rows came from. A URL is shown without its login and query.
+            names: What people see in place of the labels: a dict from label to name, or a list in
+                the order of `labels`. JSON and CSV keep the labels.
+            gates: Such as "f1_macro>=0.9", or what `check` returned. A failure does not raise.
         """
         from ._reports import render
 
+        fixed = self.__copy__()
+        if not isinstance(gates, Verdict):
+            texts = [gates] if isinstance(gates, str) else list(gates)
+            gates = fixed.check(*texts, labels=labels) if texts else Verdict(())
         shown: dict[str, Any] = {"metrics": metrics, "labels": labels, "sort": sort, "limit": limit}
-        return render([self], format, **shown, digits=digits)
+        shown |= {"digits": digits, "title": title, "source": source, "names": names}
+        return render([fixed], format, **shown, gates=gates.gates)
 
     def check(
         self, *gates: str, each: Iterable[str] = (), min_rows: int = 0, labels: Data = None

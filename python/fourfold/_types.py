@@ -1,5 +1,7 @@
 """Names for the types in the public signatures."""
 
+from collections.abc import Sequence
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +27,7 @@ type WeightKind = Literal["sampling", "frequency"]
 type Column = str | int
 """A name or, without a header, a number from 1."""
 type Case = Literal["keep", "fold"]
+type Source = str | PathLike[str] | Sequence[str | PathLike[str]]
 type ReportFormat = Literal["text", "markdown", "json", "csv", "html"]
 
 type Table = dict[str, Any]

@@ -53,9 +53,15 @@ def visit(browser):
         def log_message(self, *_):
             pass
 
-    def open_page(html, width=1200):
+    def open_page(html, width=1200, media="screen", scheme="light"):
         pages.append(html)
-        browser.set_window_size(width, 900)
+        # A window cannot be made as narrow as a phone.
+        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        browser.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia", {"media": media, "features": features}
+        )
         browser.get(f"http://127.0.0.1:{server.server_port}/")
         return requests
 
@@ -72,7 +78,9 @@ def page():
     truth = np.where(random.random(400) < scores, SCRIPT, IMAGE)
     curve = ff.Curve(truth, scores, pos_label=SCRIPT, by={IMAGE: KEYS * 100})
     gates = [Gate("f1>=0.99", None, 0.75, "failed"), Gate(SCRIPT, (KEYS[0],), 1.0, "passed")]
-    return render(curve.at(0.5), curve, "html", gates=gates)
+    return render(
+        curve.at(0.5), curve, "html", gates=gates, title=f"</title>{SCRIPT}", source=IMAGE
+    )
 
 
 def found(browser, selector):
@@ -92,8 +100,10 @@ def test_markup_in_labels_is_shown_and_not_run(browser, visit, page, has_policy)
     assert texts(browser, "#classes tbody th") == [IMAGE, SCRIPT]
     assert texts(browser, "#groups tbody th") == sorted(KEYS)
     assert texts(browser, "#groups thead th")[0] == IMAGE
+    found(browser, "#gates summary")[0].click()
     assert texts(browser, "#gates .passed th") == ["passed", SCRIPT, f"{IMAGE}={KEYS[0]}"]
-    assert texts(browser, "h1") == ["Classifier report"]
+    assert texts(browser, "h1") == [browser.title] == [f"</title>{SCRIPT}"]
+    assert texts(browser, "header p")[0] == f"Source: {IMAGE}"
     assert not found(browser, "script, img, body style")
     assert browser.execute_script("return window.ran") is None
     assert requests == ["/"]
@@ -111,8 +121,51 @@ def test_the_page_shows_figures_matrix_and_curves(browser, visit, page):
     assert all(line.size["width"] > 100 and line.size["height"] > 50 for line in lines)
 
 
-@pytest.mark.parametrize("width", [500, 1200])
+@pytest.mark.parametrize("width", [320, 1200])
 def test_wide_tables_scroll_within_the_page(browser, visit, width):
     labels = [f"{'long' * 30}{number}" for number in range(20)]
-    visit(ff.Confusion(labels, labels[::-1], by={"key": labels}).report("html"), width)
+    state = ff.Confusion(labels, [labels[1], *labels[1:]], by={"key": labels})
+    gates = state.check(each=["accuracy>0"])
+    visit(state.report("html", title=labels[0], source=labels[0], gates=gates), width)
     assert browser.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.fixture(scope="module")
+def pets():
+    """Mistakes of 1, 5 and 10 rows beside a diagonal of thousands. Group y has the largest."""
+    sizes = [3000, 3000, 2000, 1, 5, 10]
+    truth, predicted, keys = (np.repeat(list(own), sizes) for own in ("abcabc", "abcbca", "xxyxxy"))
+    state = ff.Confusion(truth, predicted, by={"k": keys})
+    gates = state.check("accuracy>=0.9", each=["accuracy>=0.998"])
+    return state.report("html", names=["cat", "dog", "eel"], gates=gates)
+
+
+def test_failed_gates_lead_and_passed_ones_open_on_a_click(browser, visit, pets):
+    visit(pets, 360)
+    [failed], passed = found(browser, ".failed"), found(browser, ".passed")
+    assert "k=y" in failed.text and failed.rect["y"] < found(browser, "dl")[0].rect["y"]
+    assert [row.is_displayed() for row in passed] == [False, False]
+    found(browser, "summary")[0].click()
+    assert [row.is_displayed() for row in passed] == [True, True]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_weak_spots_and_large_mistakes_stand_out(browser, visit, pets, scheme):
+    visit(pets, scheme=scheme)
+    assert texts(browser, "#weakest h2") == ["eel", "k=y"]
+    assert texts(browser, ".weakest th") == ["eel", "y"]
+    shades = (cell.value_of_css_property("background-color") for cell in found(browser, ".wrong"))
+    small, middling, large = (float(shade.rstrip(")").split(",")[-1]) for shade in shades)
+    assert small + 0.2 < middling < large - 0.2
+
+
+def test_paper_is_white_and_cuts_no_table(browser, visit):
+    random = np.random.default_rng(0)
+    truth, scores = random.integers(0, 20, 50_000), random.normal(size=(50_000, 20))
+    scores[np.arange(len(truth)), truth] += 3
+    state = ff.ClassScores(truth, scores, logits=True, by={"k": truth % 2, "j": truth % 3})
+    names = [f"{'long' * 6}{number}" for number in range(20)]
+    visit(state.report("html", names=names), 700, media="print", scheme="dark")  # A4, less margins.
+    body = found(browser, "body")[0]
+    assert body.value_of_css_property("background-color") == "rgba(255, 255, 255, 1)"
+    assert max(own.rect["x"] + own.rect["width"] for own in found(browser, "table")) <= 700

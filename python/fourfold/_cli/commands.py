@@ -93,6 +93,7 @@ def report(
       fourfold report preds.parquet --true label --scores 'p_*' --by country
       fourfold report preds/ --true label --pred new --baseline old \\
           --require 'f1_macro.change.low>=-0.01'
+      fourfold report preds.csv --true label --pred prediction --title Pets --names 0=cat,1=dog
       fourfold report preds.jsonl --pred answer --truth gold.csv --true label --on id
       fourfold report 'runs/*.parquet' --true label --pred prediction --by country \\
           --require 'f1_macro>=0.9' --require-each 'accuracy>=0.8' --min-rows 100
@@ -101,7 +102,7 @@ def report(
     request = Request.of(labels, numbers, weight, by, cluster, **reading.keywords())
     scan = FileScan(files, truth, on, request)
     save, keeps_totals = reporting.save, not reporting.overwrite
-    check_targets(reporting.output, save, [file.path for file in scan.files])
+    check_targets(reporting.output, save, [*(file.path for file in scan.files), *reporting.inputs])
     if save and keeps_totals:
         check_is_no_total(save)
     columns = {"true": true, **predictions.columns, "weight": weight, "cluster": cluster}
@@ -122,7 +123,9 @@ def report(
             check_is_no_total(save)  # A merge may have made it one during the scan.
             check_keeps_unknown_rows(save, counts)
         counts = counts.from_scan(record, save) if record and save else counts
-        status = reporting.publish(counts, reading.case)
+        status = reporting.publish(
+            counts, files if truth is None else [*files, truth], reading.case
+        )
     raise Exit(status)
 
 
@@ -144,13 +147,13 @@ def merge(
       fourfold merge total.json today.json --save total.json
     """
     save = reporting.save
-    check_targets(reporting.output, save, files, save_is_read=True)
+    check_targets(reporting.output, save, [*files, *reporting.inputs], save_is_read=True)
     with locked(save):
         counts = merging.merged(files)
         if save and not reporting.overwrite and identity(save) not in map(identity, files):
             check_keeps_scans(save, counts.scans)
         reporting.check(counts, has_groups=all(each.by or not each.rows for each in counts.states))
-        status = reporting.publish(counts)
+        status = reporting.publish(counts, list(map(str, files)))
     raise Exit(status)
 
 

@@ -18,6 +18,7 @@ from .._scanning.label_types import spelled_like
 from .._sources.labels import in_case
 from .._types import Case
 from .counts import Counts
+from .names_option import read_names
 from .options import Format, Labels, Output, label_list, without_labels
 from .output import format_of, write_result
 from .saved_file import write_counts
@@ -41,6 +42,15 @@ class Reporting:
     min_rows: Annotated[
         int, Option(metavar="N", min=0, help="--require-each skips, and lists, smaller groups.")
     ] = 0
+    title: Annotated[str | None, Option(metavar="TEXT", help="The report's heading.")] = None
+    names: Annotated[
+        str | None,
+        Option(
+            "--names",
+            metavar="NAMES",
+            help="Show these for the classes: cat,dog in order, 0=cat,1=dog, or a file of them.",
+        ),
+    ] = None
     format: Format = None
     output: Output = None
     save: Annotated[Path | None, Option(metavar="FILE", help="Save the counts, for merge.")] = None
@@ -63,6 +73,12 @@ class Reporting:
         self._overall = list(map(parse_requirement, self.require or ()))
         self._each = list(map(parse_requirement, self.require_each or ()))
         self._listed = label_list(self.labels, "--labels")
+        self._names = None if self.names is None else read_names(self.names)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that these options read."""
+        return [self._names.file] if self._names and self._names.file else []
 
     @property
     def asked_metrics(self) -> list[str]:
@@ -78,7 +94,7 @@ class Reporting:
         if self._each and not has_groups:
             raise ValueError("--require-each needs groups. Count with --by.")
 
-    def publish(self, counts: Counts, case: Case | None = None) -> int:
+    def publish(self, counts: Counts, sources: list[str], case: Case | None = None) -> int:
         labels = self._listed and spelled_like(self._listed, counts.of_labels.labels, case)
         if labels:
             check_are_classes(labels, counts.of_labels.labels)
@@ -97,6 +113,9 @@ class Reporting:
             limit=self.limit,
             digits=self.digits,
             gates=gates,
+            title=self.title,
+            source=["standard input" if own == "-" else own for own in sources],
+            names=self._names and self._names.for_classes(counts.states[0].labels, case),
         )
         write_result(report, self.output, format)
         # Last, so that a merge into a running total can be run again after an error.

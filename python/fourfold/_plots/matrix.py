@@ -5,12 +5,16 @@ from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import ListedColormap
+from matplotlib.colors import Normalize as Scale
+from matplotlib.image import AxesImage
 
 from .._core import display_width
 from .._errors import ArgumentError
 from .._reports import wording
+from .._reports.names import Names
 from .._types import Array, Data, Normalize, Table
 from .canvas import literal_text, new_axes
 
@@ -29,7 +33,9 @@ class Plotted(Protocol):
     def per_class(self, *, zero_division: float) -> Table: ...
 
 
-def plot_matrix(confusion: Plotted, top: int, normalize: Normalize | None, ax: Axes | None) -> Axes:
+def plot_matrix(
+    confusion: Plotted, top: int, normalize: Normalize | None, names: Names, ax: Axes | None
+) -> Axes:
     if not isinstance(top, numbers.Integral) or top < 1:
         raise ArgumentError(f"top has to be a whole number from 1 up, not {top!r}.")
     every_label = confusion.labels
@@ -44,19 +50,31 @@ def plot_matrix(confusion: Plotted, top: int, normalize: Normalize | None, ax: A
         cells = _part_of_matrix(confusion, labels, normalize)
     if normalize is not None:
         title += f"\nas shares of {_SHARES[normalize]}"
-    names = wording.short_names(labels)
+    shown = wording.short_names([names[label] for label in labels])
     if ax is None:
-        side = min(16, 3.4 + 0.2 * len(labels) + 0.07 * max(map(display_width, names)))
+        side = min(16, 3.4 + 0.2 * len(labels) + 0.07 * max(map(display_width, shown)))
         ax = new_axes(side, side)
-    # On a linear scale, the diagonal would leave the mistakes too pale to see.
-    shades = PowerNorm(0.5, vmin=min(0, cells.min()), vmax=max(0, cells.max()) or 1)
-    image = ax.imshow(cells, cmap="Blues", norm=shades, interpolation="nearest")
+    # Each on its own scale, since the diagonal would leave all mistakes equally pale.
+    is_right = np.eye(len(cells), dtype=bool)
+    right = _shade(ax, np.ma.masked_array(cells, ~is_right), "Blues")
+    wrong = _shade(ax, np.ma.masked_array(cells, is_right), "Oranges")
     ax.set(title=title, xlabel="Predicted label", ylabel="True label")
+    ax.set_facecolor("white")
     ax.grid(False)
-    _name_classes(ax, names)
-    if not _annotate(ax, cells, shades(cells), is_share=normalize is not None):
-        ax.figure.colorbar(image, ax=ax, shrink=0.7)
+    _name_classes(ax, shown)
+    if not _annotate(ax, cells, is_share=normalize is not None):
+        ax.figure.colorbar(right, ax=ax, shrink=0.7, label="Right")
+        ax.figure.colorbar(wrong, ax=ax, shrink=0.7, label="Wrong")
     return ax
+
+
+def _shade(ax: Axes, cells: Array, hue: str) -> AxesImage:
+    """A zero is white, and the rarest mistake is not."""
+    values = np.ma.compressed(cells)
+    scale = Scale(values.min(initial=0), values.max(initial=0) or 1)
+    colours = ListedColormap(colormaps[hue](np.linspace(0.06, 0.62, 256)))
+    cells = np.ma.masked_array(cells, np.ma.getdata(cells) == 0)
+    return ax.imshow(cells, cmap=colours, norm=scale, interpolation="nearest")
 
 
 def _most_confused(confusion: Plotted, top: int) -> list[Any]:
@@ -102,7 +120,7 @@ def _name_classes(ax: Axes, names: list[str]) -> None:
     ax.tick_params(length=0, pad=6)
 
 
-def _annotate(ax: Axes, cells: Array, darkness: Array, *, is_share: bool) -> bool:
+def _annotate(ax: Axes, cells: Array, *, is_share: bool) -> bool:
     """Writes the cells' values in them, if there is room. A large matrix leaves its zeros blank."""
     if len(cells) > MOST_ANNOTATED_CLASSES:
         return False
@@ -117,9 +135,8 @@ def _annotate(ax: Axes, cells: Array, darkness: Array, *, is_share: bool) -> boo
     if size < SMALLEST_LEGIBLE_POINTS:
         return False
     for (row, column), text in texts.items():
-        colour = "white" if darkness[row, column] > 0.6 else "black"
         ax.text(
-            column, row, text, ha="center", va="center", size=size, color=colour, in_layout=False
+            column, row, text, ha="center", va="center", size=size, color="black", in_layout=False
         )
     return True
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from .._core import Metric, plain_labels
 from .._errors import ArgumentError
 from .._inference.gates import Gate, states_for
-from .._types import Data, ReportFormat
+from .._text import printable
+from .._types import Data, ReportFormat, Source
 from .as_csv import as_csv
 from .as_html import as_html
 from .as_json import as_json
@@ -15,6 +16,7 @@ from .as_text import as_text
 from .gather import Reported, gather
 from .glance import notebook_table, summary_line
 from .listing import SORTS
+from .source import source_text
 
 __all__ = [
     "FORMATS",
@@ -43,17 +45,25 @@ def render(
     limit: int | None = None,
     digits: int = 4,
     gates: Sequence[Gate] = (),
+    title: str | None = None,
+    source: Source | None = None,
+    names: Data = None,
 ) -> str:
     """One report on several counts of the same rows, such as of labels and of scores."""
     chosen = None if metrics is None else checked_metrics(metrics, states)
     _check(format, None if sort in (chosen or ()) else sort, limit, digits)
     if labels is not None and not any(state._answers(Metric("f1_macro")) for state in states):
         raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
+    if not isinstance(title, str | None):
+        raise ArgumentError(f"title has to be text, not {title!r:.60}.")
     options = {
         "labels": None if labels is None else plain_labels(labels),
         "metrics": chosen,
         "sort": sort,
         "gates": gates,
+        "title": printable(title.strip()) if title else None,
+        "source": None if source is None else source_text(source),
+        "names": names,
     }
     if format in _FOR_PROGRAMS:
         return _FOR_PROGRAMS[format](gather(states, **options, limit=limit))

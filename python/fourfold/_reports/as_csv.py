@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._text import printable
+from . import thresholds
 from .model import Report, defined, with_ends
 
 # A spreadsheet that splits on semicolons starts a cell after each, and may drop a quote there.
@@ -40,6 +41,7 @@ def _lines(report: Report) -> Iterator[Line]:
     yield Line("summary", "dropped", report.dropped)
     yield Line("summary", "unanswered", report.unanswered)
     yield Line("summary", "weighted", int(report.weighted))
+    yield Line("summary", "clustered", int(report.sampling == "clusters"))
     yield Line("summary", "multilabel", int(report.multilabel))
     yield Line("summary", "pos_label", None, label=_inert(report.pos_label))
     yield Line("summary", "class_count", report.classes.total)
@@ -59,6 +61,9 @@ def _lines(report: Report) -> Iterator[Line]:
     for record in report.classes.records():
         label = _inert(record.pop("label"))
         yield from (Line("classes", *figure, label=label) for figure in record.items())
+    for goal, threshold, _, figures in report.thresholds:
+        named = zip(("threshold", *thresholds.METRICS), (threshold, *figures), strict=True)
+        yield from (Line("thresholds", *figure, note=str(goal)) for figure in named)
     for record in report.groups.records():
         group = _group(report.by, record.pop("key"))
         while record:

@@ -1,69 +1,37 @@
-"""The report as one page, which runs no script and asks for no other file."""
+"""The report as one page."""
 
-from importlib.resources import files
 from xml.etree.ElementTree import Element
 
-from .._core import VERSION, Metric
-from .._markup import serialized, table, tag
+from .._core import Metric
+from .._inference.gates import Verdict
+from .._markup import tag
 from . import layout, svg, wording
-from .layout import TITLE, Section
 from .model import Figure, Report
+from .page import note, page, panel, verdict
+from .section import Section
 from .traces import Trace
-
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+from .weak_spots import WeakSpot, weak_spots
 
 
 def as_html(report: Report, digits: int) -> str:
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", TITLE),
-        # Without an icon, a browser asks the server for one.
-        tag("link", rel="icon", href="data:,"),
-        tag("style", files(__package__).joinpath("page.css").read_text(encoding="utf-8")),
-    )
-    main = tag(
-        "main",
-        tag("header", tag("h1", TITLE), *(tag("p", line) for line in layout.overview(report))),
-        *map(_gates, layout.gates(report, digits)),
+    amounts = layout.with_unanswered(report.matrix)
+    return page(
+        report.title or layout.TITLE,
+        layout.overview(report),
+        *verdict(layout.gates(report, digits), bool(Verdict(report.gates))),
         _headline(report, digits),
+        tag("div", *map(_weak_spot, weak_spots(report, digits)), id="weakest", class_="beside"),
         tag(
             "div",
-            *(
-                _matrix(section, layout.with_unanswered(report.matrix))
-                for section in layout.matrix(report.matrix)
-            ),
-            *(_section(section, "confusions") for section in layout.mistakes(report)),
-            *(_section(section, "classes") for section in layout.classes(report.classes, digits)),
+            *(_matrix(section, amounts) for section in layout.matrix(report)),
+            *(panel(section, "confusions") for section in layout.mistakes(report)),
+            *(panel(section, "classes") for section in layout.classes(report, digits)),
             class_="beside",
         ),
         tag("div", *(_curve(trace, digits) for trace in report.traces), class_="curves"),
-        *(_section(section, "groups") for section in layout.groups(report, digits)),
-        tag("footer", f"fourfold {VERSION}"),
+        *(panel(section, "thresholds") for section in layout.best_thresholds(report, digits)),
+        *(panel(section, "groups") for section in layout.groups(report, digits)),
     )
-    return f"<!DOCTYPE html>\n{serialized(tag('html', head, tag('body', main), lang='en'))}\n"
-
-
-def _note(text: str) -> Element:
-    return tag("p", text, class_="note")
-
-
-def _section(section: Section, anchor: str) -> Element:
-    scrolling = tag(
-        "div", table(section.header, section.rows, section.text_columns), class_="scrolls"
-    )
-    return tag(
-        "section", tag("h2", section.title), scrolling, *map(_note, section.notes), id=anchor
-    )
-
-
-def _gates(section: Section) -> Element:
-    element = _section(section, "gates")
-    for row, cells in zip(element.iterfind(".//tbody/tr"), section.rows, strict=True):
-        row.set("class", cells[0])
-    return element
 
 
 def _headline(report: Report, digits: int) -> Element:
@@ -71,7 +39,7 @@ def _headline(report: Report, digits: int) -> Element:
     notes = layout.metric_notes(report)
     if any(found.method for found in report.figures.values()):
         notes.insert(0, f"The range under a figure is its {layout.INTERVAL}.")
-    return tag("div", tag("dl", *cards), *map(_note, notes), id="metrics")
+    return tag("div", tag("dl", *cards), *map(note, notes), id="metrics")
 
 
 def _card(metric: str, found: Figure, digits: int) -> Element:
@@ -83,22 +51,32 @@ def _card(metric: str, found: Figure, digits: int) -> Element:
     )
 
 
+def _weak_spot(spot: WeakSpot) -> Element:
+    facts = f"{Metric(spot.metric).title} {spot.facts}"
+    return tag("section", tag("p", f"Weakest {spot.kind}"), tag("h2", spot.name), tag("p", facts))
+
+
 def _matrix(section: Section, counts: list[list[float]]) -> Element:
-    element = _section(section._replace(notes=["Shades are shares of the true class."]), "matrix")
-    element.set("style", f"--columns:{len(section.header) - 1}")
-    if sum(map(len, section.header[1:])) > 60:
+    key = "Blue: right, deeper for more of its class. Orange: wrong, deeper for a larger mistake."
+    headings = ["Predicted →\nTrue ↓", *section.header[1:]]
+    element = panel(section._replace(notes=[key], headings=headings), "matrix")
+    if sum(max(map(len, heading.split())) for heading in section.header[1:]) > 60:
         element.set("class", "upright")
     for heading in element.findall(".//thead//th")[1:]:
         # A table cell cannot be turned on its side reliably, but what is in it can.
         heading.append(tag("span", heading.text or ""))
         heading.text = None
+    mistakes = (own for true, row in enumerate(counts) for at, own in enumerate(row) if at != true)
+    largest = max(map(abs, mistakes), default=0)
     for true, (row, amounts) in enumerate(
         zip(element.iterfind(".//tbody/tr"), counts, strict=True)
     ):
         total = sum(map(abs, amounts))
         for predicted, (cell, amount) in enumerate(zip(row.iterfind("td"), amounts, strict=True)):
             cell.set("class", "empty" if amount == 0 else "right" if true == predicted else "wrong")
-            cell.set("style", f"--share:{abs(amount) / total if total else 0:.3f}")
+            if amount:
+                whole = total if true == predicted else largest
+                cell.set("style", f"--shade:{abs(amount) / whole:.3f}")
     return element
 
 
@@ -107,4 +85,4 @@ def _curve(trace: Trace, digits: int) -> Element:
     caption = f"{Metric(trace.metric).title} {value}. Dashed: {trace.baseline_name.lower()}."
     if trace.dots is not None:
         caption += " Larger dots hold more rows."
-    return tag("section", tag("h2", trace.title), svg.chart(trace), _note(caption))
+    return tag("section", tag("h2", trace.title), svg.chart(trace), note(caption))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .._inference.intervals import CONFIDENCE
+from . import thresholds
 from .model import (
     CLASS_COLUMNS,
     GROUP_COLUMNS,
@@ -38,6 +39,7 @@ def as_json(report: Report) -> str:
         "group_count": report.groups.total,
         "scores": report.scores._asdict() if report.scores else dict.fromkeys(Scores._fields),
         "confidence": CONFIDENCE,
+        "clustered": report.sampling == "clusters",
     }
     figures = {
         metric: _encode(report.figures.get(metric, Figure())._asdict())
@@ -53,6 +55,11 @@ def as_json(report: Report) -> str:
             for true, predicted, count in report.mistakes
         ),
         "classes": _array(blank_class | own for own in report.classes.records()),
+        "thresholds": _array(
+            {"goal": str(choice.goal), "threshold": choice.threshold}
+            | dict(zip(thresholds.METRICS, choice.figures, strict=True))
+            for choice in report.thresholds
+        ),
         "groups": _array(blank_group | group for group in report.groups.records()),
         "gates": _array(
             {"requirement": text, "group": key, "value": defined(value), "status": status}

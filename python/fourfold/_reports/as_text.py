@@ -3,15 +3,20 @@
 from .._core import display_width
 from .._text import shortened
 from . import layout
-from .layout import Section
 from .model import Report
+from .section import Section
+from .weak_spots import weak_spots
 
 WIDEST_CELL = 80
 WIDEST_MATRIX = 100
 
 
 def as_text(report: Report, digits: int) -> str:
-    blocks = [layout.overview(report), *map(_lines, layout.sections(report, digits))]
+    opening = [report.title] if report.title else []
+    opening += [*layout.overview(report), *map(str, weak_spots(report, digits))]
+    # Text cannot fold, so what would be folded comes last.
+    sections = sorted(layout.sections(report, digits), key=lambda section: section.is_folded)
+    blocks = [opening, *map(_lines, sections)]
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
@@ -30,7 +35,10 @@ def _lines(section: Section) -> list[str]:
     table = _table(section)
     if section.header[0] == layout.CORNER and display_width(table[0]) > WIDEST_MATRIX:
         table = _table(_numbered(section))
-    return [section.title, *(f"  {line}".rstrip() for line in [*table, *section.notes])]
+    lines = [f"  {line}".rstrip() for line in [*(table if section.rows else ()), *section.notes]]
+    if section.weakest is not None:
+        lines[1 + section.weakest] = f"!{lines[1 + section.weakest][1:]}"
+    return [section.title, *lines]
 
 
 def _table(section: Section) -> list[str]:

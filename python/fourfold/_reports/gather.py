@@ -18,6 +18,8 @@ from .._types import Array, Data, Table
 from . import traces
 from .listing import listing
 from .model import CLASS_COUNTS, Figure, Matrix, Mistake, Report, defined, with_ends
+from .names import Classes, class_names
+from .thresholds import Thresholded, best_thresholds
 
 MOST_MATRIX_CLASSES = 20
 MOST_MISTAKES = 10
@@ -39,7 +41,7 @@ class Reported(Gated, Protocol):
     def _summary(self) -> tuple[str, str]: ...
 
 
-def gather(states: Sequence[Reported], **options: Any) -> Report:
+def gather(states: Sequence[Reported], *, names: Data = None, **options: Any) -> Report:
     """The first of `states` leads. The others saw the same rows."""
     # With copies, the figures agree even while another thread adds rows.
     main, *others = map(copy.copy, states)
@@ -57,6 +59,7 @@ def gather(states: Sequence[Reported], **options: Any) -> Report:
             report.group_table |= {own: report.group_table.pop(own) for own in with_ends(metric)}
     if report.group_table:
         report.groups = listing(report.group_table, report.sort, report.limit, "rows", report.keys)
+    report.names = class_names(names, report.to_name, report.labels)
     return report
 
 
@@ -69,11 +72,19 @@ class Gathering(Report):
     sort: str | None = None
     with_traces: bool = False
     is_glance: bool = False
-    """Leaves out the intervals and the groups."""
+    """Leaves out the intervals, the groups and the thresholds."""
     keys: list[list[Any]] | None = None
     group_table: Table = field(default_factory=dict)
     class_figures: Table = field(default_factory=dict)
     """More metrics for each listed class."""
+    to_name: Classes = field(default=Classes([]))
+
+    def set_classes(
+        self, labels: list[Any], *, are_fixed: bool = False, pooled: list[Any] | None = None
+    ) -> None:
+        """The counts at a threshold leave it to their curve, which knows what it pooled."""
+        if not (self.scores and labels == self.to_name.labels):
+            self.to_name = Classes(labels, are_fixed, pooled)
 
     def wanted(self, state: Gated, usual: Sequence[str]) -> Sequence[str]:
         if self.metrics is None:
@@ -128,6 +139,10 @@ class Gathering(Report):
         top = top_confusions(MOST_MISTAKES)
         mistakes = zip(top["true"], top["predicted"], top["count"].tolist(), strict=True)
         self.mistakes = [Mistake(*mistake) for mistake in mistakes]
+
+    def add_thresholds(self, curve: Thresholded) -> None:
+        if not self.is_glance and self.scores and self.scores.positives and self.scores.negatives:
+            self.thresholds = best_thresholds(curve)
 
     def add_traces(self, curve: traces.Traced, kinds: Sequence[str]) -> None:
         """Stops at the first that cannot be drawn."""

@@ -4,6 +4,7 @@ from .._markup import for_notebook, table, tag
 from . import layout, wording
 from .gather import Reported, gather
 from .model import defined
+from .section import Section
 
 DIGITS = 4
 MOST_CLASSES = 10
@@ -29,10 +30,10 @@ def notebook_table(state: Reported) -> str:
     figures = [wording.figure(found.value, DIGITS) for found in report.figures.values()]
     total = report.classes.total
     notes = [f"report() lists more of the {total:,}."] if total > MOST_CLASSES else []
-    classes = [section._replace(notes=notes) for section in layout.classes(report.classes, DIGITS)]
+    classes = [section._replace(notes=notes) for section in layout.classes(report, DIGITS)]
     parts = [tag("p", _description(state))]
-    headline = layout.Section("", list(report.figures), [figures], 0)
-    for section in [headline, *(layout.matrix(report.matrix) or classes)]:
+    headline = Section("", list(report.figures), [figures], 0)
+    for section in [headline, *(layout.matrix(report) or classes)]:
         parts += [tag("p", tag("b", section.title))] if section.title else []
         parts += [
             table(section.header, section.rows, section.text_columns),

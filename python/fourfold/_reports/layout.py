@@ -1,30 +1,33 @@
 """A report as sentences and tables of plain text, which the formats for people then dress."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
 from decimal import ROUND_UP, Context
-from typing import Any, NamedTuple
+from typing import Any
 
-from .._inference.gates import Gate
+from .._core import Metric
 from .._inference.intervals import CONFIDENCE
 from .._text import NO_ANSWER, name
-from . import wording
-from .model import Figure, Listing, Matrix, Report, defined, is_metric, with_ends, worst_is_lowest
+from . import thresholds, wording
+from .gate_tables import gate_tables
+from .model import (
+    Figure,
+    Listing,
+    Matrix,
+    Report,
+    is_metric,
+    leading_metric,
+    with_ends,
+    worst_is_lowest,
+)
+from .section import Section
 from .wording import figure, quantity
 
 TITLE = "Classifier report"
 INTERVAL = f"{CONFIDENCE:.0%} interval"
 CORNER = "true \\ predicted"
 
-
-class Section(NamedTuple):
-    """A table whose first `text_columns` columns hold words, and the others numbers."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1
-    notes: Sequence[str] = ()
+_HEADINGS = {"support": "Actual", "tp": "Found", "fp": "False alarms", "fn": "Missed"}
+_HEADINGS |= {"tn": "Rightly left"}
 
 
 def overview(report: Report) -> list[str]:
@@ -36,12 +39,13 @@ def overview(report: Report) -> list[str]:
         count = wording.class_count(report.classes.total, report.multilabel)
         facts.append(count if report.labels is None else f"averages over {count}")
     if report.pos_label is not None:
-        facts.append(f"positive class {name(report.pos_label)}")
+        facts.append(f"positive class {report.names[report.pos_label]}")
     if report.by:
         facts.append(
             f"{wording.counted(report.groups.total, 'group')} {wording.grouping(report.by)}"
         )
-    sentences = [", ".join(facts)]
+    sentences = [f"Source: {report.source}"] if report.source else []
+    sentences.append(", ".join(facts))
     if (scores := report.scores) is None:
         return sentences
     if not report.classes.total:
@@ -55,13 +59,22 @@ def overview(report: Report) -> list[str]:
 
 def sections(report: Report, digits: int) -> list[Section]:
     return [
-        metrics(report.figures, digits)._replace(notes=metric_notes(report)),
-        *matrix(report.matrix),
-        *mistakes(report),
-        *classes(report.classes, digits),
-        *groups(report, digits),
         *gates(report, digits),
+        metrics(report.figures, digits)._replace(notes=metric_notes(report)),
+        *matrix(report),
+        *mistakes(report),
+        *classes(report, digits),
+        *best_thresholds(report, digits),
+        *groups(report, digits),
     ]
+
+
+def gates(report: Report, digits: int) -> list[Section]:
+    return gate_tables(report.gates, report.by, report.limit, digits)
+
+
+def heading(column: str) -> str:
+    return Metric(column).title if is_metric(column) else _HEADINGS.get(column, column.capitalize())
 
 
 def interval(found: Figure, digits: int) -> str:
@@ -84,7 +97,8 @@ def metric_notes(report: Report) -> list[str]:
     for metric, found in report.figures.items():
         if found.value is not None and found.reason:
             by_reason[found.reason].append(metric)
-    notes = [f"No interval for {', '.join(metrics)}: {why}" for why, metrics in by_reason.items()]
+    notes = _allowance(report) if any(found.method for found in report.figures.values()) else []
+    notes += [f"No interval for {', '.join(metrics)}: {why}" for why, metrics in by_reason.items()]
     scores = report.scores
     notes += report.notes
     if scores and scores.score_digits and scores.auc_error_bound is not None:
@@ -95,12 +109,22 @@ def metric_notes(report: Report) -> list[str]:
     return notes
 
 
+def _allowance(report: Report) -> list[str]:
+    if report.sampling == "clusters":
+        weights = " and for the weights" * report.weighted
+        return [f"The intervals allow for clusters of related rows{weights}."]
+    if report.sampling == "weights":
+        return ["The intervals allow for the weights, as those of a sample."]
+    return ["The intervals take a weight for that many independent rows."] * report.weighted
+
+
 def _rounded_up(bound: float) -> str:
     return f"{float(Context(prec=2, rounding=ROUND_UP).create_decimal(repr(bound))):g}"
 
 
-def matrix(cells: Matrix) -> list[Section]:
-    names = wording.short_names(cells.labels)
+def matrix(report: Report) -> list[Section]:
+    cells = report.matrix
+    names = wording.short_names([report.names[label] for label in cells.labels])
     amounts = with_unanswered(cells)
     rows = [[true, *map(quantity, row)] for true, row in zip(names, amounts, strict=True)]
     header = [CORNER, *names, *[NO_ANSWER] * any(cells.unanswered)]
@@ -115,19 +139,23 @@ def with_unanswered(cells: Matrix) -> list[list[float]]:
 
 
 def mistakes(report: Report) -> list[Section]:
-    rows = [[name(true), name(guess), quantity(count)] for true, guess, count in report.mistakes]
+    names = report.names
+    rows = [[names[true], names[guess], quantity(count)] for true, guess, count in report.mistakes]
     # The matrix of two classes says it all.
     if not rows or len(report.matrix.labels) in (1, 2):
         return []
-    return [Section("Top confusions", ["true", "predicted", "count"], rows, 2)]
+    header, headings = ["true", "predicted", "count"], ["True", "Predicted", "Count"]
+    return [Section("Top confusions", header, rows, 2, headings=headings)]
 
 
-def classes(listed: Listing, digits: int) -> list[Section]:
+def classes(report: Report, digits: int) -> list[Section]:
+    listed = report.classes
     if not listed.total:
         return []
-    names = [[name(label)] for label in listed.columns["label"]]
+    names = [[report.names[label]] for label in listed.columns["label"]]
     hidden = {"label", "tn"} | (set() if any(listed.columns["unanswered"]) else {"unanswered"})
-    return [_listed("Classes", listed, ["class"], names, hidden, digits)]
+    section = _listed("Classes", listed, ["class"], names, hidden, digits)
+    return [section._replace(headings=["Class", *section.headings[1:]])]
 
 
 def groups(report: Report, digits: int) -> list[Section]:
@@ -136,29 +164,31 @@ def groups(report: Report, digits: int) -> list[Section]:
         return []
     names = [list(map(name, key)) for key in listed.columns["key"]]
     hidden = {"key"} if report.dropped else {"key", "dropped"}
-    measured = [column for column in listed.columns if with_ends(column)[1] in listed.columns]
-    hidden |= {end for metric in measured for end in with_ends(metric)[1:]}
+    hidden |= {end for column in listed.columns for end in with_ends(column)[1:]}
     section = _listed("Groups", listed, list(map(name, report.by)), names, hidden, digits)
-    if measured:
-        # One interval fits a page: that of the metric which orders the groups, or else the first.
-        metric = listed.order if listed.order in measured else measured[0]
+    # One interval fits a page.
+    if metric := leading_metric(listed.columns, listed.order):
         ends = zip(*(listed.columns[end] for end in with_ends(metric)[1:]), strict=True)
         cells = [interval(Figure(None, low, high), digits) for low, high in ends]
         place = len(section.header) - section.header[::-1].index(metric)
         if any(cells):
-            for row, cell in zip([section.header, *section.rows], [INTERVAL, *cells], strict=True):
-                row.insert(place, cell)
+            section = section._replace(headings=(headings := list(section.headings)))
+            lines = [section.header, headings, *section.rows]
+            for line, cell in zip(lines, [INTERVAL, INTERVAL, *cells], strict=True):
+                line.insert(place, cell)
     return [section]
 
 
 def _listed(
     title: str,
     listed: Listing,
-    headings: list[str],
+    first: list[str],
     names: list[list[str]],
     hidden: set[str],
     digits: int,
 ) -> Section:
+    """`first` heads the columns of the `names`."""
+
     def cell(column: str, value: Any) -> str:
         return figure(value, digits) if is_metric(column) else quantity(value)
 
@@ -174,39 +204,23 @@ def _listed(
     notes = []
     if len(rows) < listed.total:
         notes = [f"Showing {len(rows):,} of {listed.total:,}. Raise the limit for more."]
-    return Section(title, [*headings, *shown], rows, len(headings), notes)
+    headings, weakest = [*first, *map(heading, shown)], listed.weakest and listed.weakest.place
+    return Section(title, [*first, *shown], rows, len(first), notes, headings, weakest)
 
 
-def gates(report: Report, digits: int) -> list[Section]:
-    """Every overall gate, and as many of the groups' gates of each status as the limit allows."""
-    if not report.gates:
-        return []
-    shown: dict[str, list[Gate]] = {"failed": [], "skipped": [], "passed": []}
-    of_groups: Counter[str] = Counter()
-    for gate in report.gates:
-        of_groups[gate.status] += gate.group is not None
-        if gate.group is None or report.limit is None or of_groups[gate.status] <= report.limit:
-            shown[gate.status].append(gate)
+def best_thresholds(report: Report, digits: int) -> list[Section]:
     rows = [
         [
-            gate.status,
-            name(gate.requirement),
-            "all rows" if gate.group is None else wording.group_name(report.by, gate.group),
-            figure(defined(gate.value), digits),
+            choice.goal.words,
+            "none" if choice.short is None else str(choice.short),
+            *(figure(value, digits) for value in choice.figures),
         ]
-        for alike in shown.values()
-        for gate in alike
+        for choice in report.thresholds
     ]
-    totals = Counter[str](gate.status for gate in report.gates)
-    verdict = ", ".join(f"{totals[status]:,} {status}" for status in shown if totals[status])
+    header = ["goal", "threshold", *thresholds.METRICS]
+    headings = ["Goal", "Threshold", *map(heading, thresholds.METRICS)]
     notes = [
-        f"Showing {len(alike):,} of the {totals[status]:,} {status}. Raise the limit for more."
-        for status, alike in shown.items()
-        if len(alike) < totals[status]
+        "Scores from the threshold up are flagged. Each is the best on these rows, and may do "
+        "worse on new ones."
     ]
-    reasons = (gate for gate in shown["failed"] if gate.reason)
-    notes += dict.fromkeys(
-        f"{name(gate.requirement)} fails where {gate.reason}." for gate in reasons
-    )
-    header = ["status", "requirement", "on", "value"]
-    return [Section(f"Gates: {verdict}", header, rows, 3, notes)]
+    return [Section("Best thresholds", header, rows, 1, notes, headings)] if rows else []

@@ -1,13 +1,24 @@
-"""Which classes and groups a report lists, and in what order."""
+"""Which classes and groups a report lists, in what order, and which is the weakest."""
 
 from typing import Any
 
 import numpy as np
 
 from .._types import Array, Table
-from .model import CLASS_COLUMNS, GROUP_COLUMNS, Listing, worst_is_lowest
+from .model import (
+    CLASS_COLUMNS,
+    GROUP_COLUMNS,
+    Listing,
+    Weakest,
+    is_metric,
+    leading_metric,
+    worst_is_lowest,
+)
 
 SORTS = tuple(dict.fromkeys(CLASS_COLUMNS + GROUP_COLUMNS))
+
+TELLING_ROWS = 30
+"""Among many groups, some smaller one is the worst by chance alone."""
 
 # One `sort` serves the classes and the groups, which name some columns differently.
 _ALIKE = [("label", "key"), ("support", "rows"), ("f1", "f1_macro")]
@@ -53,7 +64,36 @@ def listing(
 ) -> Listing:
     """The rows of a table to list. The values of any `keys` are joined in the column "key"."""
     places, order = _arrange(table, sort, limit, most_telling)
-    columns = {name: _pick(column, places) for name, column in table.items()}
+
+    def columns_at(places: Array) -> dict[str, list[Any]]:
+        columns = {name: _pick(column, places) for name, column in table.items()}
+        if not keys:
+            return columns
+        return {"key": list(zip(*(_pick(key, places) for key in keys), strict=True))} | columns
+
+    weakest = None
     if keys:
-        columns = {"key": list(zip(*(_pick(key, places) for key in keys), strict=True))} | columns
-    return Listing(columns, len(table[most_telling]), order)
+        metric, sizes, enough = leading_metric(table, order), table["rows"], TELLING_ROWS
+    else:
+        metric, sizes, enough = order if order and is_metric(order) else "f1", table["support"], 0
+    if metric and (found := _worst(metric, table[metric], sizes, enough)):
+        at, least_rows = found
+        record = {name: own for name, [own] in columns_at(np.array([at])).items()}
+        place = next(iter(np.flatnonzero(places == at).tolist()), None)
+        weakest = Weakest(metric, record, place, least_rows)
+    return Listing(columns_at(places), len(table[most_telling]), order, weakest)
+
+
+def _worst(metric: str, values: Array, sizes: Array, enough: int) -> tuple[int, int] | None:
+    """The place of the worst value, and `enough` if that left out a worse one, or else 0.
+
+    Of equally bad ones, the largest matters most. Where all are equal, none is the worst.
+    """
+    merits = values if worst_is_lowest(metric) else -values
+    scored = np.flatnonzero(np.isfinite(merits) & (sizes > 0))
+    large = scored[sizes[scored] >= enough]
+    rivals = large if len(large) > 1 else scored
+    if len(rivals) < 2 or (lowest := merits[rivals].min()) == merits[rivals].max():
+        return None
+    tied = rivals[merits[rivals] == lowest]
+    return int(tied[sizes[tied].argmax()]), enough if merits[scored].min() < lowest else 0

@@ -1,12 +1,14 @@
 """What a report holds. Values are built-in ones, and a figure that is undefined is None."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._core import Metric
 from .._inference.gates import Gate
+from .names import Names
+from .thresholds import Choice
 from .traces import Trace
 
 POSITIVE_METRICS = ("precision", "recall", "f1")
@@ -44,6 +46,12 @@ GROUP_COLUMNS = (
 def with_ends(metric: str) -> tuple[str, str, str]:
     """The columns of a metric of the groups, and of its interval."""
     return metric, f"{metric}_low", f"{metric}_high"
+
+
+def leading_metric(columns: Collection[str], order: str | None) -> str | None:
+    """Of the groups: the metric that orders them, or else the first."""
+    measured = [column for column in columns if with_ends(column)[1] in columns]
+    return order if order in measured else next(iter(measured), None)
 
 
 def is_metric(column: str) -> bool:
@@ -90,12 +98,24 @@ class Mistake(NamedTuple):
     amount: float
 
 
+class Weakest(NamedTuple):
+    """The class or group with the worst value of a metric."""
+
+    metric: str
+    record: dict[str, Any]
+    place: int | None
+    """Among those that are listed."""
+    least_rows: int = 0
+    """What it took to be considered, if smaller groups do worse still."""
+
+
 class Listing(NamedTuple):
     """The listed part of a table of `total` classes or groups, and the column it is sorted by."""
 
     columns: dict[str, list[Any]]
     total: int = 0
     order: str | None = None
+    weakest: Weakest | None = None
 
     def records(self) -> Iterator[dict[str, Any]]:
         rows = zip(*self.columns.values(), strict=True)
@@ -122,6 +142,11 @@ class Report:
     labels: list[Any] | None = None
     """The classes that are listed and averaged over, if not all."""
     limit: int | None = None
+    title: str | None = None
+    source: str | None = None
+    names: Names = field(default_factory=Names)
+    sampling: str = "rows"
+    """How the rows were drawn, as the native counts name it."""
     gates: Sequence[Gate] = ()
     unanswered: float = 0
     multilabel: bool = False
@@ -134,6 +159,7 @@ class Report:
     mistakes: Sequence[Mistake] = ()
     classes: Listing = field(default=Listing({}))
     groups: Listing = field(default=Listing({}))
+    thresholds: Sequence[Choice] = ()
     traces: Sequence[Trace] = ()
 
 

@@ -12,9 +12,8 @@ def group_name(by: Sequence[str], key: Sequence[Any]) -> str:
     return ", ".join(f"{name(column)}={name(part)}" for column, part in zip(by, key, strict=False))
 
 
-def short_names(labels: Sequence[Any]) -> list[str]:
+def short_names(names: list[str]) -> list[str]:
     """Names for the edges of a matrix. They are cut short only if they still differ then."""
-    names = list(map(name, labels))
     short = [shortened(whole, _WIDEST_EDGE) for whole in names]
     return short if len(set(short)) == len(short) else names
 
