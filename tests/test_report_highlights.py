@@ -88,6 +88,13 @@ def test_failed_gates_lead_and_the_others_are_out_of_the_way():
         assert "k=a" not in unfolded and "k=tiny" not in unfolded and "failed" in unfolded
 
 
+def test_a_gate_names_its_model_and_counts_rows_whole():
+    paired = ff.Paired([0, 1], {"old": [0, 1], "new": [0, 0], "large": [0, 1]})
+    text = paired.report(gates=["accuracy>=0.9", "rows>=1"])
+    assert re.search(r"failed +accuracy>=0.9 +new: all rows +0.5000\n", text)
+    assert re.search(r"passed +rows>=1 .* 2\n", text)
+
+
 def test_a_failed_value_is_not_rounded_to_its_bound():
     state = ff.Confusion([1, 1], [1, 0], sample_weight=[89_999, 10_001])
     assert re.search(r"failed .* 0\.89999\n", state.report(gates="accuracy>=0.9"))

@@ -56,6 +56,8 @@ def gate_tables(
 
 def _row(gate: Gate, by: Sequence[str], digits: int) -> list[str]:
     on = "all rows" if gate.group is None else wording.group_name(by, gate.group)
+    if gate.model is not None:
+        on = f"{name(gate.model)}: {on}"
     return [gate.status, name(gate.requirement), on, _value(gate, digits)]
 
 
