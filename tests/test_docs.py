@@ -16,6 +16,7 @@ TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
 REFERENCE = TEXT[ROOT / "docs/reference.md"]
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(page, tmp_path):
     with following(page, tmp_path):
@@ -44,10 +45,19 @@ def test_a_wrong_example_is_caught(text, complaint, tmp_path):
         pass
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def leads_somewhere(link, page):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+    return anchor in (re.sub(r"[^\w -]", "", own).lower().replace(" ", "-") for own in headings)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", TEXT[page])
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https:)([^)]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not leads_somewhere(link, page)] == []
 
 
 def members_of(kind):
