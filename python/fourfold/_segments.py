@@ -16,7 +16,7 @@ from ._inference.intervals import CONFIDENCE, Interval, check_averaged
 from ._inference.label_comparisons import positive_class
 from ._inference.paired_test import Settings
 from ._inference.segments.grid import Grid, Segment
-from ._inference.segments.weakest import Figure, weakest
+from ._inference.segments.weakest import Figure, Finding, weakest
 from ._messages import Message, Option
 from ._paired import Paired
 from ._scanning.reading import Reading
@@ -218,29 +218,29 @@ class Segments(SegmentCounts):
         states_for(metric, [self], f"The metric {metric}")
         check_averaged(labels, metric)
         fixed = self._for_class(pos_label).__copy__()
-        found, segments = [], []
-        if fixed.rows:
-            grid, settings = fixed._grid(), Settings(metric, CONFIDENCE, labels=labels)
-            positive = positive_class(fixed.labels, fixed.pos_label, settings)
-            # Each segment has the classes of all rows, so that a metric means the same in all.
-            whole = fixed._as_paired(fixed._counts)._for_groups()
-            whole = whole._for_class(positive if _core.Metric(metric).is_of_one_class else None)
-            bounds = int(min_rows), int(limit)
-            found = weakest(
-                fixed._counts,
-                grid,
-                positive,
-                settings,
-                bounds,
-                lambda it: _figure(whole, it, settings),
-            )
-            segments = [fixed._named(own.segment, grid) for own in found]
+        segments, found, _ = fixed._weakest(metric, labels, (int(min_rows), int(limit)))
         figures = [(*own.own.models, *own.own[:3], own.rest.value, own.p_value) for own in found]
         names = ["value", "baseline", "change"] if fixed._has_baseline else ["value"]
         names += ["low", "high", "rest", "p_value"]
         columns = dict(zip(names, np.reshape(figures, (-1, len(names))).T.copy(), strict=True))
         rows = np.array([own.rows for own in found], np.int64)
         return Columns({"segment": segments, "rows": rows} | columns)
+
+    def _weakest(
+        self, metric: str, labels: Data, bounds: tuple[int, int]
+    ) -> tuple[list[dict[str, Any]], list[Finding], int]:
+        """The weak segments by name, their figures, and how many were tried."""
+        if not self.rows:
+            return [], [], 0
+        grid, settings = self._grid(), Settings(metric, CONFIDENCE, labels=labels)
+        positive = positive_class(self.labels, self.pos_label, settings)
+        # Each segment has the classes of all rows, so that a metric means the same in all.
+        whole = self._as_paired(self._counts)._for_groups()
+        whole = whole._for_class(positive if _core.Metric(metric).is_of_one_class else None)
+        found, tries = weakest(
+            self._counts, grid, positive, settings, bounds, lambda it: _figure(whole, it, settings)
+        )
+        return [self._named(own.segment, grid) for own in found], found, tries
 
     def _named(self, segment: Segment, grid: Grid) -> dict[str, Any]:
         bins, named = self._options["bins"], {}

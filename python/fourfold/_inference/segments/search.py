@@ -48,10 +48,10 @@ class _Listed(NamedTuple):
 
 def weak_segments(
     evidence: Evidence, rows: Array, min_rows: int, limit: int, confirm: Confirm
-) -> list[Weak]:
-    """The strongest first. `rows` has those of each group."""
+) -> tuple[list[Weak], int]:
+    """The strongest first, and how many were tried. `rows` has those of each group."""
     if evidence.is_blank:
-        return []
+        return [], 0
     candidates = Candidates(evidence, rows, min_rows)
     bar = statistics.normal_quantile(1 - LEVEL / max(candidates.tries, 1))
     search = _Search(evidence, bar, confirm)
@@ -62,7 +62,7 @@ def weak_segments(
     return [
         Weak(own.joined, candidates.tries * math.erfc(own.score / math.sqrt(2)))
         for own in sorted(search.listed, key=lambda own: -own.merit)
-    ]
+    ], candidates.tries
 
 
 class _Field:

@@ -47,8 +47,9 @@ def weakest(
     settings: Settings,
     bounds: tuple[int, int],
     measure: Callable[[Array], Figure],
-) -> list[Finding]:
-    """`bounds` are `min_rows` and `limit`, and `measure` gives the figure of some groups."""
+) -> tuple[list[Finding], int]:
+    """With how many segments were tried. `bounds` are `min_rows` and `limit`, and `measure` gives
+    the figure of some groups."""
     direction = 1 if _core.Metric(settings.metric).higher_is_better else -1
     rows, has_baseline = counts.group_rows(), len(counts.models()[0]) > 1
     evidence = _evidence(counts, grid, positive, settings, direction)
@@ -68,10 +69,11 @@ def weakest(
             return math.inf
         return gap / error * statistics.normal_quantile(CONFIDENCE)
 
+    found, tries = weak_segments(evidence, rows, *bounds, confirm)
     return [
         Finding(segment, int(rows[grid.within(segment)].sum()), own(segment), rest(segment), p)
-        for segment, p in weak_segments(evidence, rows, *bounds, confirm)
-    ]
+        for segment, p in found
+    ], tries
 
 
 def _reach(figure: Figure, direction: int) -> float:
