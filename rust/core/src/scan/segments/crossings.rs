@@ -9,8 +9,8 @@ const MOST_VALUES: usize = 10_000;
 const MOST_SEGMENTS: u128 = 1_000_000;
 /// Any run of neighbouring ranges is a segment too. Those are searched, and not stored.
 const MOST_WITH_JOINED_RANGES: u128 = 10_000_000;
-/// Half of a small second-level cache.
-const CELLS_IN_CACHE: usize = 1 << 16;
+/// They fill a small second-level cache.
+const CELLS_IN_CACHE: usize = 1 << 17;
 
 /// A bit for each feature.
 type Set = u128;
@@ -130,7 +130,7 @@ mod tests {
     fn a_few_tables_cover_every_set() {
         let crossings = Crossings::new(8, 2).unwrap();
         assert_eq!(crossings.sets.len(), 1 + 8 + 28);
-        for (outcomes, most_tables) in [(6, 7), (50, 13), (1000, 28)] {
+        for (outcomes, most_tables) in [(6, 7), (102, 13), (1000, 28)] {
             let cover = crossings.cover(&[10; 8], outcomes, 1 << 30);
             assert!(cover.len() <= most_tables, "{cover:?}");
             let holds = |set: &[usize], table: &[usize]| set.iter().all(|own| table.contains(own));

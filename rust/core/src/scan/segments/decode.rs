@@ -20,8 +20,7 @@ pub(super) fn joint<C: Cell>(
 ) -> Result<Joint> {
     let (sorted, ranks): (Vec<_>, Vec<_>) = features.iter().map(|own| ranked(&own.values)).unzip();
     let sizes: Vec<_> = sorted.iter().map(Vec::len).collect();
-    let entries = tables.iter().map(Table::entries).collect::<Result<Vec<_>>>()?;
-    let threads = threads.for_work(64 * entries.iter().map(Vec::len).sum::<usize>());
+    let entries = threads.map(tables.iter(), Table::entries)?;
     let of_sets = threads.map(
         crossings.with_keys(features.len()).collect::<Vec<_>>().into_iter(),
         |set| {
@@ -47,10 +46,10 @@ pub(super) fn joint<C: Cell>(
     let (mut cells, mut amounts) = (Vec::with_capacity(occupied), Vec::with_capacity(occupied));
     for (number, (table, entries)) in (0..).zip(&of_sets) {
         interruption::check_after(64 * entries.len())?;
-        for (codes, first, run) in table.runs(entries) {
+        for run in table.runs(entries) {
             let (group, mut rows, mut dropped) = (groups.rows.len() as u32, 0, 0);
-            for &(index, cell) in run {
-                let outcome = (index - first) as usize;
+            for (outcome, cell) in run.cells() {
+                let outcome = outcome as usize;
                 if let Some(&[_, slot, truth, baseline, model]) = whole.cells.get(outcome) {
                     cells.push([group, slot, truth, baseline, model]);
                     amounts.push(cell.amount());
@@ -63,8 +62,8 @@ pub(super) fn joint<C: Cell>(
                 parts.push(Label::Int(number));
                 let start = parts.len();
                 parts.resize(start + features.len(), Label::Null);
-                for (&feature, code) in table.features.iter().zip(codes) {
-                    parts[start + feature] = sorted[feature][code].clone();
+                for (at, &feature) in table.features.iter().enumerate() {
+                    parts[start + feature] = sorted[feature][table.code(run.segment, at)].clone();
                 }
                 groups.rows.push(rows);
                 groups.dropped.push(dropped);

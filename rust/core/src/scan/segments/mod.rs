@@ -88,6 +88,7 @@ impl Job<'_> {
         let mut total: Option<Joint> = None;
         let mut set_aside = |tables: &[Table<C>], features: &[FeatureCodes<'_>]| {
             if !tables.is_empty() {
+                let threads = threads.for_work(16 * tables.len() * rows);
                 let part = decode::joint(tables, features, &self.crossings, self.whole, threads)?;
                 let sum = total.as_ref().map(|earlier| earlier.plus(&part)).transpose()?;
                 total = sum.or(Some(part));

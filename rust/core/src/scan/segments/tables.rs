@@ -79,66 +79,87 @@ impl<W: Weight> Cell for Weighted<W> {
 }
 
 enum Cells<C> {
+    /// One outcome after another. Most rows have one of a few, which then stay in the cache.
     Dense(Vec<C>),
+    /// By the index of an [`Entry`].
     Sparse(HashMap<u64, C>),
 }
 
-/// A cell's index has the code of the first feature as its leading digit, and the outcome last.
+/// An occupied cell, after its index: its segment times the number of outcomes, plus its outcome.
+pub(super) type Entry<C> = (u64, C);
+
+/// A segment's number has a digit for each feature, of which the first leads.
 pub(super) struct Table<C> {
     /// Rising.
     pub features: Vec<usize>,
-    sizes: Vec<u64>,
+    /// The number of each one's values, and how far one step in them moves the segment.
+    digits: Vec<[u32; 2]>,
+    segments: u64,
     outcomes: u64,
     cells: Cells<C>,
 }
 
+/// The entries of one segment.
+pub(super) struct Run<'e, C> {
+    pub segment: u32,
+    first: u64,
+    entries: &'e [Entry<C>],
+}
+
+impl<C: Cell> Run<'_, C> {
+    /// Each with its outcome.
+    pub fn cells(&self) -> impl Iterator<Item = (u64, C)> {
+        self.entries.iter().map(|&(index, cell)| (index - self.first, cell))
+    }
+}
+
 impl<C: Cell> Table<C> {
-    /// `sizes` has the number of values of every feature.
+    /// `sizes` has the number of values of every feature. The limits keep segments within 32 bits.
     pub fn new(
         features: Vec<usize>,
         sizes: &[usize],
         outcomes: usize,
         most_dense: usize,
     ) -> Result<Self> {
-        let len = features.iter().fold(outcomes, |all, &feature| all * sizes[feature]);
-        let cells = if len <= most_dense {
-            Cells::Dense(memory::blank_table(len, PURPOSE)?)
+        let from = |at: usize| features[at..].iter().map(|&own| sizes[own]).product::<usize>();
+        let digits =
+            (0..features.len()).map(|at| [sizes[features[at]] as u32, from(at + 1) as u32]);
+        let (digits, segments) = (digits.collect(), from(0));
+        let cells = if segments * outcomes <= most_dense {
+            Cells::Dense(memory::blank_table(segments * outcomes, PURPOSE)?)
         } else {
             Cells::Sparse(HashMap::new())
         };
-        let sizes = features.iter().map(|&feature| sizes[feature] as u64).collect();
-        Ok(Self { features, sizes, outcomes: outcomes as u64, cells })
+        Ok(Self { features, digits, segments: segments as u64, outcomes: outcomes as u64, cells })
     }
 
-    /// How far one step in each feature moves the index.
-    fn strides(&self) -> Vec<u64> {
-        let later = |at: usize| self.sizes[at + 1..].iter().product::<u64>();
-        (0..self.sizes.len()).map(|at| self.outcomes * later(at)).collect()
+    /// The code that a segment has for the feature at this place.
+    pub fn code(&self, segment: u32, at: usize) -> usize {
+        let [size, stride] = self.digits[at];
+        (segment / stride % size) as usize
     }
 
     /// Counts the stretch of rows that was read last.
     pub fn add(&mut self, features: &[FeatureCodes<'_>], outcomes: &Outcomes<'_, C>) -> Result<()> {
-        let codes = self.features.iter().map(|&feature| &features[feature].codes[..]);
-        let columns: Vec<_> = codes.zip(self.strides()).collect();
-        let mut indices = [0; BLOCK];
+        let (mut places, mut columns) = ([0; BLOCK], Vec::new());
         for rows in blocks(0..outcomes.codes.len(), BLOCK) {
             interruption::check_after(32 * rows.len())?;
             let weights = outcomes.weights.weights.get(rows.clone()).unwrap_or_default();
+            let (places, own) = (&mut places[..rows.len()], &outcomes.codes[rows.clone()]);
+            let codes = self.features.iter().map(|&at| &features[at].codes[rows.clone()]);
+            columns.clear();
+            columns.extend(codes.zip(self.digits.iter().map(|digit| digit[1])));
             match &mut self.cells {
                 Cells::Dense(cells) => {
-                    let indices = &mut indices[..rows.len()];
-                    indices.copy_from_slice(&outcomes.codes[rows.clone()]);
-                    for (codes, stride) in &columns {
-                        vectorized!(_ => add_steps(indices, &codes[rows.clone()], *stride as u32));
-                    }
-                    count(cells, indices, weights);
+                    vectorized!(_ => locate(places, own, self.segments as u32, &columns));
+                    count(cells, places, weights);
                 }
                 Cells::Sparse(cells) => {
                     memory::reserve(cells, rows.len(), PURPOSE)?;
-                    for (at, row) in rows.enumerate() {
-                        let steps = columns.iter().map(|(codes, by)| u64::from(codes[row]) * by);
-                        let index = steps.sum::<u64>() + u64::from(outcomes.codes[row]);
-                        cells.entry(index).or_default().add(C::of_row(weights, at));
+                    vectorized!(_ => locate(places, own, 0, &columns));
+                    for (row, (&segment, &outcome)) in places.iter().zip(own).enumerate() {
+                        let index = u64::from(segment) * self.outcomes + u64::from(outcome);
+                        cells.entry(index).or_default().add(C::of_row(weights, row));
                     }
                 }
             }
@@ -146,13 +167,17 @@ impl<C: Cell> Table<C> {
         Ok(())
     }
 
-    /// The occupied cells with their indices, in order.
-    pub fn entries(&self) -> Result<Vec<(u64, C)>> {
+    /// In order.
+    pub fn entries(&self) -> Result<Vec<Entry<C>>> {
         match &self.cells {
             Cells::Dense(cells) => {
-                let occupied = (0..).zip(cells.iter().copied()).filter(|own| own.1.rows() > 0);
-                let mut entries = memory::with_capacity(occupied.clone().count(), PURPOSE)?;
-                entries.extend(occupied);
+                let occupied = cells.iter().filter(|cell| cell.rows() > 0).count();
+                let mut entries = memory::with_capacity(occupied, PURPOSE)?;
+                for segment in 0..self.segments {
+                    let own = cells[segment as usize..].iter().step_by(self.segments as usize);
+                    let own = (segment * self.outcomes..).zip(own.copied());
+                    entries.extend(own.filter(|entry| entry.1.rows() > 0));
+                }
                 Ok(entries)
             }
             Cells::Sparse(cells) => {
@@ -168,56 +193,83 @@ impl<C: Cell> Table<C> {
     pub fn sum_down(
         &mut self,
         from: &Self,
-        entries: &[(u64, C)],
+        entries: &[Entry<C>],
         recoded: &[Vec<u32>],
     ) -> Result<()> {
         interruption::check_after(32 * entries.len())?;
-        let strides = self.strides();
-        if let Cells::Sparse(cells) = &mut self.cells {
-            memory::reserve(cells, entries.len(), PURPOSE)?;
-        }
-        for (codes, first, run) in from.runs(entries) {
-            let own = from.features.iter().zip(codes).filter_map(|(feature, code)| {
-                let at = self.features.iter().position(|own| own == feature)?;
-                Some(u64::from(recoded[*feature][code]) * strides[at])
-            });
-            let shift = own.sum::<u64>().wrapping_sub(first);
-            for &(index, cell) in run {
-                match &mut self.cells {
-                    Cells::Dense(cells) => cells[index.wrapping_add(shift) as usize].add(cell),
-                    Cells::Sparse(all) => {
-                        all.entry(index.wrapping_add(shift)).or_default().add(cell)
-                    }
+        let place = |feature: &usize| from.features.partition_point(|own| own < feature);
+        let digits = self.features.iter().zip(&self.digits);
+        let digits: Vec<_> = digits.map(|(own, it)| (place(own), &recoded[*own], it[1])).collect();
+        for run in from.runs(entries) {
+            let steps = digits.iter().map(|&(at, new, by)| new[from.code(run.segment, at)] * by);
+            let segment = u64::from(steps.sum::<u32>());
+            match &mut self.cells {
+                Cells::Dense(cells) => run.cells().for_each(|(outcome, cell)| {
+                    cells[(outcome * self.segments + segment) as usize].add(cell);
+                }),
+                Cells::Sparse(cells) => {
+                    memory::reserve(cells, run.entries.len(), PURPOSE)?;
+                    run.cells().for_each(|(outcome, cell)| {
+                        cells.entry(segment * self.outcomes + outcome).or_default().add(cell);
+                    });
                 }
             }
         }
         Ok(())
     }
 
-    /// Cuts its `entries` by segment. Each has the features' codes, and the index of outcome zero.
-    pub fn runs<'e>(
-        &self,
-        mut entries: &'e [(u64, C)],
-    ) -> impl Iterator<Item = (impl Iterator<Item = usize>, u64, &'e [(u64, C)])> {
+    /// Cuts its `entries` by segment.
+    pub fn runs<'e>(&self, mut entries: &'e [Entry<C>]) -> impl Iterator<Item = Run<'e, C>> {
         std::iter::from_fn(move || {
             let segment = entries.first()?.0 / self.outcomes;
             let first = segment * self.outcomes;
             let len = entries.iter().take_while(|own| own.0 < first + self.outcomes).count();
-            let later = |at: usize| self.sizes[at + 1..].iter().product::<u64>();
-            let code = move |at: usize| (segment / later(at) % self.sizes[at]) as usize;
-            Some(((0..self.sizes.len()).map(code), first, entries.split_off(..len)?))
+            Some(Run { segment: segment as u32, first, entries: entries.split_off(..len)? })
         })
     }
 }
 
+/// The codes of a feature, and their stride.
+type Digit<'c> = (&'c [u16], u32);
+
+/// Writes each row's segment, plus its outcome times `plane`. Up to four features take one pass.
 #[inline(always)]
-fn add_steps(indices: &mut [u32], codes: &[u16], stride: u32) {
-    indices.iter_mut().zip(codes).for_each(|(index, &code)| *index += u32::from(code) * stride);
+fn locate(places: &mut [u32], outcomes: &[u32], plane: u32, digits: &[Digit<'_>]) {
+    #[inline(always)]
+    fn fused<const N: usize>(
+        places: &mut [u32],
+        outcomes: &[u32],
+        plane: u32,
+        all: [Digit<'_>; N],
+    ) {
+        let (len, outcomes) = (places.len(), &outcomes[..places.len()]);
+        let all = all.map(|(codes, stride)| (&codes[..len], stride));
+        for row in 0..len {
+            let steps = all.iter().map(|(codes, stride)| u32::from(codes[row]) * stride);
+            places[row] = outcomes[row] * plane + steps.sum::<u32>();
+        }
+    }
+    match *digits {
+        [] => fused(places, outcomes, plane, []),
+        [a] => fused(places, outcomes, plane, [a]),
+        [a, b] => fused(places, outcomes, plane, [a, b]),
+        [a, b, c] => fused(places, outcomes, plane, [a, b, c]),
+        [a, b, c, d, ..] => fused(places, outcomes, plane, [a, b, c, d]),
+    }
+    for (codes, stride) in digits.iter().skip(4) {
+        places.iter_mut().zip(*codes).for_each(|(place, &code)| *place += u32::from(code) * stride);
+    }
 }
 
+/// Eight rows a turn take a third less time than one.
 #[inline(never)]
-fn count<C: Cell>(cells: &mut [C], indices: &[u32], weights: &[C::Amount]) {
-    for (row, &index) in indices.iter().enumerate() {
-        cells[index as usize].add(C::of_row(weights, row));
-    }
+fn count<C: Cell>(cells: &mut [C], places: &[u32], weights: &[C::Amount]) {
+    let (groups, rest) = places.as_chunks::<8>();
+    let mut add = |first: usize, places: &[u32]| {
+        for (at, &place) in places.iter().enumerate() {
+            cells[place as usize].add(C::of_row(weights, first + at));
+        }
+    };
+    groups.iter().enumerate().for_each(|(group, places)| add(8 * group, places));
+    add(8 * groups.len(), rest);
 }
