@@ -266,11 +266,15 @@ class Segments(SegmentCounts):
         facts += ["against a baseline"] * self._has_baseline
         return f"<Segments: {', '.join(facts)}>"
 
-    def _summary(self) -> tuple[str, str]:
-        return self.overall._summary()
+    def _repr_html_(self) -> None:  # type: ignore[override]
+        """A notebook shows the plain line, since the table to look at is that of `weakest`."""
+
+    def _reported(self) -> list[Any]:
+        fixed = self.__copy__()
+        return [fixed.overall, fixed]
 
     def _describe(self, report: Gathering) -> None:
-        self.overall._describe(report)
+        """The counts that lead the report describe all rows."""
 
 
 def _figure(whole: Paired, groups: Array, settings: Settings) -> Figure:

@@ -271,7 +271,7 @@ class State:
             gates = fixed.check(*texts, labels=labels) if texts else Verdict(())
         shown: dict[str, Any] = {"metrics": metrics, "labels": labels, "sort": sort, "limit": limit}
         shown |= {"digits": digits, "title": title, "source": source, "names": names}
-        return render([fixed], format, **shown, gates=gates.gates)
+        return render(fixed._reported(), format, **shown, gates=gates.gates)
 
     def check(
         self, *gates: str, each: Iterable[str] = (), min_rows: int = 0, labels: Data = None
@@ -298,6 +298,10 @@ class State:
 
     def _answers(self, metric: _core.Metric) -> bool:
         raise NotImplementedError
+
+    def _reported(self) -> list[Any]:
+        """The counts that its report is on, with the leading ones first."""
+        return [self]
 
     def _describe(self, report: Gathering) -> None:
         """Adds what these counts have to say to a report."""

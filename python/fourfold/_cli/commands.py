@@ -12,6 +12,7 @@ from .._sources.paths import identity
 from .._sources.request import Request
 from .comparing import compare
 from .counts import Counts
+from .features import Features
 from .merging import Merging
 from .options import (
     ClassOptions,
@@ -79,6 +80,7 @@ def report(
         list[str] | None, Option(metavar="COL", help="A column to group by. Can repeat.")
     ] = None,
     *,
+    features: Features,
     class_options: ClassOptions,
     reporting: Reporting,
     reading: ReadingOptions,
@@ -93,6 +95,7 @@ def report(
       fourfold report preds.parquet --true label --scores 'p_*' --by country
       fourfold report preds/ --true label --pred new --baseline old \\
           --require 'f1_macro.change.low>=-0.01'
+      fourfold report preds/ --true label --pred new --feature age --feature device
       fourfold report preds.csv --true label --pred prediction --title Pets --names 0=cat,1=dog
       fourfold report preds.jsonl --pred answer --truth gold.csv --true label --on id
       fourfold report 'runs/*.parquet' --true label --pred prediction --by country \\
@@ -100,7 +103,8 @@ def report(
     """
     labels, numbers = {"y_true": true} | predictions.labels, predictions.numbers
     request = Request.of(labels, numbers, weight, by, cluster, **reading.keywords())
-    scan = FileScan(files, truth, on, request)
+    features.check(has_labels=predictions.pred is not None)
+    scan = FileScan(files, truth, on, request.with_features(features.feature))
     save, keeps_totals = reporting.save, not reporting.overwrite
     check_targets(reporting.output, save, [*(file.path for file in scan.files), *reporting.inputs])
     if save and keeps_totals:
@@ -111,6 +115,7 @@ def report(
         is_shared = class_options.missing == "drop"
         record = record.against(truth, scan.files_by_side[1], may_be_shared=is_shared)
     blanks, threshold = predictions.blanks(scan, class_options), predictions.threshold
+    blanks += features.blanks(scan, class_options)
     asked = predictions.blanks_of_the_model(scan, class_options)
     reporting.check(Counts(asked if threshold is None else [Confusion(), *asked]), bool(by))
     predictions.check_can_give(reporting.asked_metrics)
@@ -152,7 +157,7 @@ def merge(
         counts = merging.merged(files)
         if save and not reporting.overwrite and identity(save) not in map(identity, files):
             check_keeps_scans(save, counts.scans)
-        reporting.check(counts, has_groups=all(each.by or not each.rows for each in counts.states))
+        reporting.check(counts, has_groups=all(each.by or not each.rows for each in counts.gated))
         status = reporting.publish(counts, list(map(str, files)))
     raise Exit(status)
 

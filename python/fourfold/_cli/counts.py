@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._core import Metric
+from .._segments import Segments
 from .scan_records import ScanRecord
 
 
 class Counts(NamedTuple):
     states: Sequence[Any] = ()
-    """At most one of each kind, all of the same rows."""
+    """At most one of each kind, all of the same rows. Any `Segments` come last."""
     scans: Sequence[ScanRecord] = ()
     """Those that the rows came from, if the counts were saved or will be."""
     threshold: float | None = None
@@ -31,6 +32,11 @@ class Counts(NamedTuple):
     def of_labels(self) -> Any:
         """The state that counted predicted labels, or None."""
         return next((state for state in self.states if state._answers(Metric("f1_macro"))), None)
+
+    @property
+    def gated(self) -> list[Any]:
+        """The states that have figures and groups."""
+        return [state for state in self.states if not isinstance(state, Segments)]
 
     @property
     def is_empty(self) -> bool:

@@ -52,8 +52,8 @@ class Merging:
             return part
         if set(map(type, total.states)) != set(map(type, part.states)):
             raise ValueError(
-                "It was not saved with the same of --pred, --score, --threshold, --scores and "
-                "--baseline as the others."
+                "It was not saved with the same of --pred, --score, --threshold, --scores, "
+                "--baseline and --feature as the others."
             )
         if total.threshold != part.threshold:
             theirs, ours = (

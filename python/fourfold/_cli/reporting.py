@@ -88,7 +88,7 @@ class Reporting:
     def check(self, counts: Counts, has_groups: bool) -> None:
         """Refuses what such counts cannot answer. Blank ones will do, ahead of a scan."""
         checked_metrics(self.metric or (), counts.states)
-        check_answerable(counts.states, [*self._overall, *self._each])
+        check_answerable(counts.gated, [*self._overall, *self._each])
         if self._listed and counts.of_labels is None:
             raise without_labels("--labels")
         if self._each and not has_groups:
@@ -102,7 +102,7 @@ class Reporting:
             [own._replace(label=in_case(own.label, case)) for own in gated]
             for gated in (self._overall, self._each)
         )
-        gates = judge(counts.states, overall, each, self.min_rows, labels)
+        gates = judge(counts.gated, overall, each, self.min_rows, labels)
         format = self.format or format_of(self.output)
         report = render(
             counts.states,

@@ -13,11 +13,20 @@ from .._confusion import Confusion
 from .._curve import Curve
 from .._messages import prefixed
 from .._paired import Paired
+from .._segments import Segments
 from .counts import Counts
 from .output import is_device, write_file
 from .scan_records import ScanRecord
 
-_KINDS: dict[str, Any] = {kind.KIND: kind for kind in (Confusion, Curve, ClassScores, Paired)}
+_KINDS: dict[str, Any] = {
+    kind.KIND: kind for kind in (Confusion, Curve, ClassScores, Paired, Segments)
+}
+_TOGETHER = {
+    (Confusion.KIND, Curve.KIND),
+    (Confusion.KIND, Segments.KIND),
+    (Confusion.KIND, Curve.KIND, Segments.KIND),
+    (Paired.KIND, Segments.KIND),
+}
 _SIGNATURE = re.compile(rb'\A\s*\{.*"format":\s*"fourfold"|\A\x80.*fourfold\._saved', re.DOTALL)
 """Of JSON and of a pickle."""
 
@@ -36,8 +45,10 @@ def read_counts(path: Path) -> Counts:
     with prefixed(f"{path}: "):
         saved = {document["kind"]: document for document in documents}
         states = [_saved.restore(_KINDS[kind], saved[kind]) for kind in _KINDS if kind in saved]
+        states = states[0]._reported() if len(states) == 1 else states
         threshold = (documents[0].get("origin") or {}).get("threshold")
-        if threshold is not None and (type(threshold) not in (int, float) or len(states) != 2):
+        has_both = saved.keys() == {Confusion.KIND, Curve.KIND}
+        if threshold is not None and (type(threshold) not in (int, float) or not has_both):
             raise ValueError("The saved counts are damaged: their threshold cannot be read.")
     counts = Counts(states, threshold=threshold)
     return counts if counts.is_empty else counts._replace(scans=scans)
@@ -51,10 +62,10 @@ def read_documents(path: Path) -> tuple[list[Any], list[ScanRecord]]:
         documents = list(map(_saved.from_json, lines if b"}" in lines[0] else [data]))
         kinds = [str(_saved.kind_of(document)) for document in documents]
         is_one = len(kinds) == 1 and kinds[0] in _KINDS
-        if not is_one and sorted(kinds) != [Confusion.KIND, Curve.KIND]:
+        if not is_one and tuple(sorted(kinds)) not in _TOGETHER:
             raise ValueError(
                 "It should hold a Confusion, a Curve or one of each, a ClassScores or a Paired, "
-                f"not {kinds!r:.100}."
+                f"and any Segments of their labels, not {kinds!r:.100}."
             )
         origin = documents[0].get("origin")
         if documents[-1].get("origin") != origin:

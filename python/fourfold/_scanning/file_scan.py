@@ -13,7 +13,7 @@ from .._sources.pieces import has_text_labels
 from .._sources.request import Request
 from .._sources.sources import Sources
 from .label_types import changed_labels, typing_of
-from .scan import accumulator_for
+from .scan import accumulator_in
 from .slips import no_headings
 from .states import StateAccumulator
 
@@ -43,9 +43,10 @@ class FileScan:
         return self._sources.count(blank, options["missing"], no_headings(options, self.request))
 
     def count[S](self, blanks: Sequence[S], advance: Advance) -> list[S]:
-        several = _Several([accumulator_for(blank, self.request) for blank in blanks])
-        # The last is the strictest: no score can stand for a wrong answer.
-        parts = self._counted(several, several.parts[-1].options, advance).parts
+        several = _Several([accumulator_in(self._sources, blank) for blank in blanks])
+        # No score can stand for a wrong answer, so a curve is the strictest.
+        strictest = next((it for it in several.parts if it.kind.KIND == "Curve"), several.parts[0])
+        parts = self._counted(several, strictest.options, advance).parts
         states = [part.result() for part in parts]
         if any(own.rows or own.dropped for own in states) or any(f.is_typed for f in self.files):
             return states

@@ -18,21 +18,18 @@ from .slips import no_headings
 from .states import StateAccumulator
 
 
-def accumulator_for(blank: Any, request: Request) -> StateAccumulator:
+def accumulator_in(sources: Sources, blank: Any) -> StateAccumulator:
+    """For `Segments`, it reads the first rows, and may change the request of `sources`."""
+    request = sources.request
+    if blank.KIND == "Segments":
+        options = options_in_case(blank._options, request.case)
+        blank = settle_ranges(blank, sources, no_headings(options, request))
+        return SegmentsAccumulator(blank, sources.request)
     of_classes = RankedAccumulator if request.columns_of("ranked") else ScoresAccumulator
     paired = PairedScoresAccumulator if "baseline" in request.numbers else PairedLabelsAccumulator
     kinds: dict[str, type[StateAccumulator]]
     kinds = {"Confusion": ConfusionAccumulator, "Curve": CurveAccumulator, "Paired": paired}
     return kinds.get(blank.KIND, of_classes)(blank, request)
-
-
-def accumulator_in(sources: Sources, blank: Any) -> StateAccumulator:
-    """For `Segments`, it reads the first rows, and may change the request of `sources`."""
-    if blank.KIND != "Segments":
-        return accumulator_for(blank, sources.request)
-    options = options_in_case(blank._options, sources.request.case)
-    blank = settle_ranges(blank, sources, no_headings(options, sources.request))
-    return SegmentsAccumulator(blank, sources.request)
 
 
 def scan[S](
