@@ -10,6 +10,7 @@ from benchmarks.rows import (
     objects,
     parity,
     scores,
+    segments,
 )
 
 SECTIONS = {
@@ -19,6 +20,7 @@ SECTIONS = {
     "Objects": objects.ROWS,
     "Class scores": class_scores.ROWS,
     "Intervals": intervals.ROWS,
+    "Segments": segments.ROWS,
     "Files": files.ROWS,
     "File variants": files.VARIANT_ROWS,
     "Truth in another file": files.JOIN_ROWS,

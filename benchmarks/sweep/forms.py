@@ -44,7 +44,9 @@ class Form:
     @lru_cache(5)  # noqa: B019 (the forms last as long as the process)
     def columns(self, size):
         columns = self.draw(size.rows, size.classes)
-        if size.groups:
+        if size.groups and "features" in columns:
+            columns["features"]["shop"] = data.groups(size.rows, size.groups).astype(str)
+        elif size.groups:
             columns["by"] = {"shop": data.groups(size.rows, size.groups)}
         if size.beside == "sample_weight":
             columns["sample_weight"] = data.weights(size.rows)
@@ -96,6 +98,11 @@ def _models_scores(rows, _classes):
     return {"y_true": y_true, "scores": {"old": old, "new": new, "bad": bad}}
 
 
+def _featured(rows, classes):
+    features = {"plan": np.arange(rows) % 5, "is_new": np.arange(rows) % 7 == 0}
+    return _labels(rows, classes) | {"features": features}
+
+
 AREAS = "roc_auc", "average_precision"
 OF_CURVES = "curve confidence plot"
 FORMS = [
@@ -145,4 +152,5 @@ FORMS = [
     ),
     Form("labels", ff.Paired, _models_labels, ("accuracy", "f1_macro")),
     Form("scores", ff.Paired, _models_scores, AREAS, has_classes=False, lacks="changes"),
+    Form("labels", ff.Segments, _featured, ("accuracy", "f1_macro"), lacks="groups"),
 ]

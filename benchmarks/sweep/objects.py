@@ -127,7 +127,7 @@ def _loading(save, load):
 
 
 COUNTING = Method("__init__()", _counting)
-LOOK_UPS = "rows dropped weighted by multilabel pos_label score_digits"
+LOOK_UPS = "rows dropped weighted by multilabel pos_label score_digits features depth bins"
 METHODS = [
     COUNTING,
     Method(f"update() with each {BATCH_ROWS} rows", _updates),
@@ -141,6 +141,7 @@ METHODS = [
     *for_each_metric("score({})", lambda state, metric: state.score(metric, **_model(state))),
     *for_each_metric("interval({})", _unless_refused("interval")),
     *for_each_metric("compare({})", _unless_refused("compare")),
+    *for_each_metric("weakest({})", _unless_refused("weakest")),
     *for_each_metric("table({}) with intervals", _table_with_ends, needs_groups=True),
     *for_each_metric("check({}.low)", _check),
     calling("table", needs_groups=True),
@@ -155,7 +156,7 @@ METHODS = [
     calling("best", "f1"),
     calling("curve", 0),
     calling("changes", "new"),
-    *(asking(name, attrgetter(name)) for name in ["confusion", "confidence", "models"]),
+    *(asking(name, attrgetter(name)) for name in ["confusion", "confidence", "models", "overall"]),
     *(asking(name, attrgetter(name)) for name in ["labels", "auc_error_bound"]),
     *(asking(name, attrgetter(name), may_grow=False) for name in LOOK_UPS.split()),
 ]

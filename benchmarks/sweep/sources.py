@@ -192,6 +192,7 @@ OTHER_SCANS = [
     Scan("", ff.ClassScores, {"true": "label", "scores": "p_*"}),
     Scan("labels", ff.Paired, {"true": "label", "pred": ["old", "new"]}),
     Scan("scores", ff.Paired, {"true": "is_fraud", "scores": ["score", "weight"]}),
+    Scan("", ff.Segments, LABELS | {"features": ["shop", "score", "is_fraud"]}),
 ]
 
 

@@ -25,5 +25,6 @@ def untimed():
     public = {name for name in ff.__all__ if inspect.isfunction(getattr(ff, name))}
     for cls in {form.cls for form in FORMS}:
         public |= {f"{cls.__name__}.{name}" for name in dir(cls) if re.match("[a-z]", name)}
+    public.remove("Segments.groups")  # It only says that there are none.
     timed = [*BASE_CASE, *objects.tasks(), *sources.tasks()]
     return sorted(public - {re.split("[( ]", own.name)[0] for own in timed})
