@@ -1,6 +1,6 @@
 """Builds fourfold into .venv and runs one task there. It needs only Python and Rust.
 
-python3 dev.py example    score the predictions in examples/digits.csv
+python3 dev.py example    compare two models on the made-up predictions in examples/preds
 python3 dev.py test       the Rust and Python tests; further arguments go to pytest
 python3 dev.py threads    the thread tests on free-threaded Python, or with --all every test
 python3 dev.py systems    the tests on Dask, Spark, S3, torch and a browser; needs Java, Chromium
@@ -70,8 +70,10 @@ def set_up(extras, *requirements, python=sys.executable, venv=".venv"):
 
 def example():
     set_up("cli")
-    columns = ["--true", "label", "--pred", "prediction", "--score", "score"]
-    run("fourfold", "report", "examples/digits.csv", *columns)
+    models = ("--true", "label", "--pred", "new", "--baseline", "old")
+    parts = ("--by", "country", "--feature", "age", "--feature", "device")
+    gate = ("--require", "f1_macro.change.low>=-0.01")
+    run("fourfold", "report", "examples/preds/", *models, *parts, *gate)
 
 
 def test(*arguments):
