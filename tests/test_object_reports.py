@@ -103,8 +103,8 @@ def test_every_state_has_every_format_and_the_same_schema(make, digits):
     for table in ("top_confusions", "classes", "groups"):
         assert all(list(record) == list(full[table][0]) for record in own[table])
     lines = list(csv.reader(io.StringIO(state.report("csv"))))
-    assert ",".join(lines[0]) == "section,metric,value,low,high,label,predicted,group,note"
-    assert {len(line) for line in lines} == {9}
+    assert ",".join(lines[0]) == "section,metric,value,low,high,label,predicted,group,note,model"
+    assert {len(line) for line in lines} == {10}
 
 
 def test_figures_are_those_of_the_objects(digits):
@@ -263,11 +263,12 @@ def test_gates_list_failures_first_and_never_hide_an_overall_one(digits):
     assert "Showing 1 of the 3 passed" in text
     assert "f1>=1" in render(*digits, "text", gates=gates, limit=0)
     listed = from_json(render(*digits, "json", gates=gates, limit=1))["gates"]
+    assert {gate.pop("model") for gate in listed} == {None}
     assert listed[3:] == [
         {"requirement": "accuracy>=0.9", "group": [3], "value": None, "status": "skipped"},
         {"requirement": "f1>=1", "group": None, "value": 0.5, "status": "failed"},
     ]
-    assert "gates,f1>=1,0.5,,,,,,failed\n" in render(*digits, "csv", gates=gates)
+    assert "gates,f1>=1,0.5,,,,,,failed,\n" in render(*digits, "csv", gates=gates)
 
 
 @pytest.mark.parametrize(
@@ -305,7 +306,7 @@ def test_markup_in_labels_stays_text():
     ):
         page = Page(html_of(confusion))
         assert page.tags == Page(html_of(plain)).tags
-        assert set(MARKUP) <= set(page.texts)
+        assert set(MARKUP) <= {text.replace("\N{ZERO WIDTH SPACE}", "") for text in page.texts}
 
 
 def test_csv_holds_no_formula_and_keeps_numbers():

@@ -1,7 +1,7 @@
 """Several models on the same rows, each counted together with the first."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ._confusion import Confusion
 from ._curve import MOST_SCORES, Curve
 from ._errors import ArgumentError
 from ._inference.changes import outcomes, paired_tests
+from ._inference.class_changes import ClassChanges, class_changes
 from ._inference.gates import Verdict, states_for
 from ._inference.intervals import CONFIDENCE, Interval, Intervals, check_averaged
 from ._inference.joint import Joint
@@ -34,6 +35,8 @@ from ._types import (
 )
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from ._reports.gather import Gathering
 
 _OF_LABELS = ("classes", "ignore", "pos_label", "unknown", "missing", "weight_kind")
@@ -383,6 +386,25 @@ class Paired(State):
             [gate._replace(model=name) for name in names for gate in verdict(name).gates]
         )
 
+    def plot(
+        self,
+        kind: Literal["metrics", "groups", "classes"] = "metrics",
+        *,
+        metrics: Iterable[str] | None = None,
+        labels: Data = None,
+        top: int = 30,
+        names: Data = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw the changes of `report` with matplotlib, each with its interval.
+
+        Of more than `top` groups or classes, those that moved show, the losses first.
+        """
+        from ._plots import plot_changes
+        from ._reports import changes_to_plot
+
+        return plot_changes(changes_to_plot(self, kind, metrics, labels, top, names), kind, ax)
+
     @property
     def _place(self) -> int:
         return self._candidate % max(len(self._names), 1)
@@ -414,6 +436,9 @@ class Paired(State):
         )
         order = fixed._group_order(keys) if keys else None
         return (found, p_values) if order is None else (found.pick(order), p_values[order])
+
+    def _class_changes(self, labels: list[Any] | None) -> ClassChanges:
+        return class_changes(self._counts, self._place, self.labels if labels is None else labels)
 
     def _lines(
         self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
@@ -447,4 +472,12 @@ class Paired(State):
         return self._model(self._candidate)._summary()
 
     def _describe(self, report: Gathering) -> None:
+        from ._reports.changes import contrast
+
         self._model(self._candidate, report.metrics or ())._describe(report)
+        if len(self._names) < 2 or not self.rows:
+            return
+        if not self._are_scores:
+            report.set_classes(self.labels, are_fixed=self._options["classes"] is not None)
+        report.model = self._names[self._candidate]
+        report.contrast = contrast(self._for_class(report.pos_label), report)

@@ -266,8 +266,8 @@ class Segments(SegmentCounts):
         facts += ["against a baseline"] * self._has_baseline
         return f"<Segments: {', '.join(facts)}>"
 
-    def _repr_html_(self) -> None:  # type: ignore[override]
-        """A notebook shows the plain line, since the table to look at is that of `weakest`."""
+    def _summary(self) -> tuple[str, str]:
+        return self.overall._summary()
 
     def _reported(self) -> list[Any]:
         fixed = self.__copy__()
@@ -275,6 +275,14 @@ class Segments(SegmentCounts):
 
     def _describe(self, report: Gathering) -> None:
         """The counts that lead the report describe all rows."""
+        from ._reports.model import GROUP_LABEL_METRICS
+        from ._reports.segments import search
+
+        if self.rows:
+            metric = report.leading(report.wanted(self, ()) or GROUP_LABEL_METRICS)
+            needs_class = self.pos_label is None and _core.Metric(metric).is_of_one_class
+            state = self._for_class(report.pos_label if needs_class else None)
+            report.search = search(state, metric, report)
 
 
 def _figure(whole: Paired, groups: Array, settings: Settings) -> Figure:

@@ -114,6 +114,7 @@ class Reporting:
             digits=self.digits,
             gates=gates,
             title=self.title,
+            threshold=counts.threshold,
             source=["standard input" if own == "-" else own for own in sources],
             names=self._names and self._names.for_classes(counts.states[0].labels, case),
         )

@@ -26,8 +26,8 @@ def paired_tests(
     groups: int | None = None,
 ) -> Iterator[Callable[[], Comparison]]:
     """One for each of so many `groups`, or for all rows. Each may raise `NoIntervalError`."""
-    if reason := NO_SAMPLE.get(counts.sampling()):
-        return iter([partial(_refuse, settings.metric, reason)] * (1 if groups is None else groups))
+    if refused := refusals(counts, settings.metric, 1 if groups is None else groups):
+        return refused
     if _core.Metric(settings.metric).is_of_scores:
         counts.labels()  # Refuses a positive class that no row has.
         test = partial(compare_scores, has_sampling_weights=options["weight_kind"] == "sampling")
@@ -38,6 +38,14 @@ def paired_tests(
         [Joint.of_all(counts, model)] if groups is None else Joint.of_groups(counts, model, groups)
     )
     return (partial(compare_labels, joint, positive, settings) for joint in joints)
+
+
+def refusals(
+    counts: _core.PairedCounts, metric: str, tests: int
+) -> Iterator[Callable[[], Comparison]] | None:
+    """What stands for so many tests, if the rows are no sample."""
+    reason = NO_SAMPLE.get(counts.sampling())
+    return iter([partial(_refuse, metric, reason)] * tests) if reason else None
 
 
 def _refuse(metric: str, reason: str) -> Comparison:

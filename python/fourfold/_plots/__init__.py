@@ -7,7 +7,8 @@ except ModuleNotFoundError as error:
         "Plots need matplotlib. Install it with: pip install matplotlib", name=error.name
     ) from error
 
+from .changes import plot_changes
 from .curves import plot_curve
 from .matrix import plot_matrix
 
-__all__ = ["plot_curve", "plot_matrix"]
+__all__ = ["plot_changes", "plot_curve", "plot_matrix"]

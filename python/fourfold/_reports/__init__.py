@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from .._core import Metric, plain_labels
 from .._errors import ArgumentError
@@ -16,12 +17,14 @@ from .as_text import as_text
 from .gather import Reported, gather
 from .glance import notebook_table, summary_line
 from .listing import SORTS
+from .model import Report
 from .source import source_text
 
 __all__ = [
     "FORMATS",
     "SORTS",
     "Gate",
+    "changes_to_plot",
     "checked_metrics",
     "notebook_table",
     "render",
@@ -33,6 +36,7 @@ _FOR_PROGRAMS = {"json": as_json, "csv": as_csv}
 FORMATS = (*_FOR_PEOPLE, *_FOR_PROGRAMS)
 
 READABLE_LIMIT = 30
+_PLOTTED = ("metrics", "groups", "classes")
 
 
 def render(
@@ -48,28 +52,47 @@ def render(
     title: str | None = None,
     source: Source | None = None,
     names: Data = None,
+    threshold: float | None = None,
 ) -> str:
     """One report on several counts of the same rows, such as of labels and of scores."""
     chosen = None if metrics is None else checked_metrics(metrics, states)
     _check(format, None if sort in (chosen or ()) else sort, limit, digits)
-    if labels is not None and not any(state._answers(Metric("f1_macro")) for state in states):
-        raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
     if not isinstance(title, str | None):
         raise ArgumentError(f"title has to be text, not {title!r:.60}.")
     options = {
-        "labels": None if labels is None else plain_labels(labels),
+        "labels": _checked_labels(labels, states),
         "metrics": chosen,
         "sort": sort,
         "gates": gates,
         "title": printable(title.strip()) if title else None,
         "source": None if source is None else source_text(source),
         "names": names,
+        "threshold": threshold,
+        "is_limit_given": limit is not None,
     }
     if format in _FOR_PROGRAMS:
         return _FOR_PROGRAMS[format](gather(states, **options, limit=limit))
     limit = READABLE_LIMIT if limit is None else int(limit)
     report = gather(states, **options, limit=limit, with_traces=format == "html")
     return _FOR_PEOPLE[format](report, int(digits))
+
+
+def changes_to_plot(
+    state: Reported, kind: str, metrics: Iterable[str] | None, labels: Data, top: int, names: Data
+) -> Report:
+    if kind not in _PLOTTED:
+        raise ArgumentError(f"kind has to be one of {', '.join(_PLOTTED)}, not {kind!r}.")
+    if not isinstance(top, numbers.Integral) or top < 1:
+        raise ArgumentError(f"top has to be a whole number from 1 up, not {top!r}.")
+    chosen = None if metrics is None else checked_metrics(metrics, [state])
+    options = {"metrics": chosen, "labels": _checked_labels(labels, [state]), "names": names}
+    return gather([state], **options, limit=int(top), is_glance=kind == "metrics")
+
+
+def _checked_labels(labels: Data, states: Sequence[Reported]) -> list[Any] | None:
+    if labels is not None and not any(state._answers(Metric("f1_macro")) for state in states):
+        raise ArgumentError("labels picks among the classes of predicted labels, not of scores.")
+    return None if labels is None else plain_labels(labels)
 
 
 def checked_metrics(metrics: Iterable[str], states: Sequence[Reported]) -> list[str]:

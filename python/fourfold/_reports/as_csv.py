@@ -5,11 +5,14 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from .._text import printable
 from . import thresholds
 from .model import Report, defined, with_ends
+from .segment_table import in_words
 
 # A spreadsheet that splits on semicolons starts a cell after each, and may drop a quote there.
 _FORMULA_START = re.compile(r"""(?:^|(?<=;))(?=[\s"]*[-=+@＝＋－＠'])""")
@@ -26,6 +29,7 @@ class Line(NamedTuple):
     predicted: Any = None
     group: str | None = None
     note: str | None = None
+    model: str | None = None
 
 
 def as_csv(report: Report) -> str:
@@ -46,6 +50,8 @@ def _lines(report: Report) -> Iterator[Line]:
     yield Line("summary", "pos_label", None, label=_inert(report.pos_label))
     yield Line("summary", "class_count", report.classes.total)
     yield Line("summary", "group_count", report.groups.total)
+    if report.threshold is not None:
+        yield Line("summary", "threshold", report.threshold)
     if report.scores:
         yield from (Line("scores", *fact) for fact in report.scores._asdict().items())
     for metric, (value, low, high, method, _) in report.figures.items():
@@ -70,9 +76,53 @@ def _lines(report: Report) -> Iterator[Line]:
             column = next(iter(record))
             value, low, high = (record.pop(own, None) for own in with_ends(column))
             yield Line("groups", column, value, low, high, group=group)
-    for requirement, key, found, status, *_ in report.gates:
+    for requirement, key, found, status, _, model in report.gates:
         where = None if key is None else _group(report.by, key)
-        yield Line("gates", _inert(requirement), defined(found), group=where, note=status)
+        line = Line("gates", _inert(requirement), defined(found), group=where, note=status)
+        yield line._replace(model=_inert(model))
+    yield from _of_changes(report)
+    yield from _of_segments(report)
+
+
+def _of_changes(report: Report) -> Iterator[Line]:
+    baseline, _, overall, groups, classes = report.contrast
+    if baseline is not None:
+        yield Line("summary", "baseline", None, model=_inert(baseline))
+        yield Line("summary", "model", None, model=_inert(report.model))
+    tables = {"changes": overall, "group_changes": groups.listed, "class_changes": classes.listed}
+    for section, changes in tables.items():
+        for own in changes:
+            counts = dict(own.part)
+            label, key = _inert(counts.pop("label", None)), counts.pop("key", None)
+            group = key and _group(report.by, key)
+            line = partial(Line, section, label=label, group=group, model=_inert(own.model))
+            yield from starmap(line, counts.items())
+            yield line(own.metric, own.value)
+            yield line(f"{own.metric}.baseline", own.baseline)
+            note = own.method or _inert(own.reason)
+            yield line(f"{own.metric}.change", own.change, own.low, own.high, note=note)
+            yield line(f"{own.metric}.p_value", own.p_value, note=own.outcome)
+
+
+def _of_segments(report: Report) -> Iterator[Line]:
+    if (search := report.search) is None:
+        return
+    yield Line("summary", "segments_tried", search.tried, note=search.reason)
+    for own in search.found:
+        values = [
+            list(map(defined, it)) if isinstance(it, tuple) else it
+            for it in own.conditions.values()
+        ]
+        line = partial(Line, "segments", group=_group(list(own.conditions), values))
+        yield line("rows", own.rows, note=_inert(in_words(own.conditions)))
+        measured, value = search.metric, own.value
+        if search.has_baseline:
+            yield line(search.metric, own.value)
+            yield line(f"{search.metric}.baseline", own.baseline)
+            measured, value = f"{search.metric}.change", own.change
+        yield line(measured, value, own.low, own.high, note=own.reason)
+        yield line(f"{search.metric}.rest", own.rest)
+        yield line(f"{search.metric}.p_value", own.p_value)
 
 
 def _inert(label: Any) -> Any:

@@ -1,5 +1,6 @@
 """The report as one page."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from .._core import Metric
@@ -19,6 +20,7 @@ def as_html(report: Report, digits: int) -> str:
         report.title or layout.TITLE,
         layout.overview(report),
         *verdict(layout.gates(report, digits), bool(Verdict(report.gates))),
+        *_findings(report, digits),
         _headline(report, digits),
         tag("div", *map(_weak_spot, weak_spots(report, digits)), id="weakest", class_="beside"),
         tag(
@@ -34,11 +36,22 @@ def as_html(report: Report, digits: int) -> str:
     )
 
 
+def _findings(report: Report, digits: int) -> Iterator[Element]:
+    for anchor, section in layout.findings(report, digits).items():
+        box = panel(section, anchor)
+        if anchor.startswith("changes"):
+            outcomes = [mark.outcome for mark in section.marks]
+            box.set("class", f"verdict {'worse' if 'worse' in outcomes else outcomes[0]}")
+        yield box
+    if title := layout.own_title(report):
+        yield tag("h2", title, id="own")
+
+
 def _headline(report: Report, digits: int) -> Element:
     cards = [_card(metric, found, digits) for metric, found in report.figures.items()]
     notes = layout.metric_notes(report)
     if any(found.method for found in report.figures.values()):
-        notes.insert(0, f"The range under a figure is its {layout.INTERVAL}.")
+        notes.insert(0, f"The range under a figure is its {wording.INTERVAL}.")
     return tag("div", tag("dl", *cards), *map(note, notes), id="metrics")
 
 

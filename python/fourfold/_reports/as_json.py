@@ -10,16 +10,20 @@ from .model import (
     CLASS_COLUMNS,
     GROUP_COLUMNS,
     METRICS,
+    Change,
     Figure,
     Report,
     Scores,
+    WeakSegment,
     defined,
     is_metric,
     with_ends,
 )
+from .segment_table import in_words
 
 VERSION = 1
 
+_SEARCH_FIELDS = ("metric", "features", "min_rows", "tried", "reason")
 _encode = json.JSONEncoder(allow_nan=False).encode
 
 
@@ -40,6 +44,10 @@ def as_json(report: Report) -> str:
         "scores": report.scores._asdict() if report.scores else dict.fromkeys(Scores._fields),
         "confidence": CONFIDENCE,
         "clustered": report.sampling == "clusters",
+        "threshold": report.threshold,
+        "model": report.model,
+        "baseline": report.contrast.baseline,
+        "segment_search": {it: getattr(report.search, it, None) for it in _SEARCH_FIELDS},
     }
     figures = {
         metric: _encode(report.figures.get(metric, Figure())._asdict())
@@ -63,10 +71,35 @@ def as_json(report: Report) -> str:
         "groups": _array(blank_group | group for group in report.groups.records()),
         "gates": _array(
             {"requirement": text, "group": key, "value": defined(value), "status": status}
-            for text, key, value, status, *_ in report.gates
+            | {"model": model}
+            for text, key, value, status, _, model in report.gates
         ),
+        "changes": _array(map(_change, report.contrast.changes)),
+        "group_changes": _array(map(_change, report.contrast.groups.listed)),
+        "class_changes": _array(map(_change, report.contrast.classes.listed)),
+        "segments": _array(map(_segment, report.search.found if report.search else ())),
     }
     return _object({field: _encode(fact) for field, fact in facts.items()} | tables, depth=0) + "\n"
+
+
+def _change(change: Change) -> dict[str, Any]:
+    fields = change._asdict()
+    return {**fields.pop("part"), **fields}
+
+
+def _segment(segment: WeakSegment) -> dict[str, Any]:
+    conditions = [
+        {"feature": feature, "value": None, "low": None, "high": None}
+        | (
+            dict(zip(("low", "high"), map(defined, value), strict=True))
+            if isinstance(value, tuple)
+            else {"value": value}
+        )
+        for feature, value in segment.conditions.items()
+    ]
+    return (
+        {"segment": in_words(segment.conditions)} | segment._asdict() | {"conditions": conditions}
+    )
 
 
 def _object(members: dict[str, str], depth: int) -> str:

@@ -13,10 +13,17 @@ WIDEST_MATRIX = 100
 
 def as_text(report: Report, digits: int) -> str:
     opening = [report.title] if report.title else []
-    opening += [*layout.overview(report), *map(str, weak_spots(report, digits))]
+    opening += layout.overview(report)
+    spots = list(map(str, weak_spots(report, digits)))
+    first = [*layout.gates(report, digits), *layout.findings(report, digits).values()]
+    blocks = [opening, *(_lines(section) for section in first if not section.is_folded)]
+    if title := layout.own_title(report):
+        blocks.append([title, *spots])
+    else:
+        opening += spots
     # Text cannot fold, so what would be folded comes last.
-    sections = sorted(layout.sections(report, digits), key=lambda section: section.is_folded)
-    blocks = [opening, *map(_lines, sections)]
+    blocks += map(_lines, layout.own_sections(report, digits))
+    blocks += (_lines(section) for section in first if section.is_folded)
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 

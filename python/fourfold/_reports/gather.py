@@ -16,7 +16,7 @@ from .._inference.reasons import cause
 from .._messages import Message
 from .._types import Array, Data, Table
 from . import traces
-from .listing import listing
+from .listing import COUNTERPART, listing
 from .model import CLASS_COUNTS, Figure, Matrix, Mistake, Report, defined, with_ends
 from .names import Classes, class_names
 from .thresholds import Thresholded, best_thresholds
@@ -39,6 +39,7 @@ class Reported(Gated, Protocol):
         self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
     ) -> list[Intervals]: ...
     def _summary(self) -> tuple[str, str]: ...
+    def _reported(self) -> list[Any]: ...
 
 
 def gather(states: Sequence[Reported], *, names: Data = None, **options: Any) -> Report:
@@ -63,6 +64,11 @@ def gather(states: Sequence[Reported], *, names: Data = None, **options: Any) ->
     return report
 
 
+def why(reason: str) -> str:
+    """The words for a reason why there is no interval."""
+    return str(Message.of(cause(reason)))
+
+
 @dataclass
 class Gathering(Report):
     """A report in the making, with the steps that counts of any kind can take."""
@@ -72,7 +78,7 @@ class Gathering(Report):
     sort: str | None = None
     with_traces: bool = False
     is_glance: bool = False
-    """Leaves out the intervals, the groups and the thresholds."""
+    """Leaves out the groups, the thresholds and the intervals of the model's own figures."""
     keys: list[list[Any]] | None = None
     group_table: Table = field(default_factory=dict)
     class_figures: Table = field(default_factory=dict)
@@ -91,6 +97,11 @@ class Gathering(Report):
             return usual
         return [metric for metric in self.metrics if state._answers(Metric(metric))]
 
+    def leading(self, metrics: Sequence[str]) -> str:
+        """The one to test groups and segments on."""
+        sorts = self.sort, COUNTERPART.get(self.sort or "")
+        return next((sort for sort in sorts if sort and sort in metrics), metrics[0])
+
     def add_figures(self, state: Reported, metrics: Sequence[str]) -> None:
         if self.is_glance:
             line = state._lines(tuple(metrics), self.labels, None, by_group=False)
@@ -102,7 +113,7 @@ class Gathering(Report):
         found = state._intervals(tuple(metrics), self.labels, CONFIDENCE, by_group=False)
         for metric, ((value,), (low,), (high,), (word,)) in zip(metrics, found, strict=True):
             if math.isnan(low):
-                self.figures[metric] = Figure(defined(value), reason=str(Message.of(cause(word))))
+                self.figures[metric] = Figure(defined(value), reason=why(word))
             else:
                 self.figures[metric] = Figure(float(value), float(low), defined(high), word)
 

@@ -1,4 +1,4 @@
-"""What a prompt and a notebook show. Neither works out intervals or the figures of groups."""
+"""What a prompt and a notebook show. Neither works out the figures of groups."""
 
 from .._markup import for_notebook, table, tag
 from . import layout, wording
@@ -26,17 +26,16 @@ def _description(state: Reported) -> str:
 
 
 def notebook_table(state: Reported) -> str:
-    report = gather([state], limit=MOST_CLASSES, is_glance=True)
+    report = gather(state._reported(), limit=MOST_CLASSES, is_glance=True)
     figures = [wording.figure(found.value, DIGITS) for found in report.figures.values()]
     total = report.classes.total
     notes = [f"report() lists more of the {total:,}."] if total > MOST_CLASSES else []
     classes = [section._replace(notes=notes) for section in layout.classes(report, DIGITS)]
     parts = [tag("p", _description(state))]
     headline = Section("", list(report.figures), [figures], 0)
-    for section in [headline, *(layout.matrix(report) or classes)]:
+    own = [] if report.model else [headline, *(layout.matrix(report) or classes)]
+    for section in [*layout.findings(report, DIGITS).values(), *own]:
         parts += [tag("p", tag("b", section.title))] if section.title else []
-        parts += [
-            table(section.header, section.rows, section.text_columns),
-            *(tag("p", note) for note in section.notes),
-        ]
+        parts += [table(section.header, section.rows, section.text_columns)] * bool(section.rows)
+        parts += (tag("p", note) for note in section.notes)
     return for_notebook(*parts)

@@ -5,9 +5,9 @@ from decimal import ROUND_UP, Context
 from typing import Any
 
 from .._core import Metric
-from .._inference.intervals import CONFIDENCE
 from .._text import NO_ANSWER, name
 from . import thresholds, wording
+from .change_tables import change_tables, moved_classes, moved_groups
 from .gate_tables import gate_tables
 from .model import (
     Figure,
@@ -20,10 +20,10 @@ from .model import (
     worst_is_lowest,
 )
 from .section import Section
-from .wording import figure, quantity
+from .segment_table import segment_table
+from .wording import INTERVAL, figure, quantity
 
 TITLE = "Classifier report"
-INTERVAL = f"{CONFIDENCE:.0%} interval"
 CORNER = "true \\ predicted"
 
 _HEADINGS = {"support": "Actual", "tp": "Found", "fp": "False alarms", "fn": "Missed"}
@@ -46,6 +46,8 @@ def overview(report: Report) -> list[str]:
         )
     sentences = [f"Source: {report.source}"] if report.source else []
     sentences.append(", ".join(facts))
+    if report.threshold is not None:
+        sentences.append(f"Threshold: a score of {report.threshold} or more counts as positive")
     if (scores := report.scores) is None:
         return sentences
     if not report.classes.total:
@@ -57,9 +59,23 @@ def overview(report: Report) -> list[str]:
     return sentences
 
 
-def sections(report: Report, digits: int) -> list[Section]:
+def findings(report: Report, digits: int) -> dict[str, Section]:
+    """What a baseline and a search for segments bring, by anchor. Weak segments are bad news, which
+    goes ahead of what may be good."""
+    found = {f"changes-{at}": own for at, own in enumerate(change_tables(report, digits))}
+    tables = [("moved-groups", moved_groups), ("moved-classes", moved_classes)]
+    place = 0 if report.search and report.search.found else len(tables)
+    tables.insert(place, ("segments", segment_table))
+    return found | {anchor: own for anchor, table in tables for own in table(report, digits)}
+
+
+def own_title(report: Report) -> str | None:
+    """What heads the model's own figures, where those of other models come first."""
+    return None if report.model is None else f"{name(report.model)} on its own"
+
+
+def own_sections(report: Report, digits: int) -> list[Section]:
     return [
-        *gates(report, digits),
         metrics(report.figures, digits)._replace(notes=metric_notes(report)),
         *matrix(report),
         *mistakes(report),
@@ -78,9 +94,7 @@ def heading(column: str) -> str:
 
 
 def interval(found: Figure, digits: int) -> str:
-    if found.low is None:
-        return ""
-    return f"{figure(found.low, digits)} to {figure(found.high, digits)}"
+    return wording.span(found.low, found.high, digits)
 
 
 def metrics(figures: dict[str, Figure], digits: int) -> Section:

@@ -22,7 +22,7 @@ TELLING_ROWS = 30
 
 # One `sort` serves the classes and the groups, which name some columns differently.
 _ALIKE = [("label", "key"), ("support", "rows"), ("f1", "f1_macro")]
-_COUNTERPART = {name: other for pair in _ALIKE for name, other in (pair, pair[::-1])}
+COUNTERPART = {name: other for pair in _ALIKE for name, other in (pair, pair[::-1])}
 
 
 def _arrange(
@@ -33,7 +33,7 @@ def _arrange(
     Where rows have to be left out and `sort` has no say, the column `most_telling` picks them.
     """
     total = len(table[most_telling])
-    order = sort if sort is None or sort in table else _COUNTERPART.get(sort)
+    order = sort if sort is None or sort in table else COUNTERPART.get(sort)
     if order in ("label", "key"):  # The order that the table comes in.
         order = None
     elif order not in table:
@@ -45,7 +45,7 @@ def _arrange(
     return np.argsort(ranks, kind="stable")[:limit], order
 
 
-def _pick(column: Array | list[Any], places: Array) -> list[Any]:
+def pick(column: Array | list[Any], places: Array) -> list[Any]:
     """Some of a column's values, as built-in ones, with None for those that are undefined."""
     if isinstance(column, list):
         return [column[place] for place in places.tolist()]
@@ -66,10 +66,10 @@ def listing(
     places, order = _arrange(table, sort, limit, most_telling)
 
     def columns_at(places: Array) -> dict[str, list[Any]]:
-        columns = {name: _pick(column, places) for name, column in table.items()}
+        columns = {name: pick(column, places) for name, column in table.items()}
         if not keys:
             return columns
-        return {"key": list(zip(*(_pick(key, places) for key in keys), strict=True))} | columns
+        return {"key": list(zip(*(pick(key, places) for key in keys), strict=True))} | columns
 
     weakest = None
     if keys:

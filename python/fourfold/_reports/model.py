@@ -1,9 +1,9 @@
 """What a report holds. Values are built-in ones, and a figure that is undefined is None."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .._core import Metric
 from .._inference.gates import Gate
@@ -133,6 +133,79 @@ class Scores(NamedTuple):
     auc_error_bound: float | None
 
 
+type Outcome = Literal["worse", "better", "unclear"]
+
+
+class Change(NamedTuple):
+    """A model's metric beside its baseline's."""
+
+    model: str
+    metric: str
+    baseline: float | None
+    value: float | None
+    change: float | None
+    low: float | None
+    high: float | None
+    p_value: float | None
+    outcome: Outcome
+    method: str | None
+    reason: str | None
+    """Why there is no test."""
+    part: dict[str, Any]
+    """What it is of, if not of all rows: a group's key and rows, or a class's label and counts."""
+
+
+class Moves(NamedTuple):
+    """The changes of the groups or the classes, the losses first and those within chance last."""
+
+    listed: Sequence[Change] = ()
+    metric: str = ""
+    outcomes: Mapping[str, int] = {}
+    """How many have each, of those that were tested."""
+    untested: Mapping[str, int] = {}
+    """How many have each reason."""
+
+
+class Contrast(NamedTuple):
+    """Some models against their baseline."""
+
+    baseline: str | None = None
+    models: Sequence[str] = ()
+    changes: Sequence[Change] = ()
+    groups: Moves = Moves()
+    classes: Moves = Moves()
+
+
+class WeakSegment(NamedTuple):
+    """With a baseline, `low`, `high` and `rest` are of the change."""
+
+    conditions: dict[str, Any]
+    rows: int
+    value: float | None
+    baseline: float | None
+    change: float | None
+    low: float | None
+    high: float | None
+    rest: float | None
+    p_value: float
+    reason: str | None
+    """Why it has no interval."""
+
+
+class Search(NamedTuple):
+    """For weak segments."""
+
+    metric: str
+    features: Sequence[str]
+    has_baseline: bool
+    min_rows: int
+    limit: int
+    tried: int = 0
+    found: Sequence[WeakSegment] = ()
+    reason: str | None = None
+    """Why there was none."""
+
+
 @dataclass
 class Report:
     rows: int
@@ -142,6 +215,9 @@ class Report:
     labels: list[Any] | None = None
     """The classes that are listed and averaged over, if not all."""
     limit: int | None = None
+    is_limit_given: bool = False
+    threshold: float | None = None
+    """The score from which the positive class was predicted, if labels came from scores."""
     title: str | None = None
     source: str | None = None
     names: Names = field(default_factory=Names)
@@ -161,6 +237,10 @@ class Report:
     groups: Listing = field(default=Listing({}))
     thresholds: Sequence[Choice] = ()
     traces: Sequence[Trace] = ()
+    model: str | None = None
+    """Whose figures those above are, if there is a baseline."""
+    contrast: Contrast = field(default=Contrast())
+    search: Search | None = None
 
 
 def defined(value: float) -> float | None:

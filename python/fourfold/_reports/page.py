@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from .._core import VERSION
 from .._markup import serialized, table, tag
+from . import svg
 from .section import Section
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -39,11 +40,24 @@ def panel(section: Section, anchor: str) -> Element:
         row = grid.findall("tbody/tr")[section.weakest]
         row.set("class", "weakest")
         row[section.text_columns - 1].set("data-mark", "weakest")
+    for cell, title in zip(grid.iterfind("tbody/tr/th"), section.row_titles, strict=False):
+        cell.attrib["title"], cell.text = cell.text or "", title
+    if section.marks:
+        _draw_marks(grid, section)
     columns = len(section.header)
     scrolling = [tag("div", grid, class_="scrolls", style=f"--columns:{columns}")] * bool(
         section.rows
     )
     return tag(box, tag(heading, section.title), *scrolling, *map(note, section.notes), id=anchor)
+
+
+def _draw_marks(grid: Element, section: Section) -> None:
+    """In a column of their own, after the names."""
+    axis, *marks = svg.forest(section.marks)
+    grid.findall("thead/tr")[0].insert(section.text_columns, tag("th", axis, class_="forest"))
+    for row, mark, drawn in zip(grid.iterfind("tbody/tr"), section.marks, marks, strict=True):
+        row.set("class", mark.outcome)
+        row.insert(section.text_columns, tag("td", drawn, class_="forest"))
 
 
 def verdict(tables: Sequence[Section], has_passed: bool) -> list[Element]:

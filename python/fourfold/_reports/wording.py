@@ -1,9 +1,13 @@
 """Labels, keys and numbers as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from .._core import Metric
+from .._inference.intervals import CONFIDENCE
 from .._text import UNDEFINED, name, shortened
+
+INTERVAL = f"{CONFIDENCE:.0%} interval"
 
 _WIDEST_EDGE = 28
 
@@ -20,6 +24,36 @@ def short_names(names: list[str]) -> list[str]:
 
 def figure(value: float | None, digits: int) -> str:
     return UNDEFINED if value is None else f"{value:.{digits}f}"
+
+
+def signed(value: float | None, digits: int) -> str:
+    return UNDEFINED if value is None else f"{value:{'+' if value else 'z'}.{digits}f}"
+
+
+def span(
+    low: float | None,
+    high: float | None,
+    digits: int,
+    number: Callable[[float | None, int], str] = figure,
+) -> str:
+    return "" if low is None else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    # What is below 0.05 is never rounded up to it.
+    return "<0.0001" if value < 1e-4 else f"{min(value, 0.0499) if value < 0.05 else value:.4f}"
+
+
+def metric(key: str) -> str:
+    """Its title, for the middle of a sentence."""
+    title = Metric(key).title
+    return key if key.isalpha() and title == key.capitalize() else title
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def quantity(value: float | None) -> str:
