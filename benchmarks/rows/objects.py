@@ -50,7 +50,7 @@ ROWS = [
         GROUP_F1,
         peers=[peers.polars_group_f1],
         by_hand=partial(by_hand.group_f1, classes=10, groups=1_000),
-        lead=10,
+        lead=25,
     ),
     Race(
         "2,000 updates of 256 rows",
@@ -59,7 +59,7 @@ ROWS = [
         Calls(prepare_updates),
         peers=[peers.torcheval_updates],
         reference=f1_of_batches,
-        lead=15,
+        lead=30,
     ),
     Race(
         "matrix from logits 8 × 21 × 256 × 256",
@@ -68,7 +68,7 @@ ROWS = [
         written_as(matrix_from_logits),
         peers=[peers.torchmetrics_matrix],
         reference=matrix_from_argmax,
-        lead=10,
+        lead=20,
     ),
     Race(
         "best F1 threshold, float32, 5M",
