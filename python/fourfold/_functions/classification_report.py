@@ -13,6 +13,7 @@ type Figures = tuple[float, float, float, float]
 """Precision, recall, F1 and support."""
 
 COLUMNS = ("precision", "recall", "f1-score", "support")
+_HEADER = "".join(f" {column:>9}" for column in COLUMNS)
 
 
 @overload
@@ -66,7 +67,7 @@ def classification_report(
         output_dict: Return a dict of unrounded figures by row heading, instead of text.
         zero_division: As for `f1_score`.
     """
-    if not isinstance(digits, numbers.Integral) or not 0 <= digits <= 100:
+    if not isinstance(digits, (int, numbers.Integral)) or not 0 <= digits <= 100:
         raise ArgumentError(f"digits has to be a whole number from 0 to 100, not {digits!r}.")
     if output_dict not in (True, False):
         raise ArgumentError(f"output_dict has to be True or False, not {output_dict!r}.")
@@ -119,20 +120,22 @@ def _as_text(
     widths = list(map(_core.display_width, names))
     width = max(len("weighted avg"), digits, *widths)
 
-    def written(figures: Figures, blanks: int = 0) -> str:
-        *ratios, size = (figure + 0 for figure in figures)  # Turns -0.0 into 0.0.
-        layout = " " * (1 + 10 * blanks) + f" %9.{digits}f" * (3 - blanks) + " %9s\n"
-        return layout % (*ratios[blanks:], amount(size, digits))
+    ratio = f" %9.{digits}f"
+    layout = f" {ratio * 3} %9s\n"
+
+    def written(precision: float, recall: float, f1: float, size: float) -> str:
+        # Adding zero turns -0.0 into 0.0.
+        return layout % (precision + 0, recall + 0, f1 + 0, amount(size + 0, digits))
 
     # Many classes have few rows each, and so share their figures.
-    texts = {figures: written(figures) for figures in set(rows)}
+    texts = {figures: written(*figures) for figures in set(rows)}
     lines = [
         f"{' ' * (width - own)}{name}{texts[figures]}"
         for name, own, figures in zip(names, widths, rows, strict=True)
     ]
-    means = [
-        heading.rjust(width) + written(figures, 2 if heading == "accuracy" else 0)
-        for heading, figures in averages.items()
-    ]
-    header = " " * (width + 1) + "".join(f" {column:>9}" for column in COLUMNS)
-    return "".join([header, "\n\n", *lines, "\n", *means])
+    means = [heading.rjust(width) + written(*figures) for heading, figures in averages.items()]
+    if "accuracy" in averages:
+        _, _, accuracy, size = averages["accuracy"]
+        alone = f" {'':20}{ratio} %9s\n" % (accuracy + 0, amount(size + 0, digits))
+        means[0] = "accuracy".rjust(width) + alone
+    return "".join([" " * (width + 1), _HEADER, "\n\n", *lines, "\n", *means])

@@ -157,10 +157,10 @@ fn chunk<'a>(name: &'a str, array: &'a ArrayData, is_bool8: bool) -> Outcome<Chu
         DataType::LargeUtf8 | DataType::LargeBinary => {
             Values::Text(Text::LargeOffsets { offsets: array.buffer(0), bytes: buffer(1) })
         }
-        DataType::Utf8View | DataType::BinaryView => Values::Text(Text::Views {
-            views: &buffer(0).as_chunks().0[offset..],
-            buffers: (1..array.buffers().len()).map(buffer).collect(),
-        }),
+        DataType::Utf8View | DataType::BinaryView => Values::Text(Text::of_views(
+            &buffer(0).as_chunks().0[offset..],
+            (1..array.buffers().len()).map(buffer),
+        )),
         DataType::Dictionary(position_type, _) => Values::Dictionary {
             positions: Positions::Stored(numbers(position_type)?),
             entries: entries_of(name, &array.child_data()[0], is_bool8)?.into(),

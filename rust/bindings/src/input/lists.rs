@@ -1,7 +1,8 @@
 //! Lists of plain numbers, read without running any Python code.
 
 use bytemuck::Zeroable;
-use fourfold_core::runtime::memory;
+use fourfold_core::column::{Axis, Strided};
+use fourfold_core::runtime::{memory, prefetch};
 use pyo3::prelude::*;
 use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::{PyFloat, PyList};
@@ -34,12 +35,40 @@ pub fn try_fill<'py, T>(
     out: &mut [T],
     read: impl Fn(&Object<'py>) -> Option<T>,
 ) -> bool {
-    with_critical_section(list, || {
-        (first..).zip(out).all(|(index, out)| {
-            // SAFETY: the critical section is held, and `read` uses the item up.
-            let number = unsafe { borrow_item(list, index) }.and_then(|item| read(&item));
-            number.map(|number| *out = number).is_some()
-        })
+    // SAFETY: the critical section keeps the list as it is, and it owns as many items as it is long.
+    with_critical_section(list, || unsafe {
+        let start = (*list.as_ptr().cast::<ffi::PyListObject>()).ob_item.cast();
+        let rows = Axis { len: list.len(), stride: size_of::<usize>() as isize };
+        let items = Strided::new(start, size_of::<usize>(), rows, Axis::SINGLE);
+        try_fill_from(list.py(), items, first, out, read)
+    })
+}
+
+/// As [`try_fill`], from any table of pointers.
+///
+/// # Safety
+///
+/// Each item has to be null, or an object that lives until Python code runs.
+#[inline(always)]
+pub unsafe fn try_fill_from<'py, T>(
+    py: Python<'py>,
+    items: Strided<'_>,
+    first: usize,
+    out: &mut [T],
+    read: impl Fn(&Object<'py>) -> Option<T>,
+) -> bool {
+    // The objects lie anywhere in memory, so each is asked for this many rows before it is read.
+    const AHEAD: usize = 32;
+    if first + out.len() > items.rows() {
+        return false;
+    }
+    let ahead = AHEAD.min(items.rows() - first - out.len());
+    // SAFETY: the rows were just checked, and the caller vouches for what they point to.
+    (first..).zip(out).all(|(row, out)| unsafe {
+        let pointer = |row| items.address(row, 0).cast::<*mut ffi::PyObject>().read_unaligned();
+        prefetch(pointer(row + ahead).wrapping_byte_add(32));
+        let value = Borrowed::from_ptr_or_opt(py, pointer(row)).and_then(|item| read(&item));
+        value.map(|value| *out = value).is_some()
     })
 }
 

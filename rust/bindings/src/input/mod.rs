@@ -12,6 +12,7 @@ mod lists;
 mod objects;
 #[cfg(Py_GIL_DISABLED)]
 mod snapshot;
+mod strings;
 
 use std::borrow::Cow;
 

@@ -2,16 +2,17 @@
 
 use std::cell::RefCell;
 
-use fourfold_core::column::{Objects, Value};
+use fourfold_core::column::{Objects, Strided, TextKey, Value};
 use numpy::PyArrayDescrMethods;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3::{Borrowed, ffi};
 
 use super::array::{Array, Content};
-use super::layout::{integer, utf8};
-use super::lists::{borrow_item, try_fill};
+use super::layout::{ascii_key, integer, text_key, utf8};
+use super::lists::{borrow_item, try_fill, try_fill_from};
+use super::strings::Strings;
 
 pub struct Sequence<'py> {
     source: Source<'py>,
@@ -24,6 +25,9 @@ enum Source<'py> {
     List(Bound<'py, PyList>),
     /// One dimension, of dtype `object`. Only with the GIL.
     Pointers(Array<'py>),
+    Tuple(Bound<'py, PyTuple>),
+    /// With a copy of the last value's text.
+    Strings(Strings<'py>, RefCell<Vec<u8>>),
     Other(Bound<'py, PyAny>),
 }
 
@@ -33,11 +37,19 @@ unsafe impl Sync for Sequence<'_> {}
 
 impl<'py> Sequence<'py> {
     pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let pointers =
-            || Array::new(object.cast().ok()?).filter(|array| array.content == Content::Objects);
-        let source = match object.cast_exact() {
-            Ok(list) => Source::List(list.clone()),
-            Err(_) => pointers().map_or_else(|| Source::Other(object.clone()), Source::Pointers),
+        let array = || Array::new(object.cast().ok()?).filter(|array| array.shape().len() == 1);
+        let source = if let Ok(list) = object.cast_exact() {
+            Source::List(list.clone())
+        } else if let Ok(tuple) = object.cast_exact() {
+            Source::Tuple(tuple.clone())
+        } else {
+            match array() {
+                Some(array) if array.content == Content::Objects => Source::Pointers(array),
+                Some(array) if array.content == Content::Strings => {
+                    Source::Strings(Strings::new(array)?, RefCell::default())
+                }
+                _ => Source::Other(object.clone()),
+            }
         };
         #[cfg(Py_GIL_DISABLED)]
         let source = match source {
@@ -45,13 +57,6 @@ impl<'py> Sequence<'py> {
             other => other,
         };
         Ok(Self { source, len: object.len()?, held: RefCell::new(None) })
-    }
-
-    #[inline(never)]
-    fn unusual(&self, item: PyResult<Bound<'py, PyAny>>) -> Value<'_> {
-        let (value, owner) = unusual(item);
-        self.held.replace(owner);
-        value
     }
 
     /// The item itself, if the container holds one and the GIL guards it. It is only borrowed, so it
@@ -68,14 +73,60 @@ impl<'py> Sequence<'py> {
                 let item = array.items().item(row).as_ptr().cast::<*mut ffi::PyObject>();
                 Borrowed::from_ptr_or_opt(array.array.py(), item.read_unaligned())
             },
-            Source::Other(_) => None,
+            Source::Tuple(tuple) => tuple.as_slice().get(row).map(Bound::as_borrowed),
+            Source::Strings(..) | Source::Other(_) => None,
         }
+    }
+
+    /// Fills `out` from the items at `first`, unless `read`, which runs no Python code, gives up.
+    #[inline(always)]
+    fn try_read<T>(
+        &self,
+        first: usize,
+        out: &mut [T],
+        read: impl Fn(&Bound<'py, PyAny>) -> Option<T>,
+    ) -> bool {
+        let (py, items) = match &self.source {
+            Source::List(list) => return try_fill(list, first, out, read),
+            Source::Pointers(array) => (array.array.py(), array.items()),
+            Source::Tuple(tuple) => {
+                let items = tuple.as_slice();
+                // SAFETY: a `Bound` is one pointer, all of whose bytes are set.
+                let bytes = unsafe {
+                    std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items))
+                };
+                (tuple.py(), Strided::packed(bytes, size_of::<usize>()))
+            }
+            Source::Strings(..) | Source::Other(_) => return false,
+        };
+        // SAFETY: a tuple never lets go of its items, and the GIL guards those of an array.
+        unsafe { try_fill_from(py, items, first, out, read) }
+    }
+
+    #[inline(never)]
+    fn unborrowed(&self, row: usize) -> Value<'_> {
+        if let Source::Strings(strings, copy) = &self.source {
+            let (mut copy, mut is_text) = (copy.borrow_mut(), false);
+            copy.clear();
+            strings.read(row..row + 1, |_, text| {
+                is_text = copy.try_reserve(text.len()).map(|()| copy.extend(text)).is_ok();
+            });
+            if is_text {
+                // SAFETY: the copy stays as it is until the next call.
+                return Value::Text(unsafe { &*std::ptr::from_ref(&copy[..]) });
+            }
+        }
+        let (value, owner) = unusual(self.item(row));
+        self.held.replace(owner);
+        value
     }
 
     pub fn item(&self, row: usize) -> PyResult<Bound<'py, PyAny>> {
         match &self.source {
             Source::List(list) => list.get_item(row),
             Source::Pointers(array) => array.array.get_item(row),
+            Source::Tuple(tuple) => tuple.get_item(row),
+            Source::Strings(strings, _) => strings.array.array.get_item(row),
             Source::Other(sequence) => sequence.get_item(row),
         }
     }
@@ -87,16 +138,23 @@ impl Objects for Sequence<'_> {
         // SAFETY: the container keeps the item alive until the next call, since no Python code
         // runs.
         let usual = self.borrow(row).and_then(|item| unsafe { usual(&item) });
-        usual.unwrap_or_else(|| self.unusual(self.item(row)))
+        usual.unwrap_or_else(|| self.unborrowed(row))
     }
 
     fn try_integers(&self, first: usize, out: &mut [i64]) -> bool {
-        match &self.source {
-            Source::List(list) => try_fill(list, first, out, integer),
-            _ => (first..).zip(out).all(|(row, out)| {
-                let whole = self.borrow(row).and_then(|item| integer(&item));
-                whole.map(|whole| *out = whole).is_some()
-            }),
+        self.try_read(first, out, integer)
+    }
+
+    fn text_keys(&self, first: usize, out: &mut [TextKey]) {
+        // Without the GIL, asking a string for its UTF-8 can suspend the list's critical section.
+        let is_read = cfg!(not(Py_GIL_DISABLED))
+            && (self.try_read(first, out, ascii_key)
+                || self.try_read(first, out, |item| Some(text_key(item))));
+        if !is_read {
+            out.fill(TextKey::NONE);
+        }
+        if let Source::Strings(strings, _) = &self.source {
+            strings.read(first..first + out.len(), |place, text| out[place] = TextKey::new(text));
         }
     }
 }

@@ -10,6 +10,7 @@ mod matrix_rows;
 mod reading;
 mod strided;
 mod text;
+mod text_key;
 mod value;
 
 use std::ops::Range;
@@ -19,10 +20,12 @@ pub use bits::Bits;
 pub(crate) use blocks::{Upcoming, take_blocks};
 pub use grid::{Grid, Indicators, Sparse};
 pub(crate) use matrix_rows::{Entry, MatrixRows, with_entries};
+pub(crate) use number::word;
 pub use number::{Dtype, Flag, Number, Slice};
 pub use reading::{Reading, read_numbers};
 pub use strided::{Axis, Numbers, Scratch, Strided};
 pub use text::Text;
+pub use text_key::TextKey;
 pub use value::Value;
 
 use crate::{Error, Result};
@@ -34,6 +37,9 @@ pub trait Objects: Sync {
 
     /// Fills `out` from the rows at `first`, unless one of them is not a plain integer.
     fn try_integers(&self, first: usize, out: &mut [i64]) -> bool;
+
+    /// Fills `out` from the rows at `first`. Any row may get [`TextKey::NONE`].
+    fn text_keys(&self, first: usize, out: &mut [TextKey]);
 }
 
 #[derive(Clone)]
@@ -221,6 +227,15 @@ impl<'a> Column<'a> {
             Values::Dictionary { positions: Positions::Argmax(_), entries } => Some(entries),
             _ => None,
         }
+    }
+
+    /// Whether it comes from scores that lie one class after another.
+    pub fn is_scored_in_planes(&self) -> bool {
+        matches!(
+            self.chunks.first().map(|chunk| &chunk.1.values),
+            Some(Values::Dictionary { positions: Positions::Argmax(scores), .. })
+                if scores.items.runs_down_columns()
+        )
     }
 
     /// The type of the values, if they are stored as numbers.

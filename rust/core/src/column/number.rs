@@ -79,6 +79,28 @@ macro_rules! each_slice {
     };
 }
 
+/// Evaluates `$body` with a slice's items as unsigned integers of their size.
+macro_rules! with_bits {
+    ($slice:expr, $bits:ident => $body:expr) => {
+        with_bits!(@ $slice, $bits, $body, 1 u8, 2 u16, 4 u32, 8 u64)
+    };
+    (@ $slice:expr, $bits:ident, $body:expr, $($size:literal $word:ty),*) => {
+        match $slice.bytes() {
+            $((bytes, $size) => {
+                let $bits: &[$word] = bytemuck::cast_slice(bytes);
+                $body
+            })*
+            _ => Default::default(),
+        }
+    };
+}
+
+/// Stored bits of any size, as one type.
+#[inline(always)]
+pub fn word(bits: impl Into<u64>) -> u64 {
+    bits.into()
+}
+
 impl<'a> Slice<'a> {
     /// The stored bytes, and how many of them make an item.
     #[inline(always)]

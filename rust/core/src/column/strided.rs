@@ -105,6 +105,15 @@ impl<'a> Strided<'a> {
             && self.rows.stride == (self.columns.len * self.size) as isize
     }
 
+    /// All the items, if they are packed.
+    #[inline(always)]
+    pub fn packed_bytes(&self) -> Option<&'a [u8]> {
+        let len = self.rows.len * self.columns.len * self.size;
+        // SAFETY: being packed, the items cover exactly `len` bytes.
+        (len > 0 && self.is_packed())
+            .then(|| unsafe { std::slice::from_raw_parts(self.start, len) })
+    }
+
     /// Whether a column's items lie closer together than a row's.
     pub fn runs_down_columns(&self) -> bool {
         self.rows.stride.unsigned_abs() < self.columns.stride.unsigned_abs()

@@ -1,6 +1,13 @@
 //! The ways in which numpy and Arrow store text.
 
-use super::{Dtype, Numbers, Strided, Value};
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use bytemuck::pod_read_unaligned;
+use fearless_simd::{Simd, SimdBase, SimdMask, SimdNarrow, u32x8};
+
+use super::{Dtype, Numbers, Strided, TextKey, Value};
+use crate::runtime::{CACHE_LINE, prefetch_beyond};
 
 #[derive(Debug, Clone)]
 pub enum Text<'a> {
@@ -13,13 +20,27 @@ pub enum Text<'a> {
     /// Arrow's `large_string`.
     LargeOffsets { offsets: &'a [i64], bytes: &'a [u8] },
     /// Arrow's `string_view`: 16 bytes a row, which hold short text and point to long text.
+    /// The first of the buffers is the views themselves.
     Views { views: &'a [[u8; 16]], buffers: Vec<&'a [u8]> },
 }
 
-const LONGEST_INLINE_VIEW: usize = 12;
+/// Which of the buffers has a view's text, and where.
+#[inline(always)]
+fn locate(view: &[u8; 16], row: usize) -> (usize, Range<usize>) {
+    const LONGEST_INLINE: u32 = 12;
+    let [len, _, buffer, start] = bytemuck::cast::<_, [u32; 4]>(*view);
+    let buffer =
+        select_unpredictable(len <= LONGEST_INLINE, 0, (buffer as usize).saturating_add(1));
+    let start = select_unpredictable(len <= LONGEST_INLINE, 16 * row + 4, start as usize);
+    (buffer, start..start.saturating_add(len as usize))
+}
 
 impl<'a> Text<'a> {
     pub const CORRUPT: Value<'static> = Value::Unsupported("text outside its Arrow buffer");
+
+    pub fn of_views(views: &'a [[u8; 16]], buffers: impl Iterator<Item = &'a [u8]>) -> Self {
+        Self::Views { views, buffers: [views.as_flattened()].into_iter().chain(buffers).collect() }
+    }
 
     /// Bytes that are equal in two rows just when their text is. `None` if the array is corrupt.
     #[inline(always)]
@@ -33,12 +54,56 @@ impl<'a> Text<'a> {
                 bytes.get(offsets[row] as usize..offsets[row + 1] as usize)
             }
             Self::Views { views, buffers } => {
-                let view = &views[row];
-                let [len, _, buffer, start] = bytemuck::cast::<_, [u32; 4]>(*view);
-                if len as usize <= LONGEST_INLINE_VIEW {
-                    return Some(&view[4..][..len as usize]);
+                let (buffer, place) = locate(&views[row], row);
+                buffers.get(buffer)?.get(place)
+            }
+        }
+    }
+
+    /// Fills `out` from the rows at `first`. Rows with equal keys have equal text, and any may get
+    /// [`TextKey::NONE`]. Only for text that is not padded are these the keys of its UTF-8.
+    pub fn keys(&self, first: usize, out: &mut [TextKey]) {
+        #[inline(always)]
+        fn between<O: Copy>(
+            offsets: &[O],
+            bytes: &[u8],
+            place: impl Fn(O) -> usize,
+            out: &mut [TextKey],
+        ) {
+            for (out, &[start, end]) in out.iter_mut().zip(offsets.array_windows()) {
+                out.read(bytes, place(start)..place(end));
+            }
+        }
+        match self {
+            Self::PaddedChars { items, swapped: false }
+                if (TextKey::SIZE..4 * TextKey::SIZE).contains(&items.item_size()) =>
+            {
+                vectorized!(simd => narrowed_keys(simd, items, first, out))
+            }
+            Self::PaddedBytes(items) | Self::PaddedChars { items, .. } => {
+                let (size, rows) = (items.item_size(), (first..).zip(out));
+                match items.packed_bytes() {
+                    Some(all) => {
+                        rows.for_each(|(row, out)| out.read(all, row * size..(row + 1) * size))
+                    }
+                    None => rows.for_each(|(row, out)| *out = TextKey::new(items.item(row))),
                 }
-                buffers.get(buffer as usize)?.get(start as usize..)?.get(..len as usize)
+            }
+            Self::Offsets { offsets, bytes } => {
+                between(&offsets[first..], bytes, |at| at as usize, out)
+            }
+            Self::LargeOffsets { offsets, bytes } => {
+                between(&offsets[first..], bytes, |at| at as usize, out)
+            }
+            Self::Views { views, buffers } => {
+                let (views, buffers) = (&views[first..first + out.len()], &buffers[..]);
+                for at in 0..views.len() {
+                    let (buffer, place) = locate(&views[at], first + at);
+                    match buffers.get(buffer) {
+                        Some(bytes) => out[at].read(bytes, place),
+                        None => out[at] = TextKey::NONE,
+                    }
+                }
             }
         }
     }
@@ -79,6 +144,34 @@ impl<'a> Text<'a> {
                 Value::Text(decoded.trim_end_matches('\0').as_bytes())
             }
             _ => Value::Text(stored),
+        }
+    }
+}
+
+/// Keys with a byte for each code point, for rows whose code points are all below 255.
+#[inline(always)]
+fn narrowed_keys<S: Simd>(simd: S, items: &Strided<'_>, first: usize, out: &mut [TextKey]) {
+    const WINDOW: usize = 4 * TextKey::SIZE;
+    let (size, all) = (items.item_size(), items.packed_bytes().unwrap_or_default());
+    let mut copy = [0; WINDOW];
+    for (row, out) in (first..).zip(out) {
+        let window = match all.get(..(row + 1) * size).and_then(<[u8]>::last_chunk::<WINDOW>) {
+            Some(window) => window,
+            None => {
+                copy[WINDOW - size..].copy_from_slice(items.item(row));
+                &copy
+            }
+        };
+        prefetch_beyond(window.as_ptr());
+        prefetch_beyond(&raw const window[CACHE_LINE]);
+        let points = |at: usize| u32x8::load_array(simd, pod_read_unaligned(&window[at..at + 32]));
+        let low = points(0).saturating_narrow(points(32));
+        let bytes = low.saturating_narrow(points(64).saturating_narrow(points(96)));
+        let too_high = bytes.simd_eq(u8::MAX).to_bitmask() >> (TextKey::SIZE - size / 4);
+        *out = TextKey::ending(&bytes, size / 4);
+        if too_high != 0 {
+            std::hint::cold_path();
+            *out = TextKey::NONE;
         }
     }
 }

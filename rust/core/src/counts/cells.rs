@@ -25,10 +25,18 @@ pub fn used_labels<const N: usize>(
     cells: &mut [[u32; N]],
     first: usize,
 ) -> Labels {
-    let mut used: Vec<u32> = cells.iter().flat_map(|cell| &cell[first..]).copied().collect();
-    used.sort_unstable();
-    used.dedup();
-    used.pop_if(|last| *last == NO_ANSWER);
+    let named = cells.iter().flat_map(|cell| &cell[first..]).filter(|&&label| label != NO_ANSWER);
+    let mut used: Vec<u32>;
+    if labels.len() <= 8 * cells.len() {
+        let mut is_used = vec![false; labels.len()];
+        named.for_each(|&label| is_used[label as usize] = true);
+        used = (0..labels.len() as u32).filter(|&label| is_used[label as usize]).collect();
+    } else {
+        // A small group must not pay for the labels of all the others.
+        used = named.copied().collect();
+        used.sort_unstable();
+        used.dedup();
+    }
     if used.len() < labels.len() {
         let named = cells.iter_mut().flat_map(|cell| &mut cell[first..]);
         for label in named.filter(|label| **label != NO_ANSWER) {

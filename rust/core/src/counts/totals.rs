@@ -145,35 +145,43 @@ impl Tables {
 /// Subtracting from the grand total would give the same in integers. In floats it would leave
 /// rounding noise where the answer is zero, and an undefined ratio would seem to have a value.
 fn fill_true_negatives<A: Amount>(tables: &mut [[A; 4]]) {
-    let [fp, fn_, tp] = [FP, FN, TP].map(|corner| Others::new(tables, corner));
+    let [mut fp, mut fn_, mut tp] = [Others::new(); 3];
+    for (class, table) in tables.iter().enumerate() {
+        fp.add(class, table[FP]);
+        fn_.add(class, table[FN]);
+        tp.add(class, table[TP]);
+    }
     for (class, table) in tables.iter_mut().enumerate() {
-        let unrelated_errors = if table[FN] < table[FP] {
-            fp.than(class, table[FP]) - table[FN]
-        } else {
-            fn_.than(class, table[FN]) - table[FP]
-        };
+        let unrelated_errors = std::hint::select_unpredictable(
+            table[FN] < table[FP],
+            fp.than(class, table[FP]) - table[FN],
+            fn_.than(class, table[FN]) - table[FP],
+        );
         table[TN] = tp.than(class, table[TP]) + unrelated_errors;
     }
 }
 
 /// The sum of one corner over all classes but one. Only the largest term can swamp the others, so
 /// the sum without it is kept apart.
+#[derive(Clone, Copy)]
 struct Others<A> {
     largest: (usize, A),
     rest: A,
 }
 
 impl<A: Amount> Others<A> {
-    fn new(tables: &[[A; 4]], corner: usize) -> Self {
-        let mut others = Self { largest: (usize::MAX, A::default()), rest: A::default() };
-        for (class, table) in tables.iter().enumerate() {
-            if table[corner] > others.largest.1 {
-                others.rest += std::mem::replace(&mut others.largest, (class, table[corner])).1;
-            } else {
-                others.rest += table[corner];
-            }
+    fn new() -> Self {
+        Self { largest: (usize::MAX, A::default()), rest: A::default() }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, class: usize, amount: A) {
+        if amount > self.largest.1 {
+            std::hint::cold_path();
+            self.rest += std::mem::replace(&mut self.largest, (class, amount)).1;
+        } else {
+            self.rest += amount;
         }
-        others
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use super::{Label, Labels, TextMap};
 use crate::column::{Number, Value};
-use crate::runtime::{memory, sort_by_labels, sort_by_number};
+use crate::runtime::{interruption, memory, sort_by_labels, sort_by_number};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone)]
@@ -47,7 +47,9 @@ pub(super) const PURPOSE: &str = "so many distinct labels";
 const FARTHEST: i64 = 1 << 30;
 /// A window this wide costs little even if it is nearly empty.
 const ALWAYS_AFFORDABLE: u64 = 256;
-const WIDEST: u64 = 1 << 22;
+/// A wider one has to be shown to fill, by a sample of [`Codebook::LONG_SAMPLE`] labels.
+const WIDEST_ON_A_GUESS: u64 = 1 << 22;
+const WIDEST: u64 = 1 << 29;
 
 impl Default for Codebook {
     fn default() -> Self {
@@ -56,6 +58,8 @@ impl Default for Codebook {
 }
 
 impl Codebook {
+    pub const LONG_SAMPLE: usize = 1 << 16;
+
     /// One that takes any label and never changes a code.
     pub fn listed() -> Self {
         Self::Listed(Box::default())
@@ -93,6 +97,30 @@ impl Codebook {
         match self {
             Self::Window { start, .. } => Label::Int(start + i64::from(code)),
             Self::Listed(listing) => listing.labels[code as usize].clone(),
+        }
+    }
+
+    pub fn labels(&self, codes: &[u32]) -> Result<Vec<Label>> {
+        memory::check_room(self.footprint(), PURPOSE)?;
+        let mut labels = memory::with_capacity(codes.len(), PURPOSE)?;
+        for codes in codes.chunks(1 << 14) {
+            interruption::check_after(64 * codes.len())?;
+            match *self {
+                Self::Window { start, .. } => {
+                    labels.extend(codes.iter().map(|&code| Label::Int(start + i64::from(code))))
+                }
+                Self::Listed(_) => labels.extend(codes.iter().map(|&code| self.label(code))),
+            }
+        }
+        Ok(labels)
+    }
+
+    /// The codes of its text labels, if it has any.
+    #[inline]
+    pub fn texts(&self) -> Option<&TextMap> {
+        match self {
+            Self::Listed(listing) if !listing.texts.is_empty() => Some(&listing.texts),
+            _ => None,
         }
     }
 
@@ -170,8 +198,18 @@ impl Codebook {
         match self {
             Self::Window { .. } => sort_by_number(codes, |&code| code),
             Self::Listed(listing) => {
-                let label = |code: &u32| &listing.labels[*code as usize];
-                sort_by_labels(codes, |first, second| label(first).cmp(label(second)))
+                // Following each code to its label would miss the cache at every comparison.
+                let label = |code: u32| &listing.labels[code as usize];
+                let mut keyed = memory::with_capacity(codes.len(), PURPOSE)?;
+                let keys = codes.iter().map(|&code| (rough_place(label(code)), code));
+                interruption::extend(&mut keyed, keys)?;
+                sort_by_number(&mut keyed, |entry| entry.0)?;
+                for tied in keyed.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
+                    interruption::check_after(64 * tied.len())?;
+                    sort_by_labels(tied, |a, b| label(a.1).cmp(label(b.1)))?;
+                }
+                codes.iter_mut().zip(keyed).for_each(|(code, entry)| *code = entry.1);
+                Ok(())
             }
         }
     }
@@ -186,11 +224,9 @@ impl Codebook {
     }
 
     /// What takes over from a window that a block of labels did not fit, in a scan of `rows` rows.
-    /// `wholes` is that block, or `None` if it holds something other than integers.
-    pub fn successor(&self, wholes: Option<&mut [i64]>, rows: usize) -> Self {
-        let (&Self::Window { start, bits }, Some(wholes)) = (self, wholes) else {
-            return Self::listed();
-        };
+    /// `wholes` starts with that block.
+    pub fn successor(&self, wholes: &mut [i64], rows: usize) -> Self {
+        let &Self::Window { start, bits } = self else { return Self::listed() };
         let (low, high) =
             wholes.iter().fold((start, start + (1 << bits) - 1), |(low, high), &whole| {
                 (low.min(whole), high.max(whole))
@@ -201,8 +237,12 @@ impl Codebook {
         // It at least doubles, so that sorted labels outgrow it only a few times.
         let width = ((high - low + 1) as u64).next_power_of_two().max(2 << bits);
         let affordable = (4 * rows as u64).clamp(ALWAYS_AFFORDABLE, WIDEST);
-        let will_fill = width <= ALWAYS_AFFORDABLE || width == 2 << bits || is_varied(wholes);
-        if width > affordable || !will_fill {
+        let mut will_fill = || match width {
+            _ if width <= ALWAYS_AFFORDABLE || width == 2 << bits => true,
+            ..=WIDEST_ON_A_GUESS => is_varied(wholes),
+            _ => wholes.len() >= Self::LONG_SAMPLE && estimate_classes(wholes) >= width / 16,
+        };
+        if width > affordable || !will_fill() {
             return Self::listed();
         }
         let start = if low < start { high + 1 - width as i64 } else { start };
@@ -229,6 +269,29 @@ fn is_varied(wholes: &mut [i64]) -> bool {
     let sample = &mut wholes[..len];
     sample.sort_unstable();
     3 * sample.chunk_by(|a, b| a == b).count() > len
+}
+
+/// Among k equally likely classes, n labels repeat about n² / 2k times.
+fn estimate_classes(wholes: &mut [i64]) -> u64 {
+    wholes.sort_unstable();
+    let repeats = wholes.array_windows().filter(|[a, b]| a == b).count() as u64;
+    (wholes.len() as u64).pow(2) / (2 * repeats + 1)
+}
+
+/// A number that never falls as labels rise.
+#[inline]
+fn rough_place(label: &Label) -> u64 {
+    const HALF: u64 = 1 << 63;
+    match label {
+        Label::Int(whole) => (*whole as u64 ^ HALF) >> 1,
+        Label::Large(_) => HALF,
+        Label::Text(text) => {
+            let mut start = [0; 8];
+            start.iter_mut().zip(text.bytes()).for_each(|(to, from)| *to = from);
+            HALF | u64::from_be_bytes(start) >> 1
+        }
+        Label::Null => u64::MAX,
+    }
 }
 
 impl Listing {

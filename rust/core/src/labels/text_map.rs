@@ -1,72 +1,93 @@
-//! A map from text to codes.
+//! A map from text to codes. Most labels are short, and are found by their [`TextKey`].
 //!
-//! Most labels are short. Up to 16 bytes fit in two words, so a look-up hashes and compares
-//! integers, with no loop and no branch on the exact length.
+//! The first few hundred are also kept in a cache with one place for each hash, in which a look-up
+//! takes half as many steps.
 
 use hashbrown::HashMap;
 
 use super::codebook::PURPOSE;
 use crate::Result;
+use crate::column::TextKey;
 use crate::runtime::memory;
 
 #[derive(Debug, Clone, Default)]
 pub struct TextMap {
-    short: HashMap<Short, u32>,
+    short: HashMap<TextKey, u32>,
     long: HashMap<Box<[u8]>, u32>,
+    /// By the high bits of a key's quick hash, where it is among the `cached`, which start with one
+    /// that no row has.
+    slots: Vec<u8>,
+    cached: Vec<(TextKey, u32)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Short {
-    words: [u64; 2],
-    len: u8,
-}
+const SLOT_BITS: u32 = 13;
 
-impl Short {
-    #[inline(always)]
-    fn new(bytes: &[u8]) -> Option<Self> {
-        let len = bytes.len();
-        let words = match len {
-            0 => [0, 0],
-            1..4 => {
-                [u64::from_le_bytes([bytes[0], bytes[len / 2], bytes[len - 1], 0, 0, 0, 0, 0]), 0]
-            }
-            4..=16 => {
-                // Four reads of four bytes overlap as much as they must to cover the text.
-                let four =
-                    |at: usize| u64::from(bytemuck::pod_read_unaligned::<u32>(&bytes[at..at + 4]));
-                let step = len / 8 * 4;
-                [
-                    four(0) << 32 | four(step.min(len - 4)),
-                    four(len - 4) << 32 | four(len - 4 - step.min(len - 4)),
-                ]
-            }
-            _ => return None,
-        };
-        Some(Self { words, len: len as u8 })
-    }
-}
-
-impl std::hash::Hash for Short {
-    #[inline(always)]
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        hasher.write_u64(self.words[0]);
-        hasher.write_u64(self.words[1]);
-    }
+#[inline(always)]
+fn slot(key: &TextKey) -> usize {
+    (key.quick_hash() >> (u64::BITS - SLOT_BITS)) as usize
 }
 
 impl TextMap {
+    pub fn is_empty(&self) -> bool {
+        self.short.is_empty() && self.long.is_empty()
+    }
+
     #[inline(always)]
     pub fn get(&self, text: &[u8]) -> Option<u32> {
-        match Short::new(text) {
-            Some(short) => self.short.get(&short).copied(),
-            None => self.long.get(text).copied(),
+        if text.len() < TextKey::SIZE {
+            self.short.get(&TextKey::new(text)).copied()
+        } else {
+            self.long.get(text).copied()
         }
     }
 
+    /// Writes the codes of the keys up to the first unknown one, and returns how many those are.
+    #[inline(never)]
+    pub fn translate(&self, keys: &[TextKey], out: &mut [u32]) -> usize {
+        let Some(slots) = self.slots.first_chunk::<{ 1 << SLOT_BITS }>() else { return 0 };
+        let (cached, out) = (&self.cached[..], &mut out[..keys.len()]);
+        // With many labels most miss the cache, and it is guessed wrong which.
+        if self.short.len() > 2 * cached.len() {
+            let pairs = keys.iter().zip(out);
+            return pairs
+                .map_while(|(key, out)| self.short.get(key).map(|&code| *out = code))
+                .count();
+        }
+        for (at, key) in keys.iter().enumerate() {
+            out[at] = match &cached[usize::from(slots[slot(key)])] {
+                (known, code) if known == key => *code,
+                _ => match self.get_short(key) {
+                    Some(code) => code,
+                    None => return at,
+                },
+            };
+        }
+        keys.len()
+    }
+
+    #[inline(never)]
+    fn get_short(&self, key: &TextKey) -> Option<u32> {
+        self.short.get(key).copied()
+    }
+
     pub fn insert(&mut self, text: &[u8], code: u32) -> Result<()> {
-        if let Some(short) = Short::new(text) {
+        self.insert_as(TextKey::new(text), text, code)
+    }
+
+    /// Under `key`, if there is one.
+    pub fn insert_as(&mut self, key: TextKey, text: &[u8], code: u32) -> Result<()> {
+        if key.is_some() {
             memory::reserve(&mut self.short, 1, PURPOSE)?;
-            self.short.insert(short, code);
+            self.short.insert(key, code);
+            if self.slots.is_empty() {
+                (self.slots, self.cached) = (vec![0; 1 << SLOT_BITS], vec![(TextKey::UNUSED, 0)]);
+            }
+            if let (slot @ 0, Ok(place)) =
+                (&mut self.slots[slot(&key)], self.cached.len().try_into())
+            {
+                *slot = place;
+                self.cached.push((key, code));
+            }
         } else {
             memory::reserve(&mut self.long, 1, PURPOSE)?;
             self.long.insert(text.into(), code);

@@ -1,9 +1,9 @@
 //! Shares work among threads. They live for one call, so a forked child has no pool to miss.
 
 use std::ops::Range;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread;
+use std::thread::{self, Scope};
 
 use super::{fork_safe, interruption, memory};
 use crate::Result;
@@ -46,20 +46,13 @@ impl Threads {
         }
         let work = || memory::as_one_of(count, work);
         let (stop, is_in_section) = (interruption::flag(), fork_safe::is_in_section());
+        let enter = || {
+            fork_safe::inherit_section(is_in_section);
+            interruption::follow(stop.clone());
+        };
         thread::scope(|scope| {
-            let (running, all_done) = mpsc::channel::<()>();
-            for _ in 1..count {
-                let (running, stop) = (running.clone(), stop.clone());
-                let help = move || {
-                    let _running = running;
-                    fork_safe::inherit_section(is_in_section);
-                    interruption::follow(stop);
-                    work();
-                };
-                // If the system has no thread to give, the others take its share.
-                drop(thread::Builder::new().spawn_scoped(scope, help));
-            }
-            drop(running);
+            let (running, all_done) = mpsc::channel();
+            start_helpers(scope, count, running, &enter, &work);
             work();
             // Only this thread can poll, so it keeps doing that for the others.
             while interruption::check().is_ok()
@@ -110,6 +103,28 @@ impl Threads {
         let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
         done.sort_unstable_by_key(|entry| entry.0);
         done.into_iter().map(|entry| entry.1).collect()
+    }
+}
+
+/// Makes `count` threads of this one. Each new one starts half of those that are still to come,
+/// since one alone would take as long over 64 of them as they take over most jobs.
+fn start_helpers<'s>(
+    scope: &'s Scope<'s, '_>,
+    mut count: usize,
+    running: Sender<()>,
+    enter: &'s (dyn Fn() + Sync),
+    work: &'s (dyn Fn() + Sync),
+) {
+    while count > 1 {
+        let (handed_on, running) = (count / 2, running.clone());
+        count -= handed_on;
+        let help = move || {
+            enter();
+            start_helpers(scope, handed_on, running.clone(), enter, work);
+            work();
+        };
+        // If the system has no thread to give, the others take its share.
+        drop(thread::Builder::new().spawn_scoped(scope, help));
     }
 }
 

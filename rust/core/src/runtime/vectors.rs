@@ -9,6 +9,12 @@ pub fn flags_as_bits<S: Simd>(simd: S, flags: &[u8]) -> u64 {
     u8x64::from_slice(simd, &flags[..64]).simd_eq(1).to_bitmask()
 }
 
+/// The vector that starts `at` bytes in, aligned or not.
+#[inline(always)]
+pub fn lanes_at<S: Simd, V: SimdBase<S>>(simd: S, bytes: &[u8], at: usize) -> V {
+    V::from_bytes(V::ByteVector::from_slice(simd, &bytes[at..at + V::ByteVector::LEN]))
+}
+
 /// Float sums use this many partial sums on every CPU, so they round alike on all.
 pub const LANES: usize = 16;
 

@@ -2,37 +2,20 @@
 //!
 //! Numbers within the codebook's window take one vector subtraction, and OR-ing the results checks
 //! the whole block. A few others are recognised by their bits. The rest are looked up a row at a
-//! time: categories once for each category, and padded text by its stored bytes, undecoded.
+//! time: categories once for each category, and text by a key of fixed size, undecoded.
 
 use std::ops::Range;
 
-use super::known_bits::KnownBits;
+use super::look_up::{Block, Encoded, Shortcuts, UNSET};
 use crate::Result;
 use crate::column::{Chunk, Column, Number, Piece, Scratch, Slice, Text, Value, Values};
-use crate::labels::{Codebook, Kinds, Label, Refusal, TextMap, not_a_label};
-
-type Coded = std::result::Result<u32, Box<Refusal>>;
-/// The kinds of value in a block, or else the place in it that got no code, and why.
-type Encoded = std::result::Result<Kinds, (usize, Box<Refusal>)>;
-
-const UNSET: u32 = u32::MAX;
+use crate::labels::{Codebook, Kinds, Label, Refusal, not_a_label};
 
 pub struct Encoder<'c> {
     pub column: &'c Column<'c>,
     scratch: Scratch,
     /// Codes by where a label is stored. They hold only for the codebook that gave them.
     shortcuts: Option<Box<Shortcuts>>,
-}
-
-#[derive(Default)]
-struct Shortcuts {
-    /// The address of the chunk that they are for.
-    chunk: usize,
-    by_position: Vec<u32>,
-    by_padded_text: TextMap,
-    by_bits: KnownBits,
-    /// Of the categories that have been looked up.
-    kinds: Kinds,
 }
 
 impl<'c> Encoder<'c> {
@@ -115,6 +98,9 @@ impl<'c> Encoder<'c> {
             return block.by_bits(known, slice, Kinds::of(slice.value(0)), look_up);
         }
         match &chunk.values {
+            Values::Objects(objects) if block.book.texts().is_some() => {
+                block.texts(|row, keys| objects.text_keys(row, keys), |row| objects.value(row))
+            }
             Values::Objects(objects) => block.by_value(|at| objects.value(first + at)),
             Values::Text(text) if text.is_padded() => {
                 let Shortcuts { by_padded_text, by_bits, .. } =
@@ -130,9 +116,10 @@ impl<'c> Encoder<'c> {
                     None => look_up(&mut block),
                 }
             }
-            Values::Text(text) => {
-                block.by_value(|at| text.stored(first + at).map_or(Text::CORRUPT, Value::Text))
-            }
+            Values::Text(text) => block.texts(
+                |row, keys| text.keys(row, keys),
+                |row| text.stored(row).map_or(Text::CORRUPT, Value::Text),
+            ),
             Values::Dictionary { positions, entries } => {
                 let shortcuts = Shortcuts::of(&mut self.shortcuts, chunk);
                 // Many short chunks may share one long dictionary, and must not each pay for it.
@@ -147,6 +134,21 @@ impl<'c> Encoder<'c> {
     /// The codebook that takes over when some rows of a scan of `all_rows` did not fit `book`.
     #[cold]
     pub fn widen(&mut self, rows: Range<usize>, book: &Codebook, all_rows: usize) -> Codebook {
+        let Some(mut wholes) = self.wholes(rows.clone()) else { return Codebook::listed() };
+        let wider = book.successor(&mut wholes, all_rows);
+        let sample = rows.start..rows.start + Codebook::LONG_SAMPLE.max(rows.len());
+        let deserves_a_sample = all_rows > 16 * sample.len() && sample.end <= self.column.len();
+        if matches!(wider, Codebook::Listed(_))
+            && deserves_a_sample
+            && let Some(mut wholes) = self.wholes(sample)
+        {
+            return book.successor(&mut wholes, all_rows);
+        }
+        wider
+    }
+
+    /// `None` if the rows hold anything but integers.
+    fn wholes(&mut self, rows: Range<usize>) -> Option<Vec<i64>> {
         let whole = |value: Value<'_>| match Label::new(value) {
             Ok(Label::Int(whole)) => Some(whole),
             _ => None,
@@ -165,15 +167,7 @@ impl<'c> Encoder<'c> {
                 }
             }
         }
-        book.successor((wholes.len() == rows.len()).then_some(&mut wholes), all_rows)
-    }
-}
-
-impl Shortcuts {
-    fn of<'s>(kept: &'s mut Option<Box<Self>>, chunk: &Chunk<'_>) -> &'s mut Self {
-        let chunk = std::ptr::from_ref(chunk).addr();
-        kept.take_if(|kept| kept.chunk != chunk);
-        kept.get_or_insert_with(|| Box::new(Self { chunk, ..Self::default() }))
+        (wholes.len() == rows.len()).then_some(wholes)
     }
 }
 
@@ -196,116 +190,4 @@ fn subtract<N: Number>(numbers: &[N], start: i64, out: &mut [u32]) -> u64 {
         all |= distance;
     }
     all
-}
-
-/// Rows of one chunk that are looked up one at a time.
-struct Block<'b> {
-    chunk: &'b Chunk<'b>,
-    first: usize,
-    nulls: bool,
-    book: &'b mut Codebook,
-    out: &'b mut [u32],
-}
-
-impl Block<'_> {
-    #[inline(always)]
-    fn each(&mut self, mut code: impl FnMut(usize, &mut Codebook, &mut Kinds) -> Coded) -> Encoded {
-        let mut kinds = Kinds::default();
-        for (at, out) in self.out.iter_mut().enumerate() {
-            let found = if self.nulls && self.chunk.is_null(self.first + at) {
-                kinds |= Kinds::MISSING;
-                self.book.code(Value::Missing)
-            } else {
-                code(at, self.book, &mut kinds)
-            };
-            *out = found.map_err(|refusal| (at, refusal))?;
-        }
-        Ok(kinds)
-    }
-
-    /// Leaves to `look_up` only the blocks with an item that `known` has not met.
-    fn by_bits(
-        &mut self,
-        known: &mut KnownBits,
-        items: Slice<'_>,
-        kinds: Kinds,
-        look_up: impl FnOnce(&mut Self) -> Encoded,
-    ) -> Encoded {
-        if !self.nulls && known.translate(items, self.out) {
-            return Ok(kinds);
-        }
-        let found = look_up(self)?;
-        if !self.nulls && !found.has(Kinds::MISSING) {
-            known.learn(items, self.out);
-        }
-        Ok(found)
-    }
-
-    #[inline(never)]
-    fn by_value<'v>(&mut self, value: impl Fn(usize) -> Value<'v>) -> Encoded {
-        self.each(
-            #[inline(always)]
-            |at, book, kinds| {
-                let value = value(at);
-                *kinds |= Kinds::of(value);
-                book.code(value)
-            },
-        )
-    }
-
-    #[inline(never)]
-    fn numbers(&mut self, numbers: &[impl Number]) -> Encoded {
-        if self.nulls || !self.book.try_listed(numbers, self.out) {
-            return self.by_value(|at| numbers[at].value());
-        }
-        Ok(Kinds::of(numbers[0].value()))
-    }
-
-    #[inline(never)]
-    fn padded_text(&mut self, text: &Text<'_>, known: &mut TextMap) -> Encoded {
-        let (first, mut decoded) = (self.first, String::new());
-        self.each(|at, book, kinds| {
-            *kinds |= Kinds::TEXT;
-            let stored = text.stored(first + at).unwrap_or_default();
-            if let Some(code) = known.get(stored) {
-                return Ok(code);
-            }
-            let code = book.code(text.value(first + at, &mut decoded))?;
-            known.insert(stored, code).map_err(Refusal::Failed)?;
-            Ok(code)
-        })
-    }
-
-    #[inline(never)]
-    fn categories(&mut self, positions: &[impl Number], known: &mut Shortcuts) -> Encoded {
-        let (chunk, first) = (self.chunk, self.first);
-        let mut highest = 0;
-        for (out, position) in self.out.iter_mut().zip(positions) {
-            *out =
-                known.by_position.get(position.to_small_whole() as usize).copied().unwrap_or(UNSET);
-            highest = highest.max(*out);
-        }
-        if highest != UNSET && !self.nulls {
-            return Ok(known.kinds);
-        }
-        let kinds = self.each(|at, book, kinds| {
-            let slot = known.by_position.get_mut(positions[at].to_small_whole() as usize);
-            if let Some(&mut code) = slot
-                && code != UNSET
-            {
-                return Ok(code);
-            }
-            let (code, kind) =
-                chunk.with_value(first + at, &mut |value| (book.code(value), Kinds::of(value)));
-            // A missing value gets no shortcut, so that each block reports just its own.
-            if kind == Kinds::MISSING {
-                *kinds |= kind;
-            } else if let Ok(&code) = code.as_ref() {
-                known.kinds |= kind;
-                slot.into_iter().for_each(|slot| *slot = code);
-            }
-            code
-        })?;
-        Ok(kinds | known.kinds)
-    }
 }

@@ -126,6 +126,11 @@ impl GroupCodes {
         })
     }
 
+    /// The codebook of the key column, if there is just one.
+    pub fn lone_book(&self) -> Option<&Codebook> {
+        if let [only] = &self.columns[..] { Some(&only.book) } else { None }
+    }
+
     /// Whether a code means the same group in both.
     pub fn has_codes_of(&self, other: &Self) -> bool {
         match (&self.columns[..], &other.columns[..]) {

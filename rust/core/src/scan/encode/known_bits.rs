@@ -5,7 +5,7 @@
 
 use bytemuck::Pod;
 
-use crate::column::Slice;
+use crate::column::{Slice, word};
 
 /// Comparing with more than this many labels takes as long as hashing.
 const MOST: usize = 24;
@@ -15,22 +15,6 @@ const UNKNOWN: u32 = u32::MAX;
 pub struct KnownBits {
     /// Stored bits, and their code. One too many means that it has given up.
     known: Vec<(u64, u32)>,
-}
-
-/// Evaluates `$body` with a slice's items as unsigned integers of their size.
-macro_rules! with_bits {
-    ($slice:expr, $bits:ident => $body:expr) => {
-        with_bits!(@ $slice, $bits, $body, 1 u8, 2 u16, 4 u32, 8 u64)
-    };
-    (@ $slice:expr, $bits:ident, $body:expr, $($size:literal $word:ty),*) => {
-        match $slice.bytes() {
-            $((bytes, $size) => {
-                let $bits: &[$word] = bytemuck::cast_slice(bytes);
-                $body
-            })*
-            _ => Default::default(),
-        }
-    };
 }
 
 impl KnownBits {
@@ -51,11 +35,6 @@ impl KnownBits {
             }
         })
     }
-}
-
-#[inline(always)]
-fn word(bits: impl Into<u64>) -> u64 {
-    bits.into()
 }
 
 /// Each stretch of items stays in registers while it meets all the labels.

@@ -7,6 +7,7 @@ pub mod groups;
 pub mod indicators;
 mod known_bits;
 pub mod label_checks;
+mod look_up;
 pub mod weights;
 
 /// What to do with a row whose label, score or weight is missing.

@@ -2,6 +2,7 @@
 
 mod batch;
 mod flag_sums;
+mod marks;
 mod readers;
 mod shapes;
 mod worker;

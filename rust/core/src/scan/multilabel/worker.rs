@@ -9,10 +9,12 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::flag_sums::{Sums, weigh_across};
+use super::marks::Marks;
 use super::readers::Readers;
 use super::shapes::ShapeCounter;
 use super::{Job, MultilabelBatch};
 use crate::Result;
+use crate::column::Indicators;
 use crate::counts::{Groups, Magnitude, Multilabel, Shapes, TN, Tables, Totals};
 use crate::labels::{Labels, footprint};
 use crate::runtime::{Worker, blocks, interruption, memory, sort_by_labels, sort_by_number};
@@ -28,6 +30,8 @@ pub struct MultilabelWorker<'c, W> {
     job: Job<'c>,
     /// By label, without groups.
     tables: Vec<[W; 4]>,
+    /// Rows that are not in the tables yet.
+    marks: Marks,
     /// By group and label.
     grouped_tables: HashMap<[u32; 2], [W; 4]>,
     shapes: ShapeCounter<W>,
@@ -44,6 +48,22 @@ struct GroupSize<W> {
     weight: W,
 }
 
+impl<W: Weight> GroupSize<W> {
+    fn add_unweighted(&mut self, rows: usize) {
+        self.rows += rows as u64;
+        self.weighted_rows += rows as u64;
+        self.weight += W::of_rows(rows as u64);
+    }
+}
+
+/// Adds each label's `[tp, fp, fn]` among rows without weights.
+fn add_counts<W: Weight>(tables: &mut [[W; 4]], counts: impl Iterator<Item = [u32; 3]>) {
+    vectorized!(_ => for (table, [tp, fp, fn_]) in tables.iter_mut().zip(counts) {
+        let counts = [fp + fn_ + tp, fp, fn_, tp];
+        (0..4).for_each(|corner| table[corner] += W::of_rows(counts[corner].into()));
+    });
+}
+
 impl<'c, W: Weight> MultilabelWorker<'c, W> {
     pub fn new(batch: &'c MultilabelBatch<'c>, job: Job<'c>) -> Result<Self> {
         let width = if job.groups.is_some() { 0 } else { batch.truth.width() };
@@ -51,6 +71,7 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
             readers: Readers::new(batch, job.missing),
             job,
             tables: memory::zeros(width, format_args!("{width} labels"))?,
+            marks: Marks::default(),
             grouped_tables: HashMap::new(),
             shapes: ShapeCounter::default(),
             sums: Sums::default(),
@@ -91,22 +112,25 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
         Ok(())
     }
 
+    fn add_by_marks(&mut self, rows: usize) -> Result<()> {
+        if self.marks.is_full(rows) {
+            add_counts(&mut self.tables, std::mem::take(&mut self.marks).into_counts());
+        }
+        self.sizes[0].add_unweighted(rows);
+        self.marks.add(&self.readers.sides, rows, self.tables.len())
+    }
+
     fn add_by_flags(&mut self, rows: usize) {
         let (weights, size) = (self.readers.weights(), &mut self.sizes[0]);
-        size.rows += rows as u64;
         if let Some(weights) = weights {
+            size.rows += rows as u64;
             weigh_across(self.readers.flags(), weights, &mut self.tables);
             size.weighted_rows += weights.iter().filter(|&&w| w != W::default()).count() as u64;
             size.weight += W::total(weights.iter().copied());
         } else {
             self.readers.sum_each_label(&mut self.sums);
-            let pairs = self.tables.iter_mut().zip(self.sums.iter());
-            vectorized!(_ => for (table, [tp, fp, fn_]) in pairs {
-                let counts = [fp + fn_ + tp, fp, fn_, tp];
-                (0..4).for_each(|corner| table[corner] += W::of_rows(counts[corner].into()));
-            });
-            size.weighted_rows += rows as u64;
-            size.weight += W::of_rows(rows as u64);
+            add_counts(&mut self.tables, self.sums.iter());
+            size.add_unweighted(rows);
         }
         if self.job.needs_shapes {
             self.readers.sum_each_row(&mut self.sums);
@@ -114,8 +138,9 @@ impl<'c, W: Weight> MultilabelWorker<'c, W> {
         }
     }
 
-    pub fn finish(self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
+    pub fn finish(mut self, labels: &Labels) -> Result<(Groups, Vec<Multilabel>, Magnitude)> {
         let magnitude = self.readers.check()?;
+        add_counts(&mut self.tables, self.marks.into_counts());
         let (width, entries) =
             (self.tables.len(), self.grouped_tables.len() + self.shapes.most_entries());
         let needed =
@@ -174,9 +199,19 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
         let needs_tags =
             self.job.groups.is_some() || (self.job.needs_shapes && self.job.chosen.is_some());
         let form = if needs_tags { Form::Tags } else { batch.best_form() };
+        let may_mark = self.job.groups.is_none()
+            && !self.job.needs_shapes
+            && batch.weights.is_none()
+            && matches!(
+                (batch.truth, batch.predicted),
+                (Indicators::Sparse(_), Indicators::Sparse(_))
+            );
         for block in blocks(rows, batch.block_rows(form)) {
             self.shapes.reserve(if self.job.needs_shapes { block.len() } else { 0 })?;
             match self.readers.read(block.clone(), form)? {
+                Form::Tags if may_mark && self.readers.incomplete().next().is_none() => {
+                    self.add_by_marks(block.len())?
+                }
                 Form::Tags => self.add_by_tags(block)?,
                 _ => self.add_by_flags(block.len()),
             }
@@ -195,6 +230,7 @@ impl<W: Weight> Worker for MultilabelWorker<'_, W> {
             (0..4).for_each(|corner| ours[corner] += theirs[corner])
         };
         self.tables.iter_mut().zip(other.tables).for_each(|(ours, theirs)| add(ours, theirs));
+        add_counts(&mut self.tables, other.marks.into_counts());
         memory::reserve(&mut self.grouped_tables, other.grouped_tables.len(), PURPOSE)?;
         other
             .grouped_tables

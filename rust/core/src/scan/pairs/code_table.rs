@@ -10,94 +10,15 @@
 //! - With many classes a table of pairs outgrows the cache. Then hits and misses are counted by
 //!   class if that is all that is needed, and otherwise the pairs go in a hash map.
 
-use bytemuck::Zeroable;
+use std::borrow::Cow;
+
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use hashbrown::HashMap;
 
+use super::cell::Cell;
 use crate::Result;
 use crate::column::Upcoming;
-use crate::counts::Amount;
 use crate::runtime::{CACHE_LINE, flags_as_bits, memory};
-
-/// What a table holds for each pair of codes.
-pub(super) trait Cell: Copy + Default + Zeroable + Send {
-    type Weight: Copy;
-    type Amount: Amount;
-
-    fn add(&mut self, weight: Self::Weight);
-    fn merge(&mut self, other: Self);
-    fn rows(self) -> u64;
-    fn amount(self) -> Self::Amount;
-
-    /// That many rows, if rows have no weights.
-    fn of_rows(_rows: u32) -> Option<Self> {
-        None
-    }
-}
-
-/// Narrow counters keep tables small. They are flushed before they can overflow.
-impl Cell for u32 {
-    type Weight = ();
-    type Amount = i64;
-
-    #[inline(always)]
-    fn add(&mut self, (): ()) {
-        *self += 1;
-    }
-
-    #[inline(always)]
-    fn merge(&mut self, other: Self) {
-        *self += other;
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u64 {
-        self.into()
-    }
-
-    #[inline(always)]
-    fn amount(self) -> i64 {
-        self.into()
-    }
-
-    #[inline(always)]
-    fn of_rows(rows: u32) -> Option<Self> {
-        Some(rows)
-    }
-}
-
-/// The rows are counted too, since a row of weight zero still makes its labels present.
-#[derive(Debug, Clone, Copy, Default, Zeroable)]
-#[repr(C, align(16))]
-pub(super) struct Weighted<A> {
-    weight: A,
-    rows: A,
-}
-
-impl<A: Amount> Cell for Weighted<A> {
-    type Weight = A;
-    type Amount = A;
-
-    #[inline(always)]
-    fn add(&mut self, weight: A) {
-        self.merge(Self { weight, rows: A::of_rows(1) });
-    }
-
-    #[inline(always)]
-    fn merge(&mut self, other: Self) {
-        *self = Self { weight: self.weight + other.weight, rows: self.rows + other.rows };
-    }
-
-    #[inline(always)]
-    fn rows(self) -> u64 {
-        self.rows.to_f64() as u64
-    }
-
-    #[inline(always)]
-    fn amount(self) -> A {
-        self.weight
-    }
-}
 
 /// What a table has to hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -158,9 +79,9 @@ impl<'b> Codes<'b> {
 pub(super) struct CodeTable<C> {
     pub demand: Demand,
     pub layout: Layout,
-    copy_bits: u32,
+    pub copy_bits: u32,
     /// Its length is a power of two, so masking an index is all the bounds check it takes.
-    table: Vec<C>,
+    pub table: Vec<C>,
     hashed: HashMap<[u32; 3], C>,
 }
 
@@ -170,8 +91,11 @@ impl<C: Cell> CodeTable<C> {
         const FIRST_LEVEL_CACHE_BITS: u32 = 15;
         let (row_bits, cell_bits) = (rows.max(1).ilog2(), size_of::<C>().ilog2());
         let pair_bits = 2 * demand.label_bits + demand.group_bits;
+        // With few classes each group fills much of its matrix, however many groups there are.
+        let for_groups =
+            if demand.label_bits <= 4 { (row_bits + 3).min(28 - cell_bits) } else { 0 };
         let (layout, bits) = match demand.needs_pairs {
-            true if pair_bits <= (row_bits + 4).clamp(8, 24 - cell_bits) => {
+            true if pair_bits <= (row_bits + 4).clamp(8, 24 - cell_bits).max(for_groups) => {
                 (Layout::Pairs, pair_bits)
             }
             true => (Layout::Hashed, 0),
@@ -240,7 +164,7 @@ impl<C: Cell> CodeTable<C> {
             );
             add_runs(&mut self.table, indices, ends);
         } else {
-            add_rows(&mut self.table, indices, weights, codes.upcoming);
+            add_block(&mut self.table, indices, weights, codes.upcoming);
         }
     }
 
@@ -262,11 +186,44 @@ impl<C: Cell> CodeTable<C> {
 
     /// A cell of a dense table, summed over its copies.
     #[inline(always)]
-    pub fn cell(&self, index: u32) -> C {
+    fn cell(&self, index: u32) -> C {
         let first = (index as usize) << self.copy_bits;
         let mut sum = self.table[first];
         (1..1 << self.copy_bits).for_each(|copy| sum.merge(self.table[first + copy]));
         sum
+    }
+
+    /// Adds to one pair of a dense table without groups.
+    #[inline(always)]
+    pub fn add_pair(&mut self, truth: u32, predicted: u32, cell: C) {
+        let (bits, copy_bits) = (self.demand.label_bits, self.copy_bits);
+        let mut add = |high: u32, low: u32| {
+            self.table[((high << bits | low) << copy_bits) as usize].merge(cell)
+        };
+        match self.layout {
+            Layout::Classes if truth == predicted => add(HITS, truth),
+            Layout::Classes => {
+                add(MISSES, truth);
+                add(FALSE_ALARMS, predicted);
+            }
+            _ => add(truth, predicted),
+        }
+    }
+
+    /// The planes of [`Layout::Classes`], whatever the layout is. Not for a table with groups.
+    pub fn by_class(&self) -> Cow<'_, [C]> {
+        let bits = self.demand.label_bits;
+        match (self.layout, self.copy_bits) {
+            (Layout::Classes, 0) => Cow::Borrowed(&self.table),
+            (Layout::Classes, _) => (0..3 << bits).map(|index| self.cell(index)).collect(),
+            _ => {
+                let table = vec![C::default(); 3 << bits];
+                let (layout, hashed) = (Layout::Classes, HashMap::default());
+                let mut planes = Self { demand: self.demand, layout, copy_bits: 0, table, hashed };
+                self.for_each_pair(|[_, t, p], cell| planes.add_pair(t, p, cell));
+                Cow::Owned(planes.table)
+            }
+        }
     }
 
     /// Visits each occupied `[group, truth, prediction]`. Not for [`Layout::Classes`].
@@ -309,12 +266,18 @@ fn is_occupied<C: Cell>(cells: &[C]) -> bool {
     cells.iter().fold(false, |any, cell| any | (cell.rows() > 0))
 }
 
+/// Out of line, where the loop has the registers to itself.
 #[inline(never)]
-fn add_rows<C: Cell>(
+fn add_block<C: Cell>(table: &mut [C], indices: &[u32], weights: &[C::Weight], mut next: Upcoming) {
+    add_rows(table, indices, weights, &mut next);
+}
+
+#[inline(always)]
+pub(super) fn add_rows<C: Cell>(
     table: &mut [C],
     indices: &[u32],
     weights: &[C::Weight],
-    mut upcoming: Upcoming,
+    upcoming: &mut Upcoming,
 ) {
     const UNROLLED: usize = 8;
     let last = table.len() - 1;

@@ -5,7 +5,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::code_table::{CodeTable, Codes, Demand, Weighted};
+use super::cell::Weighted;
+use super::code_table::{CodeTable, Codes, Demand, Layout};
 use super::decode::{FromCodes, Meaning};
 use super::{Batch, Rules};
 use crate::Result;
@@ -21,7 +22,7 @@ use crate::scan::encode::weights::{WeightReader, are_real};
 /// The most rows that one table takes, which keeps its 32-bit counters from overflowing.
 const MOST_ROWS_IN_TABLE: usize = u32::MAX as usize;
 
-enum AnyCodeTable {
+pub(super) enum AnyCodeTable {
     Rows(CodeTable<u32>),
     Whole(CodeTable<Weighted<i64>>),
     Real(CodeTable<Weighted<f64>>),
@@ -80,17 +81,17 @@ impl<'c> Readers<'c> {
 pub(super) struct Counter<S> {
     /// Its profile covers the table too.
     pub sum: RunningSum<S>,
-    table: Option<AnyCodeTable>,
+    pub table: Option<AnyCodeTable>,
     rows_in_table: usize,
     /// How many rows the next table should suit.
     expected_rows: usize,
-    book: Codebook,
-    groups: GroupCodes,
+    pub book: Codebook,
+    pub groups: GroupCodes,
     /// Which codes are known to be among the classes that the rules allow.
-    allowed: Vec<bool>,
+    pub allowed: Vec<bool>,
     buffer: Vec<u32>,
-    whole_weights: WeightReader<i64>,
-    real_weights: WeightReader<f64>,
+    pub whole_weights: WeightReader<i64>,
+    pub real_weights: WeightReader<f64>,
 }
 
 impl<S: FromCodes> Counter<S> {
@@ -137,13 +138,7 @@ impl<S: FromCodes> Counter<S> {
         rules: &Rules,
         rows: Range<usize>,
     ) -> Result<()> {
-        let added = match readers.weights {
-            None => Magnitude::whole(rows.len() as u128),
-            Some(column) if readers.real => {
-                self.real_weights.read(column, rows.clone(), rules.missing)?
-            }
-            Some(column) => self.whole_weights.read(column, rows.clone(), rules.missing)?,
-        };
+        let added = self.read_weights(readers.weights, rows.clone(), rules)?;
         let magnitude = self.sum.profile.magnitude.plus(added)?;
         let kinds = self.encode_labels(codes, readers, rules, rows.clone())?;
         if let Some(classes) = &rules.classes {
@@ -172,6 +167,41 @@ impl<S: FromCodes> Counter<S> {
             profile.key_kinds = key_kinds;
         }
         Ok(())
+    }
+
+    /// Returns what the rows add to the magnitude.
+    #[inline]
+    pub fn read_weights(
+        &mut self,
+        weights: Option<&Column<'_>>,
+        rows: Range<usize>,
+        rules: &Rules,
+    ) -> Result<Magnitude> {
+        match weights {
+            None => Ok(Magnitude::whole(rows.len() as u128)),
+            Some(column) if are_real(weights)? => {
+                self.real_weights.read(column, rows, rules.missing)
+            }
+            Some(column) => self.whole_weights.read(column, rows, rules.missing),
+        }
+    }
+
+    pub fn layout(&self) -> Option<Layout> {
+        self.table.as_ref().map(|any| each_table!(any, table => table.layout))
+    }
+
+    /// How many more rows the table should take. A stream that runs far past what was expected
+    /// deserves a new one that suits it.
+    pub fn room(&self) -> usize {
+        let most = self.expected_rows.saturating_mul(16).min(MOST_ROWS_IN_TABLE);
+        most.saturating_sub(self.rows_in_table)
+    }
+
+    /// For rows that were added to the table from outside. Returns their number.
+    pub fn note_added(&mut self, rows: usize, added: Magnitude) -> Result<usize> {
+        self.sum.profile.magnitude = self.sum.profile.magnitude.plus(added)?;
+        self.rows_in_table += rows;
+        Ok(rows)
     }
 
     /// Returns the kinds of all labels so far, this block's included.
@@ -298,15 +328,13 @@ impl<S: FromCodes> Counter<S> {
             group_bits: self.groups.bits(),
             needs_pairs: S::NEEDS_PAIRS,
         };
-        // A stream that runs far past what was expected deserves a table that suits it.
-        let most = self.expected_rows.saturating_mul(16).min(MOST_ROWS_IN_TABLE);
         let fits = match (&self.table, real) {
             (Some(AnyCodeTable::Rows(table)), None) => table.demand == demand,
             (Some(AnyCodeTable::Whole(table)), Some(false)) => table.demand == demand,
             (Some(AnyCodeTable::Real(table)), Some(true)) => table.demand == demand,
             _ => false,
         };
-        if fits && self.rows_in_table + rows <= most {
+        if fits && rows <= self.room() {
             return Ok(());
         }
         self.expected_rows = self.expected_rows.max(self.rows_in_table + rows);
@@ -333,6 +361,16 @@ impl<S: FromCodes> Counter<S> {
             self.sum.partial_sums.push(counts.into())?;
         }
         (self.table, self.rows_in_table) = (None, 0);
+        Ok(())
+    }
+
+    /// Decodes a table that cannot be added to another as it is.
+    pub fn settle(&mut self, rules: &Rules) -> Result<()> {
+        let has_fixed_codes =
+            self.book.has_codes_of(&self.book) && self.groups.has_codes_of(&self.groups);
+        if !has_fixed_codes || self.layout() == Some(Layout::Hashed) {
+            self.snapshot(rules)?;
+        }
         Ok(())
     }
 

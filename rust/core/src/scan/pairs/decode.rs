@@ -1,7 +1,8 @@
 //! Turns a code table, which is indexed by codes, into counts, which are keyed by labels.
 
 use super::Rules;
-use super::code_table::{Cell, CodeTable, FALSE_ALARMS, HITS, Layout, MISSES};
+use super::cell::Cell;
+use super::code_table::{CodeTable, FALSE_ALARMS, HITS, MISSES};
 use crate::Result;
 use crate::counts::{Amount, Counts, FN, FP, Groups, Pairs, Profile, TP, Tables, Totals};
 use crate::labels::{Codebook, Label, Labels};
@@ -22,10 +23,7 @@ impl Meaning<'_> {
     /// Sorts the codes and returns their labels.
     fn labels(&self, codes: &mut [u32]) -> Result<Labels> {
         self.book.sort(codes)?;
-        memory::check_room(self.book.footprint(), PURPOSE)?;
-        let mut values = memory::with_capacity(codes.len(), PURPOSE)?;
-        interruption::extend(&mut values, codes.iter().map(|&code| self.book.label(code)))?;
-        Ok(Labels { values, kinds: self.profile.kinds })
+        Ok(Labels { values: self.book.labels(codes)?, kinds: self.profile.kinds })
     }
 }
 
@@ -34,8 +32,8 @@ pub(super) trait FromCodes: Counts {
 
     fn decode<C: Cell>(code_table: &CodeTable<C>, meaning: &Meaning<'_>) -> Result<Self>;
 
-    /// From the sorted `(true label, predicted label, rows)` of rows without weights or groups.
-    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self;
+    /// From the confusion matrix, row by row, of at least one row without weights or groups.
+    fn of_matrix(labels: Labels, matrix: &[i64]) -> Self;
 }
 
 /// Only for scans with no groups, in which no row is ignored or dropped.
@@ -43,41 +41,36 @@ impl FromCodes for Totals {
     const NEEDS_PAIRS: bool = false;
 
     #[inline]
-    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
-        Self { tables: Tables::of_pairs(labels.len(), cells), labels }
+    fn of_matrix(labels: Labels, matrix: &[i64]) -> Self {
+        let (side, all) = (labels.len(), matrix.iter().sum::<i64>());
+        let tables = (0..side).map(|class| {
+            let truths: i64 = matrix[class * side..][..side].iter().sum();
+            let predictions: i64 = (0..side).map(|truth| matrix[truth * side + class]).sum();
+            let hits = matrix[class * side + class];
+            [all - truths - predictions + hits, predictions - hits, truths - hits, hits]
+        });
+        let amounts = Amount::wrap(tables.collect::<Vec<_>>().into_flattened());
+        Self { labels, tables: Tables::new(amounts) }
     }
 
     fn decode<C: Cell>(code_table: &CodeTable<C>, meaning: &Meaning<'_>) -> Result<Self> {
-        let bits = code_table.demand.label_bits;
-        // A table of pairs is used for totals only while it is small.
-        let mut folded =
-            vec![[C::default(); 3]; if code_table.layout == Layout::Pairs { 1 << bits } else { 0 }];
-        if code_table.layout == Layout::Pairs {
-            code_table.for_each_pair(|[_, truth, predicted], cell| {
-                let mut add =
-                    |code: u32, plane: u32| folded[code as usize][plane as usize].merge(cell);
-                if truth == predicted {
-                    add(truth, HITS);
-                } else {
-                    add(truth, MISSES);
-                    add(predicted, FALSE_ALARMS);
-                }
-            });
+        let (width, planes) = (1 << code_table.demand.label_bits, code_table.by_class());
+        let [hits, misses, false_alarms] =
+            [HITS, MISSES, FALSE_ALARMS].map(|plane| &planes[plane as usize * width..][..width]);
+        let (mut codes, mut found) = (memory::zeros(width, PURPOSE)?, 0);
+        for code in 0..width {
+            codes[found] = code as u32;
+            found += usize::from(
+                hits[code].rows() | misses[code].rows() | false_alarms[code].rows() > 0,
+            );
         }
-        let planes = |code: u32| match folded.get(code as usize) {
-            Some(&planes) => planes,
-            None => [HITS, MISSES, FALSE_ALARMS].map(|plane| code_table.cell(plane << bits | code)),
-        };
-        let mut codes = memory::with_capacity(1 << bits, PURPOSE)?;
-        codes.extend(
-            (0..1 << bits)
-                .filter(|&code| planes(code).iter().map(|cell| cell.rows()).sum::<u64>() > 0),
-        );
-        let labels = meaning.labels(&mut codes)?;
-        let mut tables = memory::with_capacity(codes.len(), PURPOSE)?;
-        tables.extend(codes.iter().map(|&code| {
+        let labels = meaning.labels(&mut codes[..found])?;
+        let mut tables = memory::with_capacity(found, PURPOSE)?;
+        tables.extend(codes[..found].iter().map(|&code| {
             let mut table = [C::Amount::default(); 4];
-            [table[TP], table[FN], table[FP]] = planes(code).map(C::amount);
+            table[TP] = hits[code as usize].amount();
+            table[FN] = misses[code as usize].amount();
+            table[FP] = false_alarms[code as usize].amount();
             table
         }));
         Ok(Self { labels, tables: Tables::completing(tables) })
@@ -87,9 +80,15 @@ impl FromCodes for Totals {
 impl FromCodes for Pairs {
     const NEEDS_PAIRS: bool = true;
 
-    fn of_cells(labels: Labels, cells: impl Iterator<Item = (usize, usize, i64)>) -> Self {
-        let (cells, rows): (_, Vec<_>) =
-            cells.map(|(t, p, rows)| ([0, t as u32, p as u32], rows)).unzip();
+    fn of_matrix(labels: Labels, matrix: &[i64]) -> Self {
+        let (mut cells, mut rows) =
+            (Vec::with_capacity(matrix.len()), Vec::with_capacity(matrix.len()));
+        for (truth, line) in (0..).zip(matrix.chunks_exact(labels.len())) {
+            for (predicted, &count) in (0..).zip(line).filter(|cell| *cell.1 > 0) {
+                cells.push([0, truth, predicted]);
+                rows.push(count);
+            }
+        }
         Self {
             labels,
             groups: Groups::single(rows.iter().sum::<i64>() as u64, 0),

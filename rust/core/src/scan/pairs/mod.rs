@@ -1,11 +1,15 @@
 //! Scans true labels against predicted ones.
 
+mod cell;
 mod code_table;
 mod counter;
 mod decode;
 mod few_labels;
 mod joint;
+mod runs;
+mod straight;
 mod stream;
+mod strips;
 mod two_labels;
 
 use std::ops::Range;
@@ -16,13 +20,15 @@ pub use stream::PairStream;
 use crate::Result;
 use crate::column::{Column, check_not_empty};
 use crate::counts::{Magnitude, Pairs, Totals};
-use crate::labels::{Label, Labels};
-use crate::runtime::{RowSplit, Threads, Worker, blocks, interruption};
+use crate::labels::{Codebook, Label, Labels};
+use crate::runtime::{RowSplit, Threads, Worker, interruption};
 use crate::scan::encode::Missing;
+use crate::scan::encode::encoder::Encoder;
 use crate::scan::encode::weights::are_real;
 use counter::{Counter, Readers};
 use decode::FromCodes;
 use few_labels::FewLabels;
+use straight::Straight;
 use two_labels::TwoLabels;
 
 #[derive(Clone, Copy)]
@@ -56,8 +62,26 @@ impl<'c> Batch<'c> {
 
     /// A block is small enough that the next is on its way from memory while it is counted.
     fn block_rows(&self) -> usize {
+        if self.predicted.is_scored_in_planes() {
+            // Each plane is read in turn, and fetched while the one before it is.
+            return 2048;
+        }
         let widest = self.columns().map(Column::row_cost).max().unwrap_or(1);
         (4096 / widest.max(1)).clamp(512, 2048)
+    }
+
+    /// About how many classes a worker's table will have room for, if the first rows show that.
+    /// With fewer rows than that, a worker would spend longer on its table than on counting.
+    fn table_width(&self) -> usize {
+        const PROBED: usize = 64;
+        let rows = self.truth.len();
+        if rows < 1 << 16 || self.truth.dtype().is_none() {
+            return 0;
+        }
+        match Encoder::new(self.truth).widen(0..PROBED, &Codebook::default(), rows) {
+            Codebook::Window { bits, .. } => 1 << bits,
+            Codebook::Listed(_) => 0,
+        }
     }
 }
 
@@ -119,16 +143,27 @@ fn count<S: FromCodes>(
     threads: Threads,
 ) -> Result<(S, Magnitude)> {
     let rows = batch.truth.len();
-    // On so few rows, setting up a counter would take longer than counting two labels.
-    if rows <= 4096 && batch.is_plain(rules) && batch.predicted.len() == rows {
-        let mut two_labels = TwoLabels::default();
-        if two_labels.count([batch.truth, batch.predicted], 0..rows).is_empty() {
-            return Ok((two_labels.counts().0, Magnitude::whole(rows as u128)));
-        }
+    // On so few rows, setting up a counter would take longer than counting a few labels.
+    if rows <= 4096
+        && batch.is_plain(rules)
+        && batch.predicted.len() == rows
+        && let Some(counts) = count_few([batch.truth, batch.predicted], rows)
+    {
+        return Ok((counts, Magnitude::whole(rows as u128)));
     }
     let counter = run_counter::<S>(batch, rules, threads)?;
     let magnitude = counter.sum.profile.magnitude;
     Ok((counter.finish(rules)?, magnitude))
+}
+
+#[inline]
+fn count_few<S: FromCodes>(columns: [&Column<'_>; 2], rows: usize) -> Option<S> {
+    let mut two_labels = TwoLabels::default();
+    if two_labels.count(columns, 0..rows).is_empty() {
+        return Some(two_labels.counts()?.0);
+    }
+    let mut few_labels = FewLabels::new();
+    few_labels.count(columns, 0..rows).is_empty().then(|| Some(few_labels.counts()?.0))?
 }
 
 fn run_counter<S: FromCodes>(
@@ -140,7 +175,8 @@ fn run_counter<S: FromCodes>(
     let threads = threads.only_if(batch.columns().all(Column::is_shareable));
     let row_cost = batch.row_cost();
     let split = RowSplit { rows: batch.truth.len(), row_cost, in_order: are_real(batch.weights)? };
-    let mut worker = split.run(threads, || {
+    let plan = split.plan(threads, batch.table_width() / 2);
+    let mut worker = plan.run(|| {
         Ok(PairWorker {
             batch,
             rules,
@@ -150,7 +186,8 @@ fn run_counter<S: FromCodes>(
                 Shortcut::None
             },
             readers: Readers::new(batch)?,
-            counter: Counter::new(split.share(threads)),
+            counter: Counter::new(plan.share()),
+            straight: Straight::default(),
         })
     })?;
     worker.switch_to(Shortcut::None)?;
@@ -171,6 +208,7 @@ struct PairWorker<'c, S> {
     shortcut: Shortcut,
     readers: Readers<'c>,
     counter: Counter<S>,
+    straight: Straight,
 }
 
 impl<S: FromCodes> PairWorker<'_, S> {
@@ -190,7 +228,11 @@ impl<S: FromCodes> Worker for PairWorker<'_, S> {
         if let Shortcut::Two(kernel) = &mut self.shortcut {
             rows = kernel.count(columns, rows);
             if !rows.is_empty() {
-                self.switch_to(Shortcut::Few(FewLabels::new()))?;
+                // Wider labels are counted as fast as they are read, in runs or not.
+                let is_mask = self.batch.row_cost() <= 4
+                    && self.straight.runs.are_likely(columns, rows.clone());
+                let few = || Shortcut::Few(FewLabels::new().into());
+                self.switch_to(if is_mask { Shortcut::None } else { few() })?;
             }
         }
         if let Shortcut::Few(kernel) = &mut self.shortcut {
@@ -199,15 +241,27 @@ impl<S: FromCodes> Worker for PairWorker<'_, S> {
                 self.switch_to(Shortcut::None)?;
             }
         }
-        let row_cost = self.batch.row_cost();
-        blocks(rows, self.batch.block_rows()).try_for_each(|block| {
+        let (row_cost, block_rows) = (self.batch.row_cost(), self.batch.block_rows());
+        while !rows.is_empty() {
+            let block = rows.start..rows.end.min(rows.start + block_rows);
             interruption::check_after(block.len() * row_cost)?;
-            self.counter.count_block(&mut self.readers, self.rules, block)
-        })
+            self.counter.count_block(&mut self.readers, self.rules, block.clone())?;
+            rows = self.straight.count(
+                &mut self.counter,
+                self.batch,
+                self.rules,
+                block.end..rows.end,
+            )?;
+        }
+        Ok(())
     }
 
-    fn absorb(&mut self, mut other: Self) -> Result<()> {
-        other.switch_to(Shortcut::None)?;
+    fn settle(&mut self) -> Result<()> {
+        self.switch_to(Shortcut::None)?;
+        self.counter.settle(self.rules)
+    }
+
+    fn absorb(&mut self, other: Self) -> Result<()> {
         self.counter.absorb(other.counter, self.rules)
     }
 }

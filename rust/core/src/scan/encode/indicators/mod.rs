@@ -2,10 +2,10 @@
 
 mod sparse;
 
-use std::ops::Range;
+use std::ops::{BitAnd, BitOr, Range};
 
-use crate::column::{self, Column, Grid, Indicators, Number, Scratch, Value, read_numbers};
-use crate::runtime::{blocks, interruption, memory};
+use crate::column::{self, Column, Grid, Indicators, Number, Scratch, Slice, Value, read_numbers};
+use crate::runtime::{blocks, interruption, memory, prefetch_beyond};
 use crate::scan::encode::Missing;
 use crate::{Error, Result};
 
@@ -76,10 +76,15 @@ impl<'c> IndicatorReader<'c> {
                 self.flags.clear();
                 self.size_flags(len)?;
                 let (down, along) = if form == Form::ByRow { (width, 1) } else { (1, len) };
-                let flags = &mut self.flags[..];
-                for (&tag, &place) in self.tags.iter().zip(&self.owners) {
-                    flags[usize::from(place) * down + tag as usize * along] = 1;
-                }
+                // The places are worked out in vectors, so the loop that stores does nothing else.
+                let places = self.scratch.take::<u32>(self.tags.len());
+                let entries = places.iter_mut().zip(self.tags.iter().zip(&self.owners));
+                vectorized!(_ => for (at, (&tag, &place)) in entries {
+                    *at = u32::from(place) * down as u32 + tag * along as u32;
+                });
+                let (flags, (fours, rest)) = (&mut self.flags[..], places.as_chunks::<4>());
+                fours.iter().for_each(|four| four.iter().for_each(|&at| flags[at as usize] = 1));
+                rest.iter().for_each(|&at| flags[at as usize] = 1);
                 Ok(())
             }
             (Indicators::Dense(grid), Form::Tags) => {
@@ -97,6 +102,14 @@ impl<'c> IndicatorReader<'c> {
     #[inline]
     pub fn tags(&self, place: usize) -> &[u32] {
         &self.tags[self.starts[place] as usize..self.starts[place + 1] as usize]
+    }
+
+    /// The labels that are set in some rows of a sparse source, each with the place of its row.
+    #[inline]
+    pub fn entries(&self, places: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+        let span = self.starts[places.start] as usize..self.starts[places.end] as usize;
+        let entries = self.tags[span.clone()].iter().zip(&self.owners[span]);
+        entries.map(|(&tag, &place)| (tag as usize, place.into()))
     }
 
     fn size_flags(&mut self, rows: usize) -> Result<()> {
@@ -131,8 +144,7 @@ impl<'c> IndicatorReader<'c> {
     fn read_dense(&mut self, grid: &Grid<'c>, rows: Range<usize>, form: Form) -> Result<()> {
         self.size_flags(rows.len())?;
         let found = if form == Form::ByRow {
-            let (slice, flags) = (grid.read(rows.clone(), &mut self.scratch), &mut self.flags[..]);
-            vectorized!(_ => each_slice!(slice, numbers => to_flags(numbers, flags)))
+            read_flags(grid.read(rows.clone(), &mut self.scratch), &mut self.flags)
         } else {
             self.read_columns(grid, rows.clone())
         };
@@ -150,7 +162,7 @@ impl<'c> IndicatorReader<'c> {
         let mut found = 0;
         for (column, flags) in self.columns.iter().zip(self.flags.chunks_mut(rows.len())) {
             found |= match column.complete_slice(rows.clone(), &mut self.scratch) {
-                Some(slice) => vectorized!(_ => each_slice!(slice, all => to_flags(all, flags))),
+                Some(slice) => read_flags(slice, flags),
                 None => {
                     let mut numbers = vec![0f64; rows.len()];
                     read_numbers(column, rows.clone(), &mut self.scratch, &mut numbers);
@@ -204,6 +216,34 @@ fn classify(number: impl Number) -> u8 {
         | (u8::from(whole == 1) * ONE)
         | (u8::from(whole == -1) * MINUS_ONE);
     if known == 0 { OTHER } else { known }
+}
+
+/// As [`to_flags`]. Bytes that are all 0 or 1 are flags already, and only need to be checked.
+fn read_flags(numbers: Slice<'_>, flags: &mut [u8]) -> u8 {
+    #[inline(always)]
+    fn copy(bytes: &[u8], flags: &mut [u8]) -> Option<u8> {
+        let (mut any, mut all) = ([0; STRIP], [1; STRIP]);
+        let (strips, rest) = bytes.as_chunks::<STRIP>();
+        let (out, other_out) = flags[..bytes.len()].as_chunks_mut::<STRIP>();
+        for (strip, out) in strips.iter().zip(out) {
+            prefetch_beyond(strip);
+            *out = *strip;
+            for lane in 0..STRIP {
+                (any[lane], all[lane]) = (any[lane] | strip[lane], all[lane] & strip[lane]);
+            }
+        }
+        other_out.copy_from_slice(rest);
+        let any = any.iter().fold(0, BitOr::bitor) | rest.iter().fold(0, BitOr::bitor);
+        let all = all.iter().fold(1, BitAnd::bitand) & rest.iter().fold(1, BitAnd::bitand);
+        (any <= 1).then(|| (any * ONE) | ((1 - all) * ZERO))
+    }
+    if let (bytes, 1) = numbers.bytes()
+        && bytes.iter().take(8).all(|&byte| byte <= 1)
+        && let Some(found) = vectorized!(_ => copy(bytes, flags))
+    {
+        return found;
+    }
+    vectorized!(_ => each_slice!(numbers, all => to_flags(all, flags)))
 }
 
 /// Returns which of [`ZERO`], [`ONE`], [`MINUS_ONE`] and [`OTHER`] occur.

@@ -6,8 +6,10 @@
 
 use std::ops::Range;
 
-use super::{IndicatorReader, MINUS_ONE, ONE, ZERO, classify, earlier, not_an_indicator, to_flags};
-use crate::column::{Dtype, Number, Numbers, Reading, Scratch, Sparse, Value};
+use super::{
+    IndicatorReader, MINUS_ONE, ONE, ZERO, classify, earlier, not_an_indicator, read_flags,
+};
+use crate::column::{Dtype, Number, Numbers, Reading, Scratch, Slice, Sparse, Value};
 use crate::runtime::memory;
 use crate::scan::encode::Missing;
 use crate::{Error, Result};
@@ -25,9 +27,9 @@ impl IndicatorReader<'_> {
         self.flags.resize(entries.len(), 0);
         let (tags, flags) = (&mut self.tags[..], &mut self.flags[..]);
         let positions = sparse.positions.read(entries.clone(), &mut self.scratch);
-        let highest = vectorized!(_ => each_slice!(positions, all => narrow(all, 0, tags)));
+        let highest = vectorized!(_ => narrow(positions, 0, tags));
         let values = sparse.values.read(entries.clone(), &mut self.scratch);
-        let found = vectorized!(_ => each_slice!(values, all => to_flags(all, flags)));
+        let found = read_flags(values, flags);
         self.list_owners();
 
         let (tags, owners) = (&self.tags[..], &self.owners[..]);
@@ -48,7 +50,7 @@ impl IndicatorReader<'_> {
         let first = each_slice!(bounds, all => all[0].to_small_whole());
         let starts = &mut self.starts[..];
         let (highest, rises) = vectorized!(_ => {
-            let highest = each_slice!(bounds, all => narrow(all, first, starts));
+            let highest = narrow(bounds, first, starts);
             (highest, starts.iter().zip(&starts[1..]).fold(true, |all, (a, b)| all & (a <= b)))
         });
         let stored = sparse.positions.items.rows().min(sparse.values.items.rows());
@@ -116,12 +118,21 @@ impl IndicatorReader<'_> {
 
 /// Writes each number's distance above `start`, and returns the greatest before it was narrowed.
 #[inline(always)]
-fn narrow(numbers: &[impl Number], start: i64, out: &mut [u32]) -> u64 {
+fn narrow(numbers: Slice<'_>, start: i64, out: &mut [u32]) -> u64 {
+    // scipy's usual indices keep to their own lanes, for which every CPU has a quick maximum.
+    if let (Slice::I32(numbers), Ok(start @ 0..)) = (numbers, i32::try_from(start)) {
+        let (mut lowest, mut highest) = (start, start);
+        for (out, &number) in out.iter_mut().zip(numbers) {
+            *out = number.wrapping_sub(start) as u32;
+            (lowest, highest) = (lowest.min(number), highest.max(number));
+        }
+        return if lowest < start { u64::MAX } else { (highest - start) as u64 };
+    }
     let mut highest = 0;
-    for (out, number) in out.iter_mut().zip(numbers) {
+    each_slice!(numbers, all => for (out, number) in out.iter_mut().zip(all) {
         let distance = number.to_small_whole().wrapping_sub(start) as u64;
         (*out, highest) = (distance as u32, highest.max(distance));
-    }
+    });
     highest
 }
 
