@@ -50,7 +50,7 @@ def contrast(state: Contrasted, report: Gathering) -> Contrast:
         try:
             tests = [_tests(own, metric, report.labels, False, is_slow) for own in models.values()]
         except ValueError:
-            if report.metrics is not None or not Metric(metric).is_of_scores:
+            if report.metrics is not None or Metric(metric).statistic() != "Gaps":
                 raise
             continue  # Another model's scores are no probabilities.
         changes += _Judged(names, metric, tests, {}).at(np.arange(len(names)))
