@@ -6,6 +6,7 @@ import fourfold as ff
 import numpy as np
 import pytest
 from fourfold import _core
+from fourfold._inference.segments import search
 from scipy import stats
 
 ROWS = 40_000
@@ -88,6 +89,14 @@ def test_missing_values_are_a_segment():
     columns["age"][::9] = np.nan
     drops = ({"age": None}, 0.2), ({"age": (0.9, math.inf)}, 0.1)
     assert counted(columns, *drops)[0].weakest()["segment"] == [own for own, _ in drops]
+
+
+def test_too_many_weak_segments_to_list(monkeypatch):
+    monkeypatch.setattr(search, "MOST_LISTED", 2)
+    segments = counted(features(), *(({"shop": at}, 0.4) for at in range(3)))[0]
+    assert len(segments.weakest(limit=2)["segment"]) == 2
+    with pytest.raises(ValueError, match="More than 2 segments are weak"):
+        segments.weakest(limit=3)
 
 
 def test_min_rows_and_limit():

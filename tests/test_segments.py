@@ -18,6 +18,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from fourfold import _core
+from fourfold._inputs import keys
 
 EDGES = [-0.5, 0, 1.25]
 
@@ -306,6 +307,16 @@ def test_too_many_crossings_are_refused(values, options, message):
         ff.Segments(
             labels, labels, features=features, **{"bins": dict.fromkeys(features)} | options
         )
+
+
+@pytest.mark.parametrize("container", [np.array, pd.Series, pl.Series, pa.array])
+def test_instants_are_refused_before_each_is_written_out(container, monkeypatch):
+    written = []
+    monkeypatch.setattr(keys, "key_of", lambda value, _: written.append(value) or str(value))
+    labels, instants = np.zeros(200_000, int), np.arange(200_000).astype("M8[ms]")
+    with pytest.raises(ValueError, match="more than 10,000 values"):
+        ff.Segments(labels, labels, features={"at": container(instants)})
+    assert len(written) < 50_000
 
 
 def test_the_limits_hold_for_a_sum():

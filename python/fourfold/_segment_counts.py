@@ -196,13 +196,13 @@ class SegmentCounts(State):
         """These rows alone, with ranges for the features that have yet to get them."""
         new = [name for name in features if name not in self._options["bins"]]
         if any(map(is_dask, [*columns.values(), *features.values()])):
-            firsts = {it: feature_column(first_values(features[it], FIRST_ROWS)) for it in new}
+            firsts = {it: feature_column(it, first_values(features[it], FIRST_ROWS)) for it in new}
             part = self._blank_for(features, _edges(firsts, new))
             part._update_on_dask(columns, features)
             return part
         for given in columns, features:
             given.update({name: readable_twice(data) for name, data in given.items()})
-        keyed = {name: feature_column(data) for name, data in features.items()}
+        keyed = {name: feature_column(name, data) for name, data in features.items()}
         glances = {name: numbers_in(name, keyed[name], _GLANCE) for name in new}
         numeric = [name for name in new if glances[name] is not None]
         few = [name for name in numeric if edges_of(glances[name]) is None]

@@ -16,6 +16,7 @@ from .._messages import Message, Option
 from .._types import Array, Data
 from .adapters import is_instance
 from .decimals import as_number
+from .key_values import SPELLINGS
 from .keys import KeyColumn, key_column
 
 type Edges = list[float] | None
@@ -26,6 +27,8 @@ FEW_VALUES = 20
 FIRST_ROWS = 1_000_000
 """Of a source that comes in batches, these settle the edges."""
 
+_COLUMNS = ("pandas", "Series"), ("polars", "Series"), ("pyarrow", "Array", "ChunkedArray")
+_GLANCE, _SAMPLE = 100, 20_000
 _RANGES = 10
 _ROUNDING = 0.001
 """The share of the rows that an edge may pass, to have fewer digits."""
@@ -56,14 +59,25 @@ def _plain(edge: float) -> float:
     return int(edge) if edge.is_integer() and abs(edge) < 2**53 else edge
 
 
-def feature_column(data: Data) -> KeyColumn:
+def feature_column(name: str, data: Data) -> KeyColumn:
     """As a key, except that decimals are numbers."""
     if is_instance(data, "pandas", "Series") and getattr(data.dtype, "type", None) is Decimal:
         data = data.array.__arrow_array__()
     holds_objects = type(data) in (list, tuple) or str(getattr(data, "dtype", "")) == "object"
     if holds_objects and isinstance(next((it for it in data if it is not None), None), Decimal):
         data = [float(own) if isinstance(own, Decimal) else own for own in data]
-    return key_column(as_number(data))
+    _check_few_times(name, data := as_number(data))
+    return key_column(data)
+
+
+def _check_few_times(name: str, data: Data) -> None:
+    """Each distinct date or time is written out as a key, which takes too long for millions."""
+    is_column = (isinstance(data, np.ndarray) and data.ndim == 1) or any(
+        is_instance(data, *own) for own in _COLUMNS
+    )
+    if is_column and len(data) > 2 * _SAMPLE and key_column(data[:_GLANCE]).style in SPELLINGS:
+        _, codes, *_ = key_column(data[:: len(data) // _SAMPLE]).data
+        _core.check_crossings([(name, len(np.unique(codes)), False)], 1)
 
 
 def numbers_in(name: str, column: KeyColumn, rows: int = sys.maxsize) -> Array | None:

@@ -69,7 +69,7 @@ class _Survey:
     def add(self, column: Data, rows: int, is_written: bool) -> None:
         if self.has_others:
             return
-        keyed = feature_column(column)
+        keyed = feature_column(self.name, column)
         if is_written and not keyed.style and _is_text(keyed.data):
             self._add_text(keyed.data[:rows].unique().cast("string").drop_null())
         elif (numbers := numbers_in(self.name, keyed, rows)) is not None:

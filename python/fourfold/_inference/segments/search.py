@@ -87,7 +87,9 @@ class _Search:
         self.evidence, self.bar, self.confirm = evidence, bar, confirm
         self.listed: list[_Listed] = []
         self._overlaps = Overlaps(evidence)
-        self._shared: dict[tuple[Segment, Segment], tuple[float, bool]] = {}
+        self._places: dict[Segment, int] = {}
+        """Of every part that was ever listed, in the next two."""
+        self._among, self._gains = np.zeros((0, 2, 0)), np.zeros(0)
 
     def _field(self, segments: Sequence[Segment]) -> _Field:
         return _Field(self.evidence, self._overlaps, segments)
@@ -118,49 +120,53 @@ class _Search:
         """The share of its score that the `parts` leave to each of some segments, and whether they
         explain much of it. `shared` has `_Field.shared` for each part."""
         overlaps, are_estimates = shared.swapaxes(0, 1)
-        among = np.reshape(
-            [self._between(a, b)[0] for a in parts for b in parts], (len(parts),) * 2
-        )
-        inverse = np.linalg.pinv(among, hermitian=True)
-        effects = overlaps * (inverse @ self.evidence.sums(parts).gain)[:, None]
+        places = [self._places[part] for part in parts]
+        inverse = np.linalg.pinv(self._among[places, 0][:, places], hermitian=True)
+        effects = overlaps * (inverse @ self._gains[places])[:, None]
         explained = np.where((are_estimates > 0) & (effects < 0), _SLACK * effects, effects).sum(0)
         spread = sizes * (1 - sizes / self.evidence.total.size)
         free = 1 - (overlaps * (inverse @ overlaps)).sum(axis=0) / spread
         left = np.where(free > 1e-6, (1 - explained / gains) / np.sqrt(np.maximum(free, 1e-6)), 0)
         return left, explained / gains > _MUCH_EXPLAINED
 
-    def _between(self, one: Segment, other: Segment) -> tuple[float, bool]:
-        if (pair := (min(one, other), max(one, other))) not in self._shared:
-            (size,), (is_estimate,) = self._field(pair[:1]).shared(pair[1])
-            self._shared[pair] = size, is_estimate
-        return self._shared[pair]
+    def _remember(self, part: Segment) -> None:
+        if part not in self._places:
+            self._places[part] = len(self._places)
+            field = self._field(list(self._places))
+            self._among, self._gains = (
+                np.pad(self._among, [(0, 1), (0, 0), (0, 1)]),
+                field.sums.gain,
+            )
+            self._among[-1] = field.shared(part)
+            self._among[..., -1] = self._among[-1].T
 
     def _list(self, segment: Segment, score: float, merit: float) -> bool:
         if any(_are_rivals(segment, own.joined) for own in self.listed):
             return False
         joined, parts = self._joined(segment)
-        for own, own_parts in (joined, parts), (segment, [segment]):
-            own_score = min(score if own == segment else self._score(own), self.confirm(own))
-            if own_score >= self.bar:
-                self.listed.append(_Listed(own, own_parts, own_score, merit))
-                break
-            if joined == segment:
-                return False
-        else:
+        if joined == segment or (sure := min(self._score(joined), self.confirm(joined))) < self.bar:
+            joined, parts, sure = segment, [segment], min(score, self.confirm(segment))
+        if sure < self.bar:
             return False
+        for part in parts:
+            self._remember(part)
+        self.listed.append(_Listed(joined, parts, sure, merit))
+        overlaps = self._among[self._places[segment], 0]
+        for earlier in self.listed[:-1]:
+            if overlaps[self._places[earlier.parts[0]]] > 0 and self._is_explained(earlier):
+                self.listed.remove(earlier)
         if len(self.listed) > MOST_LISTED:
             raise ValueError(f"More than {MOST_LISTED} segments are weak. Pass a lower limit.")
-        for earlier in self.listed[:-1]:
-            if self._between(earlier.parts[0], segment)[0] > 0 and self._is_explained(earlier):
-                self.listed.remove(earlier)
         return True
 
     def _is_explained(self, listed: _Listed) -> bool:
         parts = [part for own in self.listed if own is not listed for part in own.parts]
-        segments = listed.parts[:1]
-        sums = self.evidence.sums(segments)
-        shared = np.array([self._between(segments[0], part) for part in parts])[..., None]
-        (left,), (is_mixed,) = self._left(sums.size, sums.gain, parts, shared)
+        segments, places = listed.parts[:1], [self._places[part] for part in parts]
+        sums, shared = (
+            self.evidence.sums(segments),
+            self._among[places, :, self._places[segments[0]]],
+        )
+        (left,), (is_mixed,) = self._left(sums.size, sums.gain, parts, shared[..., None])
         _, (own,), (sure,) = self.evidence.strength(segments, sums)
         return bool(is_mixed and min(sure, own) * left < self.bar)
 
