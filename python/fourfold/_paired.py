@@ -22,6 +22,7 @@ from ._messages import Message, Option
 from ._scanning.reading import Reading
 from ._state import Beside, State
 from ._types import (
+    Axes,
     Column,
     Data,
     Floats,
@@ -35,8 +36,6 @@ from ._types import (
 )
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from ._reports.gather import Gathering
 
 _OF_LABELS = ("classes", "ignore", "pos_label", "unknown", "missing", "weight_kind")
