@@ -339,3 +339,21 @@ def test_float32_scores_are_cut_at_any_threshold():
     for threshold in [*exact, -0.2, 0.2, -1e300, 1e300, -np.inf, np.inf]:
         flagged = curve.at(float(threshold)).matrix()[:, 1].sum()
         assert flagged == (exact >= threshold).sum(), threshold
+
+
+@pytest.mark.parametrize("classes", [2, 3, 10, 16, 17])
+def test_a_row_that_does_not_add_up_is_found_at_every_place(classes, cpu_level):
+    y_true, y_score = class_scores(41, classes, "float32")
+    for row in range(41):
+        spoiled = y_score.copy()
+        spoiled[row, -1] = 0
+        with pytest.warns(UserWarning, match=f"at row {row},"):
+            ff.log_loss(y_true, spoiled)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 63, 257])
+def test_float32_probabilities_are_clipped_one_by_one(rows, cpu_level):
+    y_true = np.random.default_rng(rows).integers(2, size=rows)
+    y_score, margin = np.tile(np.float32([0, 1]), (rows, 1)), float(np.finfo(np.float32).eps)
+    expected = -np.log(np.where(y_true, 1 - margin, margin)).mean()
+    assert_close(ff.log_loss(y_true, y_score, labels=[0, 1]), float(expected), rtol=1e-14)

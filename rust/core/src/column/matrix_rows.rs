@@ -160,20 +160,7 @@ impl<T: Entry> MatrixRows<'_, T> {
     pub fn sums(self, out: &mut [f64]) {
         #[inline(always)]
         fn run<S: Simd, T: Entry>(simd: S, rows: MatrixRows<'_, T>, out: &mut [f64]) {
-            let (lanes, zero) = (T::Vector::<S>::LEN, T::Vector::<S>::splat(simd, T::default()));
-            let (mut rest, mut done) = (rows.scores, 0);
-            if rows.width <= lanes {
-                // Rows that fit one vector need only this, up to the last few.
-                let inside = SimdMask::from_bitmask(simd, (1 << rows.width) - 1);
-                let inside: <T::Vector<S> as SimdBase<S>>::Mask = inside;
-                while rest.len() >= lanes && done < out.len() {
-                    prefetch_beyond(rest.as_ptr().wrapping_add(rows.scores.len()));
-                    let entries = T::Vector::<S>::from_slice(simd, &rest[..lanes]);
-                    out[done] = inside.select(entries, zero).reduce_sum().to_f64();
-                    (rest, done) = (&rest[rows.width..], done + 1);
-                }
-            }
-            for (row, out) in out.iter_mut().enumerate().skip(done) {
+            for (row, out) in out.iter_mut().enumerate() {
                 let mut sums = T::Vector::<S>::splat(simd, T::default());
                 rows.each_vector(
                     simd,

@@ -29,9 +29,14 @@ pub fn clipped_neg_logs(strip: &mut [f64], margin: f64) {
 pub const LOG_STRIP: usize = 32;
 
 #[inline(always)]
-fn reduced(probability: f64, margin: f64) -> [f64; 2] {
+pub fn clipped(probability: f64, margin: f64) -> f64 {
     let low = if probability > margin { probability } else { margin };
-    let clipped = if low < 1.0 - margin { low } else { 1.0 - margin };
+    if low < 1.0 - margin { low } else { 1.0 - margin }
+}
+
+#[inline(always)]
+fn reduced(probability: f64, margin: f64) -> [f64; 2] {
+    let clipped = clipped(probability, margin);
     // Write it as 2^exponent × m, with m from √½ to √2. Then ln m = 2 atanh((m − 1) / (m + 1)).
     // The exponent is kept above zero, since AVX2 neither shifts nor converts signed 64-bit lanes.
     let biased = (clipped.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;

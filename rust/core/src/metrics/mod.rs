@@ -23,7 +23,7 @@ pub use average::*;
 pub use baselines::*;
 pub use best::*;
 pub use curves::*;
-pub(crate) use logarithm::{LOG_STRIP, clipped_neg_log, clipped_neg_logs};
+pub(crate) use logarithm::{LOG_STRIP, clipped, clipped_neg_log, clipped_neg_logs};
 pub use matrix::*;
 pub use named::*;
 pub use overall::*;

@@ -20,7 +20,7 @@ use crate::scan::encode::classes::{ClassReader, Truth};
 use crate::scan::encode::weights::WeightReader;
 use crate::scan::order::not_finite;
 pub(super) use row_kernels::row_losses;
-use row_kernels::rows_add_up;
+use row_kernels::{paired_log_losses, rows_add_up};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct LossSums {
@@ -172,6 +172,14 @@ impl Block<'_> {
             self.sums.uneven_row =
                 rows_add_up(MatrixRows { scores, width }, tolerance, self.losses)
                     .map(|place| self.first_row + place);
+        }
+        if let Loss::Log { margin } = loss
+            && size_of::<T>() == size_of::<f32>()
+            && width > 1
+            && self.job.weights.is_none()
+        {
+            paired_log_losses(MatrixRows { scores, width }, self.classes, margin, self.losses);
+            return Ok(());
         }
         row_losses(
             loss,

@@ -1,7 +1,9 @@
 //! What one row of scores costs, given its true class.
 
+use fearless_simd::{Select, Simd, SimdBase, SimdMask, SimdSplit, f32x4, f32x16, mask32x16};
+
 use crate::column::{Entry, MatrixRows, Scratch};
-use crate::metrics::{LOG_STRIP, clipped_neg_logs};
+use crate::metrics::{LOG_STRIP, clipped, clipped_neg_logs};
 use crate::runtime::{CACHE_LINE, prefetch_beyond};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -35,13 +37,47 @@ pub fn rows_add_up<T: Entry>(
     tolerance: f64,
     sums: &mut [f64],
 ) -> Option<usize> {
-    scores.sums(sums);
+    let (MatrixRows { scores, width }, mut done) = (scores, 0);
+    if size_of::<T>() == size_of::<f32>() && width <= 16 {
+        done = vectorized!(simd => short_sums(simd, bytemuck::cast_slice(scores), width, sums));
+    }
+    MatrixRows { scores: &scores[done * width..], width }.sums(&mut sums[done..]);
     let is_even = |sum: &f64| (sum - 1.0).abs() <= tolerance;
     if vectorized!(_ => sums.iter().fold(true, |all, sum| all & is_even(sum))) {
         None
     } else {
         sums.iter().position(|sum| !is_even(sum))
     }
+}
+
+/// [`MatrixRows::sums`] of rows that fit one vector, with the last steps taken for four at once.
+/// Returns how many it did, which is all but the last few.
+#[inline(always)]
+fn short_sums<S: Simd>(simd: S, scores: &[f32], width: usize, sums: &mut [f64]) -> usize {
+    let (inside, zero) =
+        (mask32x16::from_bitmask(simd, (1 << width) - 1), f32x16::splat(simd, 0.0));
+    let (mut rest, mut done) = (scores, 0);
+    for sums in sums.as_chunks_mut::<4>().0 {
+        let Some(rows) = rest.get(..3 * width + 16) else { break };
+        let mut quarters = [f32x4::splat(simd, 0.0); 4];
+        for (row, quarter) in quarters.iter_mut().enumerate() {
+            let entries = &rows[row * width..][..16];
+            prefetch_beyond(entries.as_ptr().wrapping_add(scores.len()));
+            let (low, high) = inside.select(f32x16::from_slice(simd, entries), zero).split();
+            let (low, high) = (low + high).split();
+            *quarter = low + high;
+        }
+        let [first, second, third, fourth] = quarters;
+        let totals = add_neighbours(add_neighbours(first, second), add_neighbours(third, fourth));
+        *sums = totals.to_array().map(f64::from);
+        (rest, done) = (&rest[4 * width..], done + 4);
+    }
+    done
+}
+
+#[inline(always)]
+fn add_neighbours<S: Simd>(first: f32x4<S>, second: f32x4<S>) -> f32x4<S> {
+    first.unzip_low(second) + first.unzip_high(second)
 }
 
 /// With a single column, the scores are for the class at `positive`.
@@ -70,12 +106,7 @@ pub fn row_losses<T: Entry>(
         (Loss::Log { .. }, 1) => {
             each_single!(|score, is_positive| if is_positive { score } else { 1.0 - score })
         }
-        (Loss::Log { .. }, _) => {
-            for ((out, row), &class) in out.iter_mut().zip(scores.chunks_exact(width)).zip(classes)
-            {
-                *out = row[class as usize].to_f64();
-            }
-        }
+        (Loss::Log { .. }, _) => pick_own(rows, classes, out),
         (Loss::Brier, 1) => {
             each_single!(|score, is_positive| 2.0 * (score - f64::from(is_positive)).powi(2))
         }
@@ -107,6 +138,32 @@ pub fn row_losses<T: Entry>(
     if let Loss::Log { margin } = loss {
         take_logs(out, margin, rows);
     }
+}
+
+/// Writes numbers whose sum is the log loss of rows of float32 probabilities. The product of two of
+/// those is exact in float64, so one logarithm serves two rows.
+pub fn paired_log_losses<T: Entry>(
+    rows: MatrixRows<'_, T>,
+    classes: &[u32],
+    margin: f64,
+    out: &mut [f64],
+) {
+    pick_own(rows, classes, out);
+    let (products, others) = out.split_at_mut(out.len().div_ceil(2));
+    vectorized!(_ => {
+        products.iter_mut().for_each(|own| *own = clipped(*own, margin));
+        for (product, other) in products.iter_mut().zip(others) {
+            *product *= clipped(std::mem::take(other), margin);
+        }
+    });
+    take_logs(products, f64::MIN_POSITIVE, rows);
+}
+
+/// Each row's score for its true class.
+fn pick_own<T: Entry>(rows: MatrixRows<'_, T>, classes: &[u32], out: &mut [f64]) {
+    let own =
+        rows.scores.chunks_exact(rows.width).zip(classes).map(|(row, &class)| row[class as usize]);
+    out.iter_mut().zip(own).for_each(|(out, own)| *out = own.to_f64());
 }
 
 /// This reads no memory, so meanwhile it fetches rows beyond those that the checks have asked for.
