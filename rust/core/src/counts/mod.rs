@@ -35,7 +35,7 @@ pub use multilabel::{Multilabel, Shapes};
 pub use pairs::{NO_ANSWER, Pairs};
 pub use partial_sums::PartialSums;
 pub(crate) use restore::{magnitude, profile, require};
-pub(crate) use row_words::{Key, PURPOSE, RowWords, narrow_key};
+pub(crate) use row_words::{Key, PURPOSE, RowWords, narrow_key, positives_among};
 pub use running_sum::{Profile, RunningSum, Snapshot};
 pub use sampling::{Part, Sampled, Sampling};
 pub use scores::{DistinctScores, MOST_STEPS, PIECE, Ranking, Scale, ScoreCounts, Steps};

@@ -96,22 +96,22 @@ impl<K: Key> RowWords<K> {
         let len: usize = parts.iter().map(|part| part.words.len()).sum();
         let middle = parts.iter().map(|part| part.middle).sum();
         let side = |side: usize| parts.iter().map(move |part| part.sides()[side].0);
+        let mut words = memory::with_capacity(len, PURPOSE)?;
         if len <= STRETCH {
-            // So little comes from the heap, whose memory would have to be zeroed first.
-            let mut words = memory::with_capacity(len, PURPOSE)?;
             side(0).chain(side(1)).for_each(|side| words.extend_from_slice(side));
             return Ok(Self { words, middle });
         }
-        let mut words = memory::zeros(len, PURPOSE)?;
-        let threads = threads.for_work(4 * size_of_val(&words[..]));
-        let mut free = &mut words[..];
+        let threads = threads.for_work(4 * len * size_of::<K>());
+        let mut free = words.spare_capacity_mut();
         let copies: Vec<_> = (side(0).chain(side(1)).flat_map(|side| side.chunks(STRETCH)))
             .map(|from| (from, free.split_off_mut(..from.len()).unwrap_or_default()))
             .collect();
         threads.map(copies.into_iter(), |(from, to)| {
-            to.copy_from_slice(from);
+            to.write_copy_of_slice(from);
             Ok(())
         })?;
+        // SAFETY: the copies lie end to end from the start, and are so long together.
+        unsafe { words.set_len(len) };
         Ok(Self { words, middle })
     }
 
@@ -154,6 +154,12 @@ impl<K: Key> RowWords<K> {
         let passed = self.words.len() as u64 - flagged;
         [[positives - both, passed - (positives - both)], [both, flagged - both]]
     }
+}
+
+pub fn positives_among<K: Word>(words: &[K]) -> u64 {
+    // Narrow sums take half as many vectors.
+    let count = |words: &[K]| vectorized!(_ => words.iter().map(|&word| word.into() as u32 & 1).sum::<u32>());
+    words.chunks(1 << 30).map(count).map(u64::from).sum()
 }
 
 /// Whether the scores seem to repeat so often that their counts would take less room than the rows.

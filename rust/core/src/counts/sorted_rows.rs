@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
 
-use super::{Key, MOST_STEPS, Ranking, RowWords, Scale, Steps};
+use super::{Key, MOST_STEPS, Ranking, RowWords, Scale, Steps, positives_among};
 use crate::Result;
 use crate::runtime::{Threads, Word, blocks, sort_words};
 
@@ -29,10 +29,8 @@ impl<K: Key> SortedRows<K> {
         let (words, sides) = (&rows.words[..], [0..rows.middle, rows.middle..rows.words.len()]);
         let pieces: Vec<_> =
             sides.into_iter().flat_map(|side| pieces(words, side, 1, piece_rows)).collect();
-        let positives = threads.for_work(size_of_val(words)).map(pieces.iter(), |piece| {
-            let words = &words[piece.clone()];
-            Ok(vectorized!(_ => words.iter().map(|&word| word.into() & 1).sum::<u64>()))
-        })?;
+        let positives = (threads.for_work(size_of_val(words)))
+            .map(pieces.iter(), |piece| Ok(positives_among(&words[piece.clone()])))?;
         let mut milestones = Vec::with_capacity(pieces.len() + 1);
         milestones.push([0.0; 2]);
         for (piece, positives) in pieces.iter().zip(positives) {

@@ -1,5 +1,6 @@
 //! Reads rows without weights into [`RowWords`].
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,7 +21,8 @@ pub fn rank(scored: &Scored<'_>, threads: Threads) -> Result<Box<dyn Ranking>> {
 
 /// The complete rows.
 pub fn read<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<RowWords<T::Key>> {
-    let mut words = memory::zeros::<T::Key>(scored.rows(), PURPOSE)?;
+    // Memory that is used again would be zeroed on this thread alone.
+    let mut words = memory::with_capacity::<T::Key>(scored.rows(), PURPOSE)?;
     let readers = scored.readers(threads);
     // Each thread claims a long stretch at a time, so that it has its pages to itself.
     let part_rows = if readers == Threads::ONE {
@@ -29,9 +31,12 @@ pub fn read<T: Score>(scored: &Scored<'_>, threads: Threads) -> Result<RowWords<
         (scored.rows() / (16 * readers.count())).next_multiple_of(BLOCK).max(BLOCK)
     };
     let filled = readers.map(
-        blocks(0..scored.rows(), part_rows).zip(words.chunks_mut(part_rows)),
+        blocks(0..scored.rows(), part_rows)
+            .zip(words.spare_capacity_mut()[..scored.rows()].chunks_mut(part_rows)),
         |(rows, words)| Ok((rows.clone(), fill(&mut KeyReader::<T>::new(scored)?, rows, words)?)),
     )?;
+    // SAFETY: the parts cover these words, and `fill` has written all of each.
+    unsafe { words.set_len(scored.rows()) };
     close_gaps(&mut words, &filled);
     let sides: Vec<_> = filled.into_iter().map(|part| part.1).collect();
     let middle = join_fronts(&mut words, &sides, threads)?;
@@ -118,10 +123,11 @@ fn take_ends<'f, K>(free: &mut &'f mut [K], front: usize, back: usize) -> [&'f m
 }
 
 /// Packs some rows into as many words. Returns how many lie at the front and how many at the back.
+/// Those between are zeroed.
 fn fill<T: Score>(
     reader: &mut KeyReader<'_, T>,
     rows: Range<usize>,
-    mut free: &mut [T::Key],
+    mut free: &mut [MaybeUninit<T::Key>],
 ) -> Result<[usize; 2]> {
     let mut sides = [0; 2];
     for block in blocks(rows, BLOCK) {
@@ -134,20 +140,26 @@ fn fill<T: Score>(
         fetch_half();
         sides = [sides[0] + front, sides[1] + back];
     }
+    free.fill(MaybeUninit::zeroed());
     Ok(sides)
 }
 
 /// Moves a block into the two ends of `free`, and returns how many words went to each.
-fn pack<K: Key>(keys: &[K], classes: &[u32], positive: u32, free: &mut &mut [K]) -> (usize, usize) {
+fn pack<K: Key>(
+    keys: &[K],
+    classes: &[u32],
+    positive: u32,
+    free: &mut &mut [MaybeUninit<K>],
+) -> (usize, usize) {
     let word = move |key: K, class: u32| key.to_word(class == positive);
-    let len = keys.len();
+    let (len, classes) = (keys.len(), &classes[..keys.len()]);
     let is_back = |&key: &K| u32::from(key.is_at_back());
     let backs = vectorized!(_ => keys.iter().map(is_back).sum::<u32>()) as usize;
     let [front, back] = take_ends(free, len - backs, backs);
     if backs == 0 || backs == len {
         let out = if backs == 0 { front } else { back };
         vectorized!(_ => for ((out, &key), &class) in out.iter_mut().zip(keys).zip(classes) {
-            *out = word(key, class);
+            out.write(word(key, class));
         });
     } else {
         vectorized!(simd => split_by_class(simd, keys, classes, word, front, back));
@@ -161,8 +173,8 @@ fn split_by_class<S: Simd, K: Word>(
     keys: &[K],
     classes: &[u32],
     word: impl Fn(K, u32) -> K,
-    front: &mut [K],
-    back: &mut [K],
+    front: &mut [MaybeUninit<K>],
+    back: &mut [MaybeUninit<K>],
 ) {
     let lanes = K::Vector::<S>::LEN;
     let [mut words, mut fronts, mut backs] = [[K::default(); BLOCK + 16]; 3];
@@ -187,8 +199,8 @@ fn split_by_class<S: Simd, K: Word>(
         (fronts[at_front], backs[at_back]) = (words[at], words[at]);
         *if keys[at] < top { &mut at_front } else { &mut at_back } += 1;
     }
-    front.copy_from_slice(&fronts[..at_front]);
-    back.copy_from_slice(&backs[..at_back]);
+    front.write_copy_of_slice(&fronts[..at_front]);
+    back.write_copy_of_slice(&backs[..at_back]);
 }
 
 /// Closes up over the room that incomplete rows left between the front and the back of a part.
@@ -211,13 +223,17 @@ pub fn rank_keys(
     scale: Scale,
     threads: Threads,
 ) -> Result<impl Ranking + use<>> {
-    let mut words = memory::zeros(keys.len(), PURPOSE)?;
-    let (mut free, mut middle, mut widened) = (&mut words[..], 0, Vec::new());
+    let mut words = memory::with_capacity(keys.len(), PURPOSE)?;
+    let (mut free, mut middle, mut widened) =
+        (&mut words.spare_capacity_mut()[..keys.len()], 0, Vec::new());
     for (keys, classes) in keys.chunks(BLOCK).zip(classes.chunks(BLOCK)) {
         interruption::check_after(16 * keys.len())?;
         widened.clear();
         widened.extend(classes.iter().map(|&class| u32::from(class)));
         middle += pack(keys, &widened, 1, &mut free).0;
     }
+    assert!(free.is_empty());
+    // SAFETY: `pack` has written all that it took from the free room.
+    unsafe { words.set_len(keys.len()) };
     SortedRows::new(RowWords { words, middle }, scale, PIECE, threads)
 }

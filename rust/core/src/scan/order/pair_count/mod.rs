@@ -17,7 +17,7 @@ use self::slots::Slots;
 use super::keys::{Score, with_score_type};
 use super::{Scored, packed};
 use crate::Result;
-use crate::counts::{Key, PIECE, Ranking, SortedRows};
+use crate::counts::{Key, PIECE, Ranking, SortedRows, positives_among};
 use crate::metrics::{self, RankedPairs, Ratio};
 use crate::runtime::{Threads, lock, partition_words, take_as_sorted, visit_ranges};
 use crate::scan::encode::weights::are_real;
@@ -67,11 +67,12 @@ fn compare_in_place<K: Word>(sides: [&mut [K]; 2], threads: Threads) -> Result<V
     // Scores are more even within a small share of them, and one class is rarer there.
     let rows = sides[0].len() + sides[1].len();
     let bucket_rows = (rows / 4).clamp(2048, 1 << 16);
+    // A thread's slots can take as much room as a bucket, which has to stay small beside the rows.
+    let threads = Threads::new(threads.count().min((rows / (8 * bucket_rows)).max(2)));
     let slots = Reused::<Slots<K::Item>>::default();
     visit_ranges(sides, (bucket_rows, 1), threads, |words, is_tied| {
         if is_tied {
-            let positives =
-                vectorized!(_ => words.iter().map(|&word| word.into() & 1).sum::<u64>());
+            let positives = positives_among(words);
             return Ok(RankedPairs::tied(
                 [positives, words.len() as u64 - positives].map(|rows| rows as f64),
             ));
