@@ -72,7 +72,7 @@ ROWS = [
         written_as(weakest),
         peers=[grouping_sets],
         reference=weakest_by_hand,
-        lead=10,
+        lead=lead,
     )
-    for classes in (2, 10)
+    for classes, lead in ((2, 10), (10, 7))
 ]

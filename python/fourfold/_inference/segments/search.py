@@ -23,6 +23,8 @@ MOST_LISTED = 200
 
 _AT_ONCE = 2000
 _BAR_TO_JOIN = 3.0
+_RIDGE = 1e-9
+"""For parts that add up to another."""
 _SLACK = 1.5
 """Where an overlap is an estimate, it may explain this many times as much."""
 _MUCH_EXPLAINED = 0.25
@@ -121,7 +123,8 @@ class _Search:
         explain much of it. `shared` has `_Field.shared` for each part."""
         overlaps, are_estimates = shared.swapaxes(0, 1)
         places = [self._places[part] for part in parts]
-        inverse = np.linalg.pinv(self._among[places, 0][:, places], hermitian=True)
+        among = self._among[places, 0][:, places]
+        inverse = np.linalg.inv(among + _RIDGE * np.diag(among.diagonal()))
         effects = overlaps * (inverse @ self._gains[places])[:, None]
         explained = np.where((are_estimates > 0) & (effects < 0), _SLACK * effects, effects).sum(0)
         spread = sizes * (1 - sizes / self.evidence.total.size)
