@@ -115,11 +115,11 @@ impl Codebook {
         Ok(labels)
     }
 
-    /// The codes of its text labels, if it has any.
+    /// The codes of its text labels, if those are best found by their keys.
     #[inline]
     pub fn texts(&self) -> Option<&TextMap> {
         match self {
-            Self::Listed(listing) if !listing.texts.is_empty() => Some(&listing.texts),
+            Self::Listed(listing) if listing.texts.is_mostly_short() => Some(&listing.texts),
             _ => None,
         }
     }

@@ -28,8 +28,9 @@ fn slot(key: &TextKey) -> usize {
 }
 
 impl TextMap {
-    pub fn is_empty(&self) -> bool {
-        self.short.is_empty() && self.long.is_empty()
+    /// Whether most of its texts have a key.
+    pub fn is_mostly_short(&self) -> bool {
+        self.short.len() > self.long.len()
     }
 
     #[inline(always)]

@@ -116,10 +116,14 @@ impl<'c> Encoder<'c> {
                     None => look_up(&mut block),
                 }
             }
-            Values::Text(text) => block.texts(
-                |row, keys| text.keys(row, keys),
-                |row| text.stored(row).map_or(Text::CORRUPT, Value::Text),
-            ),
+            Values::Text(text) => {
+                let value = |row| text.stored(row).map_or(Text::CORRUPT, Value::Text);
+                if block.book.texts().is_some() {
+                    block.texts(|row, keys| text.keys(row, keys), value)
+                } else {
+                    block.by_value(|at| value(first + at))
+                }
+            }
             Values::Dictionary { positions, entries } => {
                 let shortcuts = Shortcuts::of(&mut self.shortcuts, chunk);
                 // Many short chunks may share one long dictionary, and must not each pay for it.
