@@ -101,7 +101,7 @@ def test_an_undefined_class_flatters_no_part():
     both = ff.Paired(truth, {"old": truth, "new": new})
     for part in ("", ".high", ".change", ".change.high"):
         assert not both.check(f"fnr_macro{part}<=0.3")
-    assert value(both, "fnr_macro.change<=1") == pytest.approx((1 + 1 / 200) / 3)
+    assert value(both, "fnr_macro<=1") == pytest.approx((1 + 1 / 200) / 3)
 
 
 @pytest.mark.parametrize(
@@ -151,3 +151,44 @@ def test_the_command_compares_several_models(run):
     table = paired(FRAME).table()
     assert [own["b_column"] for own in found] == table["model"]
     assert [own["p_value"] for own in found] == pytest.approx(table["p_value"])
+
+
+def test_a_stray_prediction_of_the_baseline_passes_no_worse_model():
+    truth = ["a"] * 50 + ["b"] * 50
+    models = {"old": ["z", *truth[1:]], "new": truth[10:] + truth[:10]}
+    both = ff.Paired(truth, models)
+    for metric in ("f1_macro", "recall_macro", "specificity_micro"):
+        assert "over different classes" in str(both.check(f"{metric}.change>=-1"))
+        assert np.isnan(both.table(metric)["change"]).all()
+        with pytest.raises(ff.NoIntervalError, match="labels"):
+            both.compare(metric)
+    changes = {own["metric"]: own["change"] for own in json.loads(both.report("json"))["changes"]}
+    assert changes["f1_macro"] is None and changes["accuracy"] == pytest.approx(-0.19)
+    named = value(both, "f1_macro.change>=0", labels=["a", "b"])
+    assert named == pytest.approx(0.8 - (98 / 99 + 1) / 2)
+    assert value(both, "f1_weighted.change>=0") == pytest.approx(named)
+    assert "'z' is no class" in str(both.check("recall[z].change>=0"))
+
+
+def test_an_undefined_class_of_the_baseline_helps_no_gate():
+    truth, old = np.repeat([0, 1, 2], 50), np.repeat([0, 1, 0], 50)
+    both = ff.Paired(truth, {"old": old, "new": np.repeat([0, 1, 2, 0, 2], [50, 10, 40, 40, 10])})
+    known = (5 / 9 + 1 + 1 / 5) / 3 - (1 / 2 + 1) / 3
+    assert value(both, "precision_macro.change>=0") == pytest.approx(known - 1 / 3)
+    assert value(both, "precision_macro.change<=0") == pytest.approx(known)
+    same = ff.Paired(truth, {"old": old, "new": old})
+    assert value(same, "precision_macro.change>=0") == value(same, "precision_macro.change<=0") == 0
+
+
+def test_frequencies_count_as_the_rows_that_they_stand_for():
+    given = {"sample_weight": [900, 100, 3], "by": list("aab"), "weight_kind": "frequency"}
+    for counts in (
+        ff.Confusion([1, 0, 1], [0, 0, 1], **given),
+        ff.Curve([1, 0, 1], [0, 1, 1], **given),
+    ):
+        verdict = counts.check("rows>=1003", each="rows>1000", min_rows=10)
+        assert [gate.status for gate in verdict.gates] == ["passed", "failed", "skipped"]
+
+
+def test_no_rows_of_scores_fail_a_gate():
+    assert not ff.Paired([], scores={"a": [], "b": []}).check("roc_auc.change.low>=0")

@@ -103,8 +103,8 @@ def test_every_state_has_every_format_and_the_same_schema(make, digits):
     for table in ("top_confusions", "classes", "groups"):
         assert all(list(record) == list(full[table][0]) for record in own[table])
     lines = list(csv.reader(io.StringIO(state.report("csv"))))
-    assert ",".join(lines[0]) == "section,metric,value,low,high,label,predicted,group,note,model"
-    assert {len(line) for line in lines} == {10}
+    assert ",".join(lines[0]) == "section,metric,value,low,high,label,predicted,group,note"
+    assert {len(line) for line in lines} == {9}
 
 
 def test_figures_are_those_of_the_objects(digits):

@@ -316,3 +316,14 @@ def test_changed_counts_are_refused_or_work(kind, data):
         both = ff.Paired.from_json(json.dumps(saved))
         assert {(both + both).rows} == {2 * model.rows for model in both.models.values()}
         both.table()
+
+
+def test_a_third_model_changes_nothing_of_a_pair():
+    truth, new = [0, 1] * 20, [0, 1] * 18 + [1] * 4
+    three = ff.Paired(truth, {"old": truth, "new": new, "odd": [2] * 40})
+    assert three.compare("f1", "new") == ff.compare(truth, truth, new, metric="f1")
+
+
+def test_a_set_has_no_baseline():
+    with raises_naming("set"):
+        ff.Paired.scan(FRAME, true="label", pred={"old", "new"})

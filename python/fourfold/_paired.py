@@ -10,18 +10,20 @@ from ._columns import Columns
 from ._confusion import Confusion
 from ._curve import MOST_SCORES, Curve
 from ._errors import ArgumentError
-from ._inference.changes import outcomes, paired_tests
+from ._inference.changes import depends_on_the_classes, outcomes, paired_tests
 from ._inference.class_changes import ClassChanges, class_changes
 from ._inference.gates import Verdict, states_for
 from ._inference.intervals import CONFIDENCE, Interval, Intervals, check_averaged
 from ._inference.joint import Joint
 from ._inference.paired_test import RESAMPLES, Comparison, Settings
+from ._inference.reasons import OTHER_CLASSES, no_interval
 from ._inference.statistics import check_confidence, check_settings, holm
 from ._inputs.models import named_models
 from ._messages import Message, Option
 from ._scanning.reading import Reading
 from ._state import Beside, State
 from ._types import (
+    Array,
     Axes,
     Column,
     Data,
@@ -311,6 +313,8 @@ class Paired(State):
         if not fixed.rows:
             raise ValueError("y_true has no rows to compare the models on.")
         settings = Settings(metric, confidence, resamples, seed, labels)
+        if fixed._are_apart(metric, labels, by_group=False).any():
+            raise no_interval(f"The difference in {metric}", OTHER_CLASSES)
         [test] = paired_tests(fixed._counts, fixed._place, fixed._options, settings)
         return test()._replace(rows=fixed.rows, dropped=fixed.dropped)
 
@@ -336,15 +340,16 @@ class Paired(State):
         states_for(metric, [fixed], f"The metric {metric}")
         names = fixed._names[1:]
         lines = fixed._model(0, [metric])._lines((metric,), labels, None, by_group=True)
-        figures = np.empty((4, len(lines.rows), len(names)))
+        figures = np.empty((5, len(lines.rows), len(names)))
         for at, own in enumerate(map(fixed._of, names)):
             found, p_values = own._changes(metric, labels, confidence, by_group=True)
             [values] = own._lines((metric,), labels, None, by_group=True).figures
-            figures[..., at] = values, found.lows, found.highs, p_values
-        values, lows, highs, p_values = figures.reshape(4, -1)
+            changes = np.where(found.words == OTHER_CLASSES, np.nan, values - lines.figures[0])
+            figures[..., at] = values, changes, found.lows, found.highs, p_values
+        values, changes, lows, highs, p_values = figures.reshape(5, -1)
         rows, baselines = (own.repeat(len(names)) for own in (lines.rows, *lines.figures))
         columns: Table = {"model": names * len(lines.rows), "rows": rows, "value": values}
-        columns |= {"baseline": baselines, "change": values - baselines}
+        columns |= {"baseline": baselines, "change": changes}
         columns |= {"low": lows, "high": highs, "p_value": holm(p_values)}
         return fixed._with_keys(
             [[key for key in own for _ in names] for own in lines.keys], columns
@@ -414,9 +419,9 @@ class Paired(State):
         return super()._for_class(pos_label)
 
     def _for_named_class(self, text: str) -> Self | None:
-        if self._are_scores:
-            return self if self._model(0)._for_named_class(text) else None
-        return super()._for_named_class(text)
+        if not all(self._model(at)._for_named_class(text) for at in (0, self._candidate)):
+            return None
+        return self if self._are_scores else super()._for_named_class(text)
 
     def _against_baseline(self) -> Self:
         return self
@@ -434,7 +439,26 @@ class Paired(State):
             paired_tests(fixed._counts, fixed._place, fixed._options, settings, groups)
         )
         order = fixed._group_order(keys) if keys else None
-        return (found, p_values) if order is None else (found.pick(order), p_values[order])
+        if order is not None:
+            found, p_values = found.pick(order), p_values[order]
+        are_apart = np.flatnonzero(fixed._are_apart(metric, labels, by_group=by_group))
+        for column in (*found[:3], p_values):
+            column[are_apart] = np.nan
+        found.words[are_apart] = OTHER_CLASSES
+        return found, p_values
+
+    def _pooled(self) -> Any:
+        """The baseline's rows and the model's, as one model's."""
+        baseline: Any = self._model(0)
+        return baseline + self._model(self._candidate)
+
+    def _are_apart(self, metric: str, labels: Data, *, by_group: bool) -> Array:
+        """Whether the two models' averages are over different classes."""
+        if not depends_on_the_classes(metric, labels):
+            return np.zeros(0, bool)
+        each = self._model(0), self._model(self._candidate), self._pooled()
+        *own, both = (model._lines((), None, None, by_group=by_group).classes for model in each)
+        return np.asarray(np.min(own, axis=0) < both)
 
     def _class_changes(self, labels: list[Any] | None) -> ClassChanges:
         return class_changes(self._counts, self._place, self.labels if labels is None else labels)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -17,7 +16,7 @@ from ._inference.label_comparisons import positive_class
 from ._inference.paired_test import Settings
 from ._inference.segments.grid import Grid, Segment
 from ._inference.segments.weakest import Figure, Finding, weakest
-from ._messages import Message, Option
+from ._inference.statistics import check_whole_number
 from ._paired import Paired
 from ._scanning.reading import Reading
 from ._segment_counts import SegmentCounts
@@ -211,10 +210,8 @@ class Segments(SegmentCounts):
             limit: The most segments to list.
             pos_label: As for `Confusion.score`, like `labels`.
         """
-        for name, number in ("min_rows", min_rows), ("limit", limit):
-            if isinstance(number, bool) or not isinstance(number, Integral) or number < 0:
-                cause = f"has to be a whole number from 0 up, not {number!r:.60}."
-                raise ArgumentError(Message.of(t"{Option(name)} {cause}"))
+        check_whole_number("min_rows", min_rows)
+        check_whole_number("limit", limit)
         states_for(metric, [self], f"The metric {metric}")
         check_averaged(labels, metric)
         fixed = self._for_class(pos_label).__copy__()

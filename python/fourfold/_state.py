@@ -11,7 +11,7 @@ from ._columns import Columns
 from ._inference.gates import Compared, Verdict, check_are_classes, judge
 from ._inference.intervals import Interval, Intervals, check_averaged, intervals
 from ._inference.requirements import parse_requirement
-from ._inference.statistics import check_confidence, check_settings
+from ._inference.statistics import check_confidence, check_settings, check_whole_number
 from ._inputs import shapes
 from ._inputs.adapters import is_dask, readable_twice
 from ._inputs.key_values import Style, group_order, joined_style, key_of
@@ -289,6 +289,7 @@ class State:
         """
         each = [each] if isinstance(each, str) else each
         overall, in_groups = (list(map(parse_requirement, texts)) for texts in (gates, each))
+        check_whole_number("min_rows", min_rows)
         if not overall and not in_groups:
             raise ValueError('There is nothing to check. Pass a gate such as "accuracy>=0.9".')
         if in_groups and self.rows and not self.by:
@@ -351,12 +352,14 @@ class State:
         """With `zero_division=None`, an undefined figure is NaN and raises no warning."""
         asked = self._options["pos_label"], labels, zero_division
         lines = GroupLines(*self._counts.table(metrics, asked, by_group))
+        if self._options["weight_kind"] != "frequency":
+            lines = lines._replace(cases=lines.rows)
         if not by_group or (order := self._group_order(lines.keys)) is None:
             return lines
         keys = [[column[place] for place in order] for column in lines.keys]
-        rows, dropped, classes, true_classes = (np.take(sizes, order) for sizes in lines[1:5])
+        rows, dropped, classes, true_classes, cases = (np.take(own, order) for own in lines[1:6])
         figures = [column[order] for column in lines.figures]
-        return GroupLines(keys, rows, dropped, classes, true_classes, figures)
+        return GroupLines(keys, rows, dropped, classes, true_classes, cases, figures)
 
     def _intervals(
         self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool

@@ -60,4 +60,6 @@ class GroupLines(NamedTuple):
     dropped: Array
     classes: Array
     true_classes: Array
+    cases: Array
+    """The rows, or with frequencies as weights, how many they stand for."""
     figures: list[Array]

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._errors import NoIntervalError
-from .._types import Floats
+from .._types import Data, Floats
 from .intervals import Intervals
 from .joint import Joint
 from .label_comparisons import compare_labels, positive_class
@@ -33,10 +33,9 @@ def paired_tests(
         test = partial(compare_scores, has_sampling_weights=options["weight_kind"] == "sampling")
         parts = [counts] if groups is None else map(counts.part, range(groups))
         return (partial(test, part, model, settings) for part in parts)
-    positive = positive_class(counts.labels(), options["pos_label"], settings)
-    joints = (
-        [Joint.of_all(counts, model)] if groups is None else Joint.of_groups(counts, model, groups)
-    )
+    whole = Joint.of_all(counts, model)
+    positive = positive_class(options["classes"] or whole.labels, options["pos_label"], settings)
+    joints = [whole] if groups is None else Joint.of_groups(counts, model, groups)
     return (partial(compare_labels, joint, positive, settings) for joint in joints)
 
 
@@ -44,8 +43,15 @@ def refusals(
     counts: _core.PairedCounts, metric: str, tests: int
 ) -> Iterator[Callable[[], Comparison]] | None:
     """What stands for so many tests, if the rows are no sample."""
-    reason = NO_SAMPLE.get(counts.sampling())
+    reason = NO_SAMPLE.get(counts.sampling()) if counts.extent()[0] else "Undefined"
     return iter([partial(_refuse, metric, reason)] * tests) if reason else None
+
+
+def depends_on_the_classes(metric: str, labels: Data) -> bool:
+    """Whether it is an average that a class without true rows moves."""
+    facts = _core.Metric(metric)
+    is_over_all = facts.is_average and labels is None
+    return is_over_all and facts.statistic(classes=3) not in ("Right", "Wrong", "Weighted")
 
 
 def _refuse(metric: str, reason: str) -> Comparison:

@@ -12,7 +12,7 @@ from .._messages import Message, Option, Phrase
 from .._text import printable
 from .._types import Array, Data, Floats, GroupLines
 from .intervals import CONFIDENCE, Intervals
-from .reasons import cause
+from .reasons import OTHER_CLASSES, cause
 from .requirements import DROPPED_RATE, Requirement
 
 
@@ -69,6 +69,7 @@ class Compared(Protocol):
     """A model beside its baseline."""
 
     def _baseline(self, *metrics: str) -> Gated: ...
+    def _pooled(self) -> Gated: ...
     def _changes(
         self, metric: str, labels: Data, confidence: float, *, by_group: bool
     ) -> tuple[Intervals, Floats]: ...
@@ -161,15 +162,16 @@ def _measure(
 ) -> _Measured:
     own, *others = (state._lines((), None, None, by_group=by_group) for state in states)
     keys = list(zip(*own.keys, strict=True)) if by_group else [None]
-    rows, reasons = own.rows + own.dropped, np.full(len(keys), None)
+    sizes, reasons = own.cases + own.dropped, np.full(len(keys), None)
     if not requirement.is_of_the_data:
-        return _Measured(
-            keys, rows, _figures(requirement, states[0], labels, by_group, reasons), reasons
-        )
-    dropped = np.max([each.dropped for each in (own, *others)], axis=0)
-    with np.errstate(invalid="ignore"):
-        values = dropped / rows if requirement.metric == DROPPED_RATE else 1.0 * (rows - dropped)
-    return _Measured(keys, rows, values, reasons)
+        values = _figures(requirement, states[0], labels, by_group, reasons)
+    elif requirement.metric == DROPPED_RATE:
+        dropped = np.max([each.dropped for each in (own, *others)], axis=0)
+        with np.errstate(invalid="ignore"):
+            values = dropped / (own.rows + own.dropped)
+    else:
+        values = np.min([each.cases for each in (own, *others)], axis=0).astype(float)
+    return _Measured(keys, sizes, values, reasons)
 
 
 def _figures(
@@ -185,46 +187,56 @@ def _figures(
         if (of_class := state._for_named_class(requirement.label)) is None:
             return none(f"{requirement.label!r} is no class that these counts score")
         state = of_class
-    metric = requirement.metric
-    labels = labels if _core.Metric(metric).is_average else None
-    values = _values(requirement, state, labels, by_group, reasons)
+    metric, is_average = requirement.metric, _core.Metric(requirement.metric).is_average
+    labels = labels if is_average else None
+    least, most = _bounds(metric, state, labels, by_group, reasons)
+    found = None
     if requirement.is_change:
         if (pair := state._against_baseline()) is None:
             return none("there is no baseline to compare with")
-        values -= _values(requirement, pair._baseline(metric), labels, by_group, reasons)
-        found = requirement.end and pair._changes(metric, labels, CONFIDENCE, by_group=by_group)[0]
-    else:
-        found = (
-            requirement.end
-            and state._intervals((metric,), labels, CONFIDENCE, by_group=by_group)[0]
-        )
-    if not found:
+        base_least, base_most = _bounds(metric, pair._baseline(metric), labels, by_group, reasons)
+        least, most = least - base_most, most - base_least
+        if is_average or requirement.end:
+            found = pair._changes(metric, labels, CONFIDENCE, by_group=by_group)[0]
+        if found and is_average:
+            # A class that is undefined for both models is the same in both.
+            shared = np.nan_to_num(np.subtract(*_filled(metric, pair._pooled(), labels, by_group)))
+            are_apart = found.words == OTHER_CLASSES
+            least, most = np.where(are_apart, math.nan, [least - shared, most + shared])
+            reasons[are_apart] = _in_words(OTHER_CLASSES)
+    elif requirement.end:
+        [found] = state._intervals((metric,), labels, CONFIDENCE, by_group=by_group)
+    values = least if requirement.is_a_floor else most
+    if not (found and requirement.end):
         return values
     ends = found.lows if requirement.end == "low" else found.highs
     for at in np.flatnonzero(np.isnan(ends) & ~np.isnan(values)):
-        reasons[at] = (
-            f"it has no interval, since {str(Message.of(cause(found.words[at]))).rstrip('.')}"
-        )
+        reasons[at] = f"it has no interval, since {_in_words(found.words[at])}"
     # An end moves with its value, where that counts an undefined class in the worse way.
     return ends + (values - found.values)
 
 
-def _values(
-    requirement: Requirement, state: Gated, labels: Data, by_group: bool, reasons: Array
-) -> Floats:
-    def lines(zero_division: float | None) -> GroupLines:
-        return state._lines((requirement.metric,), labels, zero_division, by_group=by_group)
+def _in_words(reason: str) -> str:
+    return str(Message.of(cause(reason))).rstrip(".")
 
-    facts, own = _core.Metric(requirement.metric), lines(None)
-    (values,) = own.figures
+
+def _filled(metric: str, state: Gated, labels: Data, by_group: bool) -> list[Floats]:
+    """An average, with each undefined class as 0 and then as 1."""
+    return [state._lines((metric,), labels, own, by_group=by_group).figures[0] for own in (0, 1)]
+
+
+def _bounds(metric: str, state: Gated, labels: Data, by_group: bool, reasons: Array) -> Floats:
+    """The least and the most that a figure can be, whatever an undefined class would have had."""
+    facts, own = _core.Metric(metric), state._lines((metric,), labels, None, by_group=by_group)
+    bounds, is_undefined = np.array(2 * own.figures), np.isnan(own.figures[0])
     if facts.is_average:
-        # A class that is undefined counts as 0 or 1, whichever is worse for the requirement.
-        as_0, as_1, without = (lines(value).figures[0] for value in (0, 1, math.nan))
-        worse = np.minimum if requirement.is_a_floor else np.maximum
-        values = np.where(np.isnan(values) | np.isnan(without), math.nan, worse(as_0, as_1))
+        bounds = np.sort(_filled(metric, state, labels, by_group), axis=0)
+        is_undefined |= np.isnan(
+            state._lines((metric,), labels, math.nan, by_group=by_group).figures[0]
+        )
     has_one_class = (own.true_classes == 1) & facts.needs_two_classes
     reasons[has_one_class] = "the truth has one class"
-    return np.where(has_one_class, math.nan, values)
+    return np.where(is_undefined | has_one_class, math.nan, bounds)
 
 
 def _gates(requirement: Requirement, found: _Measured) -> Iterator[Gate]:

@@ -5,6 +5,8 @@ from string.templatelib import Template
 from .._errors import NoIntervalError
 from .._messages import Message, Option
 
+OTHER_CLASSES = "OtherClasses"
+"""Then there is no change either."""
 NO_SAMPLE = {"pixels": "Pixels", "weights alone": "WeightsAlone"}
 """The samplings that give no interval, with the reason."""
 
@@ -43,7 +45,13 @@ def cause(reason: str) -> Template:
             return t"comparing scores needs at least two rows of each class."
         case "ThinClasses":
             return (
-                t"its classes have too few rows, which biases a mean over them beyond correction."
+                t"its classes have too few rows, which biases a mean over them beyond correction. "
+                t"{Option('labels')} can leave out a class that is only predicted."
+            )
+        case "OtherClasses":
+            return (
+                t"just one of the models predicts a class that no row has, so their averages are "
+                t"over different classes. Name the classes with {Option('labels')}."
             )
         case "LabelsApart":
             return t"the counts lack which labels shared a row. Pass each row's id as {cluster}."

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .._errors import ArgumentError
+from .._messages import Message, Option
 from .._types import Array, Floats
 
 _DRAWN_AT_ONCE = 1 << 20
@@ -18,6 +19,12 @@ _LEAST_SHAPE = 0.25
 def check_confidence(confidence: float) -> None:
     if not isinstance(confidence, numbers.Real) or not 0 < confidence < 1:
         raise ArgumentError(f"confidence has to lie between 0 and 1, not {confidence!r}.")
+
+
+def check_whole_number(name: str, number: int) -> None:
+    if isinstance(number, bool) or not isinstance(number, numbers.Integral) or number < 0:
+        cause = f"has to be a whole number from 0 up, not {number!r:.60}."
+        raise ArgumentError(Message.of(t"{Option(name)} {cause}"))
 
 
 def check_settings(confidence: float, resamples: int, seed: int | None) -> None:

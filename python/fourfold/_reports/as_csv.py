@@ -35,8 +35,9 @@ class Line(NamedTuple):
 def as_csv(report: Report) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(Line._fields)
-    writer.writerows(_lines(report))
+    has_models = report.contrast.baseline is not None or any(own.model for own in report.gates)
+    columns = slice(None if has_models else -1)
+    writer.writerows(line[columns] for line in (Line._fields, *_lines(report)))
     return text.getvalue()
 
 

@@ -10,6 +10,7 @@ from .._core import Metric
 from .._inference import class_changes
 from .._inference.gates import Compared, Gated
 from .._inference.intervals import CONFIDENCE, Intervals
+from .._inference.reasons import OTHER_CLASSES
 from .._inference.statistics import holm
 from .._types import Array, Data, Floats
 from .gather import Gathering, why
@@ -102,7 +103,9 @@ class _Judged:
         self._parts = {name: _joined(pieces) for name, pieces in parts.items()}
         joined = _Tests(*map(np.concatenate, zip(*tests, strict=True)))
         self._tests = joined = joined._replace(p_values=holm(joined.p_values))
-        self._changes = joined.values - joined.baselines
+        self._changes = np.where(
+            joined.words == OTHER_CLASSES, np.nan, joined.values - joined.baselines
+        )
         fell, rose = ((joined.p_values < LEVEL) & it for it in (joined.highs < 0, joined.lows > 0))
         sides = [fell, rose] if Metric(metric).higher_is_better else [rose, fell]
         self._outcomes = np.select(sides, [0, 1], 2)

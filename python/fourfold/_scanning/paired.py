@@ -1,6 +1,6 @@
 """How the columns of several models are counted in a scan."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any, ClassVar
 
 from .._errors import ArgumentError
@@ -18,7 +18,9 @@ def model_columns(
     if (pred is None) == (scores is None):
         raise ArgumentError("Pass either pred or scores.")
     name, argument = ("pred", "y_pred") if scores is None else ("scores", "y_score")
-    columns = one_or_several(scores if pred is None else pred)
+    if isinstance(given := scores if pred is None else pred, Set):
+        raise ArgumentError(f"{name} is a set, which has no first model. Pass a list.")
+    columns = one_or_several(given)
     if len(columns) < 2:
         raise ArgumentError(f"{name} has to list the baseline's column, and at least one other.")
     arguments = ["baseline", argument, *(f"{argument}[{at}]" for at in range(2, len(columns)))]

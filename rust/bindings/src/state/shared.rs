@@ -122,7 +122,8 @@ pub fn table<'py, K: Answering>(
     let figures: Vec<_> =
         (0..names.len()).map(|at| output::array(py, figure(at).collect())).collect();
     let classes = (count(|line| line.classes), count(|line| line.true_classes));
-    object(py, (key_columns(py, &keys)?, rows, dropped, classes.0, classes.1, figures))
+    let weights = output::array(py, lines.iter().map(|line| line.weight).collect());
+    object(py, (key_columns(py, &keys)?, rows, dropped, classes.0, classes.1, weights, figures))
 }
 
 /// For each metric, a row of numbers for each group, and its method or why it has no interval.

@@ -230,6 +230,7 @@ impl Answering for Confusion {
         let (totals, shapes) = snapshot.counts.totals(group)?;
         let classes = |holds: &dyn Fn(&Cells) -> bool| totals.tables.iter().filter(holds).count();
         Ok(Line {
+            weight: totals.tables.iter().next().map_or(0.0, |own| own.support() + own.fp + own.tn),
             // A multilabel group has a table for every label, whether or not any of its rows does.
             classes: classes(&|own| !self.multilabel || own.support() != 0.0 || own.fp != 0.0),
             true_classes: classes(&|own| own.support() != 0.0),

@@ -194,6 +194,7 @@ impl Answering for Curve {
         };
         let classes = ranking.totals().iter().filter(|&&weight| weight > 0.0).count();
         Ok(Line {
+            weight: ranking.totals().iter().sum(),
             classes,
             true_classes: classes,
             answers: questions.iter().map(answer).collect::<Result<_>>()?,

@@ -20,6 +20,8 @@ pub struct Asked {
 
 /// The figures of one group, or of all together.
 pub struct Line {
+    /// Of all its rows.
+    pub weight: f64,
     pub classes: usize,
     pub true_classes: usize,
     pub answers: Vec<Answer>,
