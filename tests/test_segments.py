@@ -180,6 +180,13 @@ def test_any_split_gives_the_same_counts(beside):
         assert other.to_json() == whole.to_json()
 
 
+def test_the_order_of_the_features_changes_no_count():
+    given = rows(100)
+    other = given | {"features": dict(reversed(given["features"].items()))}
+    assert ff.Segments(**other) == ff.Segments(**given)
+    assert ff.Segments(**other).features == ("paid", "year", "town", "size")
+
+
 def test_blank_counts():
     blank = ff.Segments.from_json(ff.Segments(bins={"x": [1]}).to_json())
     assert (blank.rows, blank.features, repr(blank)) == (0, (), "<Segments: 0 rows>")

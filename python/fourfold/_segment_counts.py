@@ -198,8 +198,9 @@ class SegmentCounts(State):
         if any(map(is_dask, [*columns.values(), *features.values()])):
             firsts = {it: feature_column(it, first_values(features[it], FIRST_ROWS)) for it in new}
             part = self._blank_for(features, _edges(firsts, new))
+            bins = part._options["bins"]  # The workers get the features in another order.
             part._update_on_dask(columns, features)
-            return part
+            return part._with(part._counts, bins=bins)
         for given in columns, features:
             given.update({name: readable_twice(data) for name, data in given.items()})
         keyed = {name: feature_column(name, data) for name, data in features.items()}
@@ -251,6 +252,15 @@ class SegmentCounts(State):
         state = super().__copy__()
         state._values = self._values
         return state
+
+    def __eq__(self, other: object) -> bool:
+        """The order of the features does not matter."""
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        bins = self._options["bins"]
+        return bins == other._options["bins"] and super().__eq__(
+            other._with(other._counts, bins=bins)
+        )
 
     def __add__(self, other: Self) -> Self:
         if not isinstance(other, type(self)):

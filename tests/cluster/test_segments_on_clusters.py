@@ -54,7 +54,7 @@ def test_scan(rows, engine, request, monkeypatch):
 
 
 def test_dask_columns(rows, on_dask):
-    assert counted(on_dask) == counted(rows)
+    assert counted(on_dask).to_json() == counted(rows).to_json()
     columns = [
         (rows.label == "ham").to_numpy(),
         (rows.new == "ham").to_numpy(),
