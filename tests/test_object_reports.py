@@ -268,7 +268,7 @@ def test_gates_list_failures_first_and_never_hide_an_overall_one(digits):
         {"requirement": "accuracy>=0.9", "group": [3], "value": None, "status": "skipped"},
         {"requirement": "f1>=1", "group": None, "value": 0.5, "status": "failed"},
     ]
-    assert "gates,f1>=1,0.5,,,,,,failed,\n" in render(*digits, "csv", gates=gates)
+    assert "gates,f1>=1,0.5,,,,,,failed\n" in render(*digits, "csv", gates=gates)
 
 
 @pytest.mark.parametrize(
