@@ -82,6 +82,7 @@ def test_one_side_may_have_a_header():
 
 def test_memory_does_not_grow_with_the_rows(monkeypatch):
     monkeypatch.setattr(pairs, "BATCH_ROWS", 1000)
+    monkeypatch.setattr("fourfold._sources.arrow_columns._GATHERED_ROWS", 1000)
 
     def stream(name, rows):
         batches = (pa.record_batch({name: np.arange(rows) % 2}) for _ in range(350_000 // rows))

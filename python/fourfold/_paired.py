@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 
-from . import _core
+from . import _core, _saved
 from ._columns import Columns
 from ._confusion import Confusion
 from ._curve import MOST_SCORES, Curve
 from ._errors import ArgumentError
-from ._inference.changes import depends_on_the_classes, outcomes, paired_tests
+from ._inference.changes import depends_on_the_classes, paired_tests
 from ._inference.class_changes import ClassChanges, class_changes
 from ._inference.gates import Verdict, states_for
 from ._inference.intervals import CONFIDENCE, Interval, Intervals, check_averaged
@@ -200,6 +200,13 @@ class Paired(State):
         state._own_counts = self._own_counts
         return state
 
+    def _save(self) -> dict[str, Any]:
+        """Equal rows give equal JSON, in whatever order they came."""
+        return State._save(self._with(self._counts.in_order()) if self._are_scores else self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _saved.restore, (type(self), State._save(self))
+
     def _for_groups(self) -> Self:
         counts = self._counts.copy_for_groups()
         return self._with(counts, classes=None if self._are_scores else counts.labels() or None)
@@ -315,8 +322,8 @@ class Paired(State):
         settings = Settings(metric, confidence, resamples, seed, labels)
         if fixed._are_apart(metric, labels, by_group=False).any():
             raise no_interval(f"The difference in {metric}", OTHER_CLASSES)
-        [test] = paired_tests(fixed._counts, fixed._place, fixed._options, settings)
-        return test()._replace(rows=fixed.rows, dropped=fixed.dropped)
+        tests = paired_tests(fixed._counts, fixed._place, fixed._options, settings)
+        return tests.single(metric, fixed.rows, fixed.dropped)
 
     def table(
         self,
@@ -435,9 +442,8 @@ class Paired(State):
         fixed, settings = self.__copy__(), Settings(metric, confidence, labels=labels)
         keys = fixed._counts.keys()[0] if by_group else []
         groups = len(keys[0]) if keys else int(fixed.rows + fixed.dropped > 0) if by_group else None
-        found, p_values = outcomes(
-            paired_tests(fixed._counts, fixed._place, fixed._options, settings, groups)
-        )
+        tests = paired_tests(fixed._counts, fixed._place, fixed._options, settings, groups)
+        found, p_values = tests.differences, tests.p_values
         order = fixed._group_order(keys) if keys else None
         if order is not None:
             found, p_values = found.pick(order), p_values[order]

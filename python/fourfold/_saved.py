@@ -13,39 +13,35 @@ def document(kind: str, options: dict[str, Any], counts: dict[str, Any]) -> dict
     return {"format": "fourfold", "version": VERSION, "kind": kind, "options": options} | counts
 
 
-def plain(value: Any) -> Any:
-    """The value with lists in place of arrays."""
-    if isinstance(value, dict):
-        return {name: plain(part) for name, part in value.items()}
-    if _holds_parts(value):
-        return [plain(part) for part in value]
-    return value.tolist() if isinstance(value, np.ndarray) else value
-
-
 def without_sampling(saved: dict[str, Any]) -> dict[str, Any]:
     """Without what only intervals use, whose sums of floats round by the order of the rows."""
     return {name: part for name, part in saved.items() if name not in ("sampling", "second")}
 
 
 def are_equal(first: Any, second: Any) -> bool:
+    """A list of numbers may be an array, on either side."""
     if isinstance(first, dict) and isinstance(second, dict):
-        first, second = ([*value, *value.values()] for value in (first, second))
-    elif type(first) is type(second) is np.ndarray and first.dtype == second.dtype:
+        pairs = map(are_equal, first.values(), second.values(), strict=True)
+        return list(first) == list(second) and all(pairs)
+    if type(first) is type(second) is np.ndarray and first.dtype == second.dtype:
         return np.array_equal(first, second)
-    elif not (_holds_parts(first) and _holds_parts(second)):
-        return bool(plain(first) == plain(second))
-    return len(first) == len(second) and all(map(are_equal, first, second, strict=True))
+    if _holds_parts(first) and _holds_parts(second):
+        return len(first) == len(second) and all(map(are_equal, first, second, strict=True))
+    return bool(_as_list(first) == _as_list(second))
 
 
 def _holds_parts(value: Any) -> bool:
-    first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict | np.ndarray) or (isinstance(first, list) and _holds_parts(first))
+    return type(value) is list and bool(value) and type(value[0]) in (dict, list, np.ndarray)
+
+
+def _as_list(value: Any) -> Any:
+    return value.tolist() if type(value) is np.ndarray else value
 
 
 def _text(saved: dict[str, Any]) -> str:
     import json
 
-    return json.dumps(saved, separators=(",", ":"), allow_nan=False)
+    return json.dumps(saved, separators=(",", ":"), allow_nan=False, default=np.ndarray.tolist)
 
 
 def _checksum(text: str) -> str:
@@ -56,7 +52,7 @@ def _checksum(text: str) -> str:
 
 def to_json(saved: dict[str, Any]) -> str:
     """Counts that vouch for their origin, as the command's do, end with a checksum."""
-    text = _text(plain(saved))
+    text = _text(saved)
     return f'{text[:-1]},"checksum":"{_checksum(text)}"}}' if "origin" in saved else text
 
 

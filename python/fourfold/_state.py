@@ -350,27 +350,40 @@ class State:
         self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
     ) -> GroupLines:
         """With `zero_division=None`, an undefined figure is NaN and raises no warning."""
-        asked = self._options["pos_label"], labels, zero_division
-        lines = GroupLines(*self._counts.table(metrics, asked, by_group))
-        if self._options["weight_kind"] != "frequency":
-            lines = lines._replace(cases=lines.rows)
-        if not by_group or (order := self._group_order(lines.keys)) is None:
-            return lines
-        keys = [[column[place] for place in order] for column in lines.keys]
-        rows, dropped, classes, true_classes, cases = (np.take(own, order) for own in lines[1:6])
-        figures = [column[order] for column in lines.figures]
-        return GroupLines(keys, rows, dropped, classes, true_classes, cases, figures)
+        return self._figures(metrics, labels, zero_division, None, by_group=by_group)[0]
 
     def _intervals(
         self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
     ) -> list[Intervals]:
         check_confidence(confidence)
-        counts, asked = self._counts.copy(), (self._options["pos_label"], labels, None)
+        return self._figures(metrics, labels, None, confidence, by_group=by_group)[1]
+
+    def _figures(
+        self,
+        metrics: tuple[str, ...],
+        labels: Data,
+        zero_division: Any,
+        confidence: float | None,
+        *,
+        by_group: bool,
+    ) -> tuple[GroupLines, list[Intervals]]:
+        """With a `confidence`, also the intervals around those figures."""
+        counts = self._counts if confidence is None else self._counts.copy()
+        asked, found = (self._options["pos_label"], labels, zero_division), []
         lines = GroupLines(*counts.table(metrics, asked, by_group))
-        each = zip(metrics, lines.figures, counts.variations(metrics, asked, by_group), strict=True)
-        found = [intervals(*own, confidence) for own in each]
-        order = self._group_order(lines.keys) if by_group else None
-        return found if order is None else [own.pick(order) for own in found]
+        if self._options["weight_kind"] != "frequency":
+            lines = lines._replace(cases=lines.rows)
+        if confidence is not None:
+            variations = counts.variations(metrics, asked, by_group)
+            each = zip(metrics, lines.figures, variations, strict=True)
+            found = [intervals(*own, confidence) for own in each]
+        if not by_group or (order := self._group_order(lines.keys)) is None:
+            return lines, found
+        keys = [[column[place] for place in order] for column in lines.keys]
+        rows, dropped, classes, true_classes, cases = (np.take(own, order) for own in lines[1:6])
+        figures = [column[order] for column in lines.figures]
+        lines = GroupLines(keys, rows, dropped, classes, true_classes, cases, figures)
+        return lines, [own.pick(order) for own in found]
 
     def _interval(
         self, metric: str, labels: Data, confidence: float, resamples: int, seed: int | None
@@ -398,9 +411,12 @@ class State:
         """With a `confidence`, each metric is followed by the ends of its interval."""
         check_averaged(labels, *metrics)
         fixed = self.__copy__()
-        lines = fixed._lines(metrics, labels, zero_division, by_group=True)
-        found = []
         if confidence is not None:
+            check_confidence(confidence)
+        if confidence is None or zero_division in ("warn", None):
+            lines, found = fixed._figures(metrics, labels, zero_division, confidence, by_group=True)
+        else:  # A value that stands in for an undefined one must not move an interval.
+            lines = fixed._lines(metrics, labels, zero_division, by_group=True)
             found = fixed._intervals(metrics, labels, confidence, by_group=True)
         figures = {"rows": lines.rows, "classes": lines.classes}
         for at, metric in enumerate(metrics):

@@ -1,22 +1,23 @@
 """A model against its baseline on the rows of each class."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import pairwise
+from itertools import accumulate, batched, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._types import Array, Floats
-from .changes import outcomes, refusals
+from .changes import refusal
 from .intervals import CONFIDENCE, Intervals
 from .joint import Joint, Units
 from .label_comparisons import compare_labels
-from .paired_test import Settings
+from .paired_test import Settings, Tests
 
 METRIC = "recall"
 """What the rows that a model fixed and those that it broke move."""
+_TESTED_AT_ONCE = 256
+"""With clusters, each class has a cell for every bucket."""
 
 
 class ClassChanges(NamedTuple):
@@ -34,7 +35,7 @@ class ClassChanges(NamedTuple):
 
 def class_changes(counts: _core.PairedCounts, model: int, labels: list[Any]) -> ClassChanges:
     """What a paired test of each of the `labels` gives, for the cost of about one."""
-    joint, settings = Joint.of_all(counts, model), Settings(METRIC, CONFIDENCE)
+    joint = Joint.of_all(counts, model)
     (truth, *guesses), weights = joint.cells.T, np.asarray(joint.units.weights)
     sums = np.zeros((3, len(joint.labels)), weights.dtype)
     for own, guess in zip(sums, (truth, *guesses), strict=True):
@@ -42,14 +43,23 @@ def class_changes(counts: _core.PairedCounts, model: int, labels: list[Any]) -> 
     places = {label: place for place, label in enumerate(joint.labels) if sums[0, place]}
     labels = [label for label in labels if label in places]
     listed = [places[label] for label in labels]
-    tests = refusals(counts, METRIC, len(listed)) or (
-        partial(compare_labels, own, True, settings) for own in _against_the_rest(joint, listed)
-    )
+    if (reason := refusal(counts) or "") or not listed:
+        tests = Tests.refused(reason, len(listed))
+    else:
+        batches = batched(_against_the_rest(joint, listed), _TESTED_AT_ONCE, strict=False)
+        tests = Tests._make(map(np.concatenate, zip(*map(_tested, batches), strict=True)))
     (support, *found), (fixed, broken) = sums[:, listed], joint.fixed_and_broken()
     baselines, values = found / support
-    return ClassChanges(
-        labels, support, fixed[listed], broken[listed], baselines, values, *outcomes(tests)
-    )
+    figures = baselines, values, tests.differences, tests.p_values
+    return ClassChanges(labels, support, fixed[listed], broken[listed], *figures)
+
+
+def _tested(joints: tuple[Joint, ...]) -> Tests:
+    columns = zip(*(own.units for own in joints), strict=True)
+    units = Units(*(None if parts[0] is None else np.concatenate(parts) for parts in columns))
+    joint = Joint([False, True], np.concatenate([own.cells for own in joints]), units)
+    edges = list(accumulate((len(own.cells) for own in joints), initial=0))
+    return compare_labels(joint, edges, True, Settings(METRIC, CONFIDENCE))
 
 
 def _against_the_rest(joint: Joint, places: list[int]) -> Iterator[Joint]:

@@ -210,8 +210,9 @@ def _figures(
     if not (found and requirement.end):
         return values
     ends = found.lows if requirement.end == "low" else found.highs
-    for at in np.flatnonzero(np.isnan(ends) & ~np.isnan(values)):
-        reasons[at] = f"it has no interval, since {_in_words(found.words[at])}"
+    lacks_end = np.isnan(ends) & ~np.isnan(values)
+    for word in set(found.words[lacks_end]):
+        reasons[lacks_end & (found.words == word)] = f"it has no interval, since {_in_words(word)}"
     # An end moves with its value, where that counts an undefined class in the worse way.
     return ends + (values - found.values)
 
@@ -240,8 +241,9 @@ def _bounds(metric: str, state: Gated, labels: Data, by_group: bool, reasons: Ar
 
 
 def _gates(requirement: Requirement, found: _Measured) -> Iterator[Gate]:
+    text = str(requirement)
     for key, value, reason in zip(found.keys, found.values.tolist(), found.reasons, strict=True):
-        yield Gate(str(requirement), key, value, requirement.status(value), reason)
+        yield Gate(text, key, value, requirement.status(value), reason)
 
 
 def _group_gates(requirement: Requirement, found: _Measured, min_rows: int) -> Iterator[Gate]:

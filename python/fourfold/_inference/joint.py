@@ -1,7 +1,5 @@
 """How often each true label met each pair of a baseline's and a model's predictions."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -37,7 +35,7 @@ class Joint(NamedTuple):
         cells, *columns = counts.cells(model)
         units, labels = Units(*columns), counts.found_labels()
         if not len(cells) or cells[0, 0] == cells[-1, 0]:
-            return cls._over_used(labels, cells[:, 1:], units)
+            return cls(labels, cells[:, 1:], units)
         keys = (
             cells[:, 1:]
             if units.buckets is None
@@ -49,23 +47,20 @@ class Joint(NamedTuple):
             None if own is None else np.add.reduceat(own[order], starts) for own in units[:2]
         )
         units = Units(weights, squares, units.pick(order[starts]).buckets)
-        return cls._over_used(labels, cells[order[starts], 1:], units)
+        return cls(labels, cells[order[starts], 1:], units)
 
     @classmethod
-    def of_groups(cls, counts: _core.PairedCounts, model: int, groups: int) -> Iterator[Self]:
+    def of_groups(
+        cls, counts: _core.PairedCounts, model: int, groups: int
+    ) -> tuple[Self, list[int]]:
+        """The cells of one group after another, with where each starts and the last ends."""
         cells, *columns = counts.cells(model)
-        units, labels = Units(*columns), counts.found_labels()
-        for start, end in pairwise(np.searchsorted(cells[:, 0], np.arange(groups + 1))):
-            yield cls._over_used(labels, cells[start:end, 1:], units.pick(slice(start, end)))
+        edges = np.searchsorted(cells[:, 0], np.arange(groups + 1)).tolist()
+        return cls(counts.found_labels(), cells[:, 1:], Units(*columns)), edges
 
-    @classmethod
-    def _over_used(cls, labels: list[Any], cells: Array, units: Units) -> Self:
-        """Other models and groups must not change what a test of these rows is."""
-        used = np.unique(cells[cells != NO_ANSWER])
-        if len(used) < len(labels):
-            labels = [labels[place] for place in used.tolist()]
-            cells = np.where(cells == NO_ANSWER, NO_ANSWER, np.searchsorted(used, cells))
-        return cls(labels, cells, units)
+    def used_labels(self) -> list[Any]:
+        """Without those that only other models predict."""
+        return [self.labels[at] for at in np.unique(self.cells).tolist() if at != NO_ANSWER]
 
     def fixed_and_broken(self) -> tuple[Array, Array]:
         """For each label, the weight of its rows that only the model gets right, and only the

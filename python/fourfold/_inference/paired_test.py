@@ -1,20 +1,18 @@
 """What every comparison of two models that saw the same rows shares."""
 
-import math
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .. import _core
 from .._types import Array, Data, Floats
 from . import statistics
-from .joint import Units
+from .intervals import Intervals
 from .reasons import no_interval
 
 RESAMPLES = 2000
 FEWEST_BUCKETS = 10
-_FEWEST_OF_A_CLASS = 5
-"""With the positives in 2 or 3 clusters, 27% or 14% of equal models would be called different."""
 
 
 class Comparison(NamedTuple):
@@ -45,57 +43,66 @@ class Settings(NamedTuple):
     labels: Data = None
 
 
-type Test = tuple[tuple[float, float], float, str]
-"""The ends of the difference's interval, the p-value and the method."""
+class Tests(NamedTuple):
+    """Of one metric, with an entry for each group. All figures are NaN where no test holds."""
+
+    a: Floats
+    b: Floats
+    lows: Floats
+    highs: Floats
+    p_values: Floats
+    words: Array
+    """The method, or else the reason why none holds."""
+
+    @classmethod
+    def refused(cls, reason: str, groups: int) -> Self:
+        a, b, lows, highs, p_values = np.full((5, groups), np.nan)
+        return cls(a, b, lows, highs, p_values, np.full(groups, reason, object))
+
+    @classmethod
+    def of(cls, numbers: Floats, words: list[str], settings: Settings) -> Self:
+        """`numbers` has a row of the fields of the native `Change` for each group."""
+        methods, figures = np.array(words, object), np.full((3, len(words)), np.nan)
+        are_tested, are_signs = ~np.isnan(numbers[:, 0]), methods == "McNemar"
+        for test, chosen in (_mcnemar, are_signs), (_student, are_tested & ~are_signs):
+            if chosen.any():
+                figures[:, chosen] = test(numbers[chosen, 2:], settings)
+        methods[are_tested] = [word.lower() for word in methods[are_tested]]
+        return cls(numbers[:, 0], numbers[:, 1], figures[0], figures[1], figures[2], methods)
+
+    @property
+    def differences(self) -> Intervals:
+        values = self.b - self.a
+        lows, highs = np.minimum(self.lows, values), np.maximum(self.highs, values)
+        return Intervals(values, lows, highs, self.words)
+
+    def single(self, metric: str, rows: int, dropped: int) -> Comparison:
+        ends, word = [column.item() for column in self.differences[:3]], str(self.words.item())
+        if np.isnan(self.a.item()):
+            raise no_interval(f"The difference in {metric}", word)
+        a, b, p_value = self.a.item(), self.b.item(), self.p_values.item()
+        return Comparison._make([a, b, *ends, p_value, word, rows, dropped])
 
 
-def comparison(values: list[float], test: Test) -> Comparison:
-    """Its rows are left for the caller to fill in."""
-    ((low, high), p_value, method), difference = test, values[1] - values[0]
-    low, high = min(low, difference), max(high, difference)
-    return Comparison(values[0], values[1], difference, low, high, p_value, method, 0, 0)
-
-
-def check_spread(is_positive: Array, units: Units, metric: str) -> None:
-    """A few clusters that hold all of a class hide how it varies, since its influences cancel."""
-    weights, _, buckets = units
-    if buckets is None:
-        return
-    for side in (is_positive, ~is_positive):
-        sizes = np.bincount(buckets[side], None if weights is None else weights[side])
-        if np.count_nonzero(sizes) in range(1, _FEWEST_OF_A_CLASS):
-            raise no_interval(f"The difference in {metric}", "ClassInFewClusters")
-
-
-def t_test(
-    centre: float, gains: Floats, units: Units, unseen: float, settings: Settings
-) -> tuple[tuple[float, float], float]:
-    """`gains` has each unit's influence on the difference, and is used up. `unseen` is added to the
-    variance, for the rows that a small sample may happen to lack."""
-    weights, squares, buckets = units
-    if buckets is not None:
-        sizes = np.bincount(buckets, weights)
-        sums = np.bincount(buckets, gains if weights is None else weights * gains)[sizes > 0]
-        if len(sums) < FEWEST_BUCKETS:
-            raise no_interval(f"The difference in {settings.metric}", "FewClusters")
-        sums /= 1 - sizes[sizes > 0] / sizes.sum()
-        terms, rows = (sums - sums.mean()) ** 2 * (1 - 1 / len(sums)), None
-    elif weights is None:
-        terms, rows = np.square(gains, out=gains), None
-    else:
-        squares = weights if squares is None else squares
-        terms = squares * gains * gains
-        rows = np.divide(
-            np.square(weights, dtype=float), squares, out=np.ones(len(terms)), where=squares > 0
-        )
-    variance = float(terms.sum()) + unseen
-    if variance == 0:
-        return (centre, centre), float(centre == 0)
-    # A few units that dominate the variance leave it as unsure as few units would.
-    lumps = float(np.einsum("i,i", terms, terms if rows is None else terms / rows)) + unseen**2 / 4
-    freedom = min(2 * variance**2 / lumps, len(terms) - 1 if buckets is not None else math.inf)
-    z, error = statistics.normal_quantile(settings.confidence), math.sqrt(variance)
-    reach = error * float(statistics.student_quantile(z, np.array(freedom)))
+def _student(numbers: Floats, settings: Settings) -> list[Floats]:
+    centre, variance, freedom = numbers.T
+    z, error = statistics.normal_quantile(settings.confidence), np.sqrt(variance)
+    reach = np.where(variance > 0, error * statistics.student_quantile(z, freedom), 0)
+    p_values = [
+        statistics.student_p_value(mean / spread, own) if spread else float(mean == 0)
+        for mean, spread, own in np.column_stack([centre, error, freedom]).tolist()
+    ]
     low, high = _core.Metric(settings.metric).range
-    ends = max(centre - reach, low - high), min(centre + reach, high - low)
-    return ends, statistics.student_p_value(centre / error, freedom)
+    ends = np.maximum(centre - reach, low - high), np.minimum(centre + reach, high - low)
+    return [*ends, np.array(p_values)]
+
+
+def _mcnemar(numbers: Floats, settings: Settings) -> list[Floats]:
+    """The interval is Agresti and Min's, which adds half a row to each of the four cells."""
+    gains, losses, rows = numbers.T
+    centre = (gains - losses) / (rows + 2)
+    variance = ((gains + losses + 1) / (rows + 2) - centre**2) / (rows + 2)
+    reach = statistics.normal_quantile(settings.confidence) * np.sqrt(variance)
+    sign_test = cache(statistics.sign_test)  # Small groups have few distinct splits.
+    p_values = [sign_test(int(won), int(lost)) for won, lost in numbers[:, :2].tolist()]
+    return [np.maximum(centre - reach, -1), np.minimum(centre + reach, 1), np.array(p_values)]

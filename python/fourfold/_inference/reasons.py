@@ -18,7 +18,7 @@ def no_interval(metric: str, reason: str) -> NoIntervalError:
 
 
 def cause(reason: str) -> Template:
-    """`reason` is a `Reason` of `rust/core/src/metrics/variation/mod.rs`, or a paired test's."""
+    """`reason` is a `Reason` of `rust/core/src/metrics/variation/mod.rs`."""
     cluster = Option("cluster")
     match reason:
         case "Undefined":

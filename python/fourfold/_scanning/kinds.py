@@ -77,14 +77,12 @@ class CurveAccumulator(StateAccumulator):
         return int(value == (1 if named is None else meaning_of(named)))
 
     def _count_text(self, batch: Batch) -> None:
-        import pyarrow as pa
+        from .._sources.arrow_columns import from_numbers
 
         truth = batch.labels["y_true"]
         spellings = truth.dictionary.to_pylist()
         signs = list(map(self._sign, spellings))
-        # pa.array would import pandas, which takes longer than most scans.
-        stored = [None, pa.py_buffer(np.array(signs, np.int8))]
-        column = pa.Array.from_buffers(pa.int8(), len(signs), stored).take(truth.indices)
+        column = from_numbers(np.array(signs, np.int8)).take(truth.indices)
         self._update(self.written, batch, {"y_true": column})
         self.spellings.update(compress(spellings, (sign != _IGNORED for sign in signs)))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from .arrow_columns import gathered
 from .batch import Piece
 from .columnar import Layout, reading
 from .paths import File
@@ -44,7 +45,7 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
             layout.load_pandas_types()
             with reading(file, start + 1):
                 _, tables = _open(stream, offset, sorted({own.place for own in layout.columns}))
-            while (table := _next(tables, file, start)) is not None:
+            for table in gathered(_validated(tables, file, start)):
                 size = min(table.nbytes, unaccounted)
                 batch = layout.batch(layout.named_in(table, start), start)
                 yield Piece(partial(iter, [batch]), size)
@@ -54,8 +55,11 @@ def pieces(file: File, request: Request) -> Iterator[Piece]:
                     return
 
 
-def _next(tables: Iterator[Any], file: File, start: int) -> Any:
-    with reading(file, start + 1):
-        if (table := next(tables, None)) is not None:
+def _validated(tables: Iterator[Any], file: File, start: int) -> Iterator[Any]:
+    while True:
+        with reading(file, start + 1):
+            if (table := next(tables, None)) is None:
+                return
             table.validate(full=True)  # The reader trusts offsets, and so does the counting.
-        return table
+        yield table
+        start += len(table)

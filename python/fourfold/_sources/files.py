@@ -1,9 +1,10 @@
-"""Counts the pieces of files on a few threads, and adds their counts in order."""
+"""Counts the pieces of files on threads, and adds their counts in order."""
 
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, islice, takewhile
 
 from .._core import thread_limit
@@ -15,8 +16,8 @@ from .paths import File
 from .pieces import Job
 from .request import Request
 
-_MOST_THREADS = 16
-"""Past this many, threads only wait for the one that reads."""
+_MOST_THREADS = 64
+"""Each has up to three blocks of text in memory. More would only wait for the GIL."""
 
 
 def count_files[A: Accumulator](
@@ -50,8 +51,11 @@ def counted_pieces[A: Accumulator](
         return parts
 
     threads = min(thread_limit(), _MOST_THREADS)
-    jobs = pieces.jobs(files, request)
-    with closing(jobs), ThreadPoolExecutor(threads, "fourfold") as pool:
+    pool = ThreadPoolExecutor(threads, "fourfold")
+    jobs = pieces.jobs(
+        files, request, partial(pool.map, buffersize=threads) if threads > 1 else map
+    )
+    with closing(jobs), pool:
         try:
             first = list(islice(jobs, 2))
             # Only a few pieces are read ahead. The order makes sums of floats the same everywhere.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .batch import Batch, Piece
 from .extras import require
@@ -11,9 +11,15 @@ from .identifying import identified
 from .paths import File
 from .request import Request
 
+if TYPE_CHECKING:
+    from .blocks import Map
+
 SMALL_BYTES = 1 << 20
 _GROUPED = ("parquet", "delimited", "json")
 _GROUP_BYTES, _GROUP_FILES, _FEWEST_GROUPS = 16 << 20, 128, 16
+_MINOR, _MINOR_IF_COMPRESSED = 32, 4
+"""A file with at most one part in so many of all the bytes is left to one thread, from opening it
+on. Only one could unpack it anyway, and then the other threads unpack other files."""
 
 
 class Job(NamedTuple):
@@ -24,21 +30,28 @@ class Job(NamedTuple):
     """The same rows in fewer batches. Only the errors of the pieces say where a fault lies."""
 
 
-def jobs(files: list[File], request: Request) -> Generator[Job]:
+def jobs(files: list[File], request: Request, mapped: Map = map) -> Generator[Job]:
     """They depend on the files alone, so that floats add up alike on any number of threads."""
     texts: Any = None
     has_rows = False
     most = min(len(files) // _FEWEST_GROUPS, _GROUP_FILES)
+    all_bytes = sum(file.size for file in files)
+
+    def is_minor(file: File) -> bool:
+        parts = _MINOR_IF_COMPRESSED if file.compression else _MINOR
+        # Rows that pair by line are held until it is their turn, so no job may have many.
+        return 0 < parts * file.size <= all_bytes and not request.keeps_blank_rows
+
     for group in _groups(files, most):
         # Until a file has had rows, all of them could turn out to be empty.
-        if len(group) > 1 and has_rows:
+        if has_rows and (len(group) > 1 or is_minor(group[0])):
             yield _job_of(group, request)
             continue
         for file in map(identified, group):
             if file.is_typed or file.format == "excel":
                 pieces = _pieces(file, request)
             else:
-                texts = texts or _text_files(request)
+                texts = texts or _text_files(request, mapped)
                 pieces = texts.pieces(file)
             for piece in pieces:
                 has_rows = has_rows or file.format != "json" or texts.has_seen_all_json_columns
@@ -82,7 +95,7 @@ def _job_of(group: list[File], request: Request) -> Job:
     # Rows that wait for their partners have to remember their own files.
     is_paired = request.ids or request.keeps_blank_rows
     pieces = [(file, Piece(partial(batches, file), file.size)) for file in group]
-    return Job(pieces, None if is_paired else together)
+    return Job(pieces, None if is_paired or len(group) == 1 else together)
 
 
 def _pieces(file: File, request: Request) -> Iterator[Piece]:
@@ -108,10 +121,10 @@ def has_text_labels(file: File, request: Request) -> bool | None:
 
 
 # Readers are imported on first use, to keep the command's start short.
-def _text_files(request: Request) -> Any:
+def _text_files(request: Request, mapped: Map = map) -> Any:
     from .text_files import TextFiles
 
-    return TextFiles(request)
+    return TextFiles(request, mapped)
 
 
 def _typed_reader(file: File) -> Any:

@@ -47,9 +47,11 @@ def batches_of(table: Any, request: Request, source: str = "The table") -> Itera
     require("Reading an Arrow stream", "pyarrow")
     import pyarrow as pa
 
+    from .arrow_columns import gathered
+
     reader = pa.RecordBatchReader.from_stream(table)
     named_columns(reader.schema.empty_table(), request, source)  # It may have no batch.
-    return stream_batches(reader, request, source)
+    return stream_batches(gathered(reader), request, source)
 
 
 def _selected(frame: Any, request: Request, source: str) -> Any:

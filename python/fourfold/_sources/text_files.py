@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from .batch import Piece
-from .blocks import TextFile
+from .blocks import Map, TextFile
 from .delimited import delimited_pieces
 from .json_records import JsonRecords
 from .paths import File
@@ -16,13 +16,13 @@ _BLANK = re.compile(rb"\s*+")
 class TextFiles:
     """One of them may be empty, or JSON that lacks a column, as long as not all are."""
 
-    def __init__(self, request: Request) -> None:
-        self._request, self._json = request, JsonRecords(request)
+    def __init__(self, request: Request, mapped: Map = map) -> None:
+        self._request, self._json, self._mapped = request, JsonRecords(request), mapped
         self._empty = self._without_header = 0
 
     def pieces(self, file: File) -> Iterator[Piece]:
         with file.open() as stored:
-            text = TextFile(file, stored, self._request.encoding)
+            text = TextFile(file, stored, self._request.encoding, self._mapped)
             if text.has_ended and _BLANK.fullmatch(text.ahead):
                 self._empty += 1
                 self._without_header += 1

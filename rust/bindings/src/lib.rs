@@ -7,6 +7,7 @@ mod area_functions;
 mod class_functions;
 mod curve_functions;
 mod error;
+mod ids;
 mod input;
 mod label_functions;
 mod loss_functions;
@@ -46,11 +47,14 @@ mod _core {
     #[pymodule_export]
     use state::{
         ClassScoreCounts, ConfusionCounts, CurveCounts, PairedCounts, buckets, check_crossings,
-        feature_numbers, label_influences, score_cells, score_draws, squares,
+        feature_numbers, label_changes, label_influences, score_cells, score_draws, squares,
     };
 
     #[pymodule_export]
     use metric::Metric;
+
+    #[pymodule_export]
+    use ids::places_among;
 
     #[pymodule_export]
     use text::{Gunzip, TextDialect, TextFormat, count_lines, json_paths, tidy_key, tidy_label};

@@ -1,6 +1,6 @@
 //! What the metric table says about a name.
 
-use fourfold_core::metrics::{self, Setting, Statistic};
+use fourfold_core::metrics::{self, Setting};
 use pyo3::prelude::*;
 
 use crate::error::Outcome;
@@ -66,21 +66,11 @@ impl Metric {
         self.0.needs_two_classes()
     }
 
-    #[getter]
-    fn suits_one_class(&self) -> bool {
-        self.0.suits_one_class()
-    }
-
-    #[pyo3(signature = (*, multilabel=false, classes=2, over_all_classes=true, all_answered=true))]
-    fn statistic(
-        &self,
-        multilabel: bool,
-        classes: usize,
-        over_all_classes: bool,
-        all_answered: bool,
-    ) -> String {
-        let setting = Setting { multilabel, classes, over_all_classes, all_answered };
-        let statistic: Statistic = self.0.statistic(setting);
-        format!("{statistic:?}")
+    /// For single labels that are all answered, and an average over all the classes.
+    #[pyo3(signature = (*, classes=2))]
+    fn statistic(&self, classes: usize) -> String {
+        let setting =
+            Setting { multilabel: false, classes, over_all_classes: true, all_answered: true };
+        format!("{:?}", self.0.statistic(setting))
     }
 }

@@ -1,6 +1,6 @@
 //! Reads CSV and JSON text into columns of label codes and numbers.
 //!
-//! One thread cuts the text into blocks of whole rows, and any thread parses a block. Nothing here
+//! The text is cut into blocks of whole rows, and any thread parses a block. Nothing here
 //! opens a file or starts a thread.
 
 pub mod columns;

@@ -105,6 +105,6 @@ def _evidence(
         return None if amounts is None else np.bincount(outcomes[whole], amounts[whole])
 
     joint = Joint(labels, cells[firsts, 1:], Units(summed(weights), summed(units.squares)))
-    *baseline, model = (own[3] for own in influences_of(joint, positive, settings, models))
+    *baseline, model = influences_of(joint, positive, settings, models)
     influences = direction * np.array([model, *(-own for own in baseline)])
     return Evidence(grid, groups, outcomes, units, influences)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..._messages import Message, Option
 from ..._types import Array
+from ..arrow_columns import from_numbers
 from ..batch import Batch
 from .ids import in_one_form
 from .lookup import places_among
@@ -59,13 +60,15 @@ def _ids(predictions: Rows, truth: Rows, names: tuple[str, ...]) -> Any:
         _check_none_missing(column, name, predictions, truth)
         if whole is not None:
             first, second = (places_among(own, own) for own in (whole, column))
-            column = pa.array(first.astype(np.int64) * len(column) + second)
+            column = from_numbers(first.astype(np.int64) * len(column) + second)
         whole = column
     return whole
 
 
 def _check_none_missing(ids: Any, name: str, predictions: Rows, truth: Rows) -> None:
-    is_missing = ids.is_null() if ids.type == pa.int64() else pc.equal(ids, b"").fill_null(True)
+    is_missing = ids.is_null()
+    if ids.type != pa.int64():
+        is_missing = pc.or_kleene(is_missing, pc.invert(pc.binary_length(ids).cast(pa.bool_())))
     if is_missing.true_count:
         at = pc.index(is_missing, True).as_py()
         side, at = (predictions, at) if at < len(predictions) else (truth, at - len(predictions))

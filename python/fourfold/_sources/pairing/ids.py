@@ -78,7 +78,7 @@ def _plain_integers(column: Any) -> Any:
     """Arrow's cast alone would also read 007 and 0x7."""
     if not pc.all(pc.ascii_is_decimal(column)).as_py():
         return None
-    if pc.any(pc.not_equal(column.filter(pc.starts_with(column, "0")), "0")).as_py():
+    if pc.any(pc.match_substring_regex(column.filter(pc.starts_with(column, "0")), "..")).as_py():
         return None
     try:
         return column.cast(pa.int64())

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from ..._inputs.keys import KeyColumn
 from ..._messages import Argument, Message, Part, Row
 from ..._types import Array
+from ..arrow_columns import from_numbers
 from ..batch import Batch, in_a_scan, rows_within
 from ..request import Request
 from .columns import joined_column
@@ -121,7 +122,8 @@ class Pairs:
         differs = _differs(own, other)
         if differs.true_count and slot in self.written_keys:  # One writer's true is another's True.
             differs = _differs(*(from_text(decoded(it)).cast(TEXT) for it in (own, other)))
-        if (at := pc.index(differs, True).as_py()) >= 0:
+        if differs.true_count:
+            at = pc.index(differs, True).as_py()
             first, second = (
                 self.predictions.place(predicted_rows[at]),
                 self.truth.place(true_rows[at]),
@@ -140,7 +142,7 @@ def _take(column: Any, rows: Indices) -> Any:
     if isinstance(rows, range):
         return column[rows.start : rows.stop]
     is_absent = rows < 0
-    return column.take(pa.array(rows, mask=is_absent if is_absent.any() else None))
+    return column.take(from_numbers(rows, is_absent if is_absent.any() else None))
 
 
 def _differs(*columns: Any) -> Any:
@@ -150,4 +152,6 @@ def _differs(*columns: Any) -> Any:
     lacks, other_lacks = (pc.is_null(own, nan_is_null=True) for own in (one, other))
     if pa.types.is_null(one.type) or pa.types.is_nested(one.type):  # The counting refuses lists.
         return pc.not_equal(lacks, other_lacks)
-    return pc.if_else(lacks, pc.invert(other_lacks), pc.not_equal(one, other).fill_null(True))
+    return pc.if_else(
+        pc.or_(lacks, other_lacks), pc.xor(lacks, other_lacks), pc.not_equal(one, other)
+    )

@@ -15,6 +15,6 @@ pub use class_scores::ClassScoreCounts;
 pub use confusion::ConfusionCounts;
 pub use curve::CurveCounts;
 pub use paired::PairedCounts;
-pub use paired_tests::{label_influences, score_cells, score_draws};
+pub use paired_tests::{label_changes, label_influences, score_cells, score_draws};
 pub use sampling::{buckets, squares};
 pub use segments::{check_crossings, feature_numbers};

@@ -1,16 +1,14 @@
 //! The native side of `Paired`.
 
-use std::borrow::Cow;
-
 use fourfold_core::Result;
 use fourfold_core::column::check_same_rows;
-use fourfold_core::counts::{Amounts, Precision, Resolution, Snapshot};
+use fourfold_core::counts::{Precision, Snapshot};
 use fourfold_core::metrics::Metric;
-use fourfold_core::runtime::Threads;
-use fourfold_core::scan::{self, Batch, Rows, Scored, Truth};
+use fourfold_core::scan::{self, Batch, Scored, Truth};
 use fourfold_core::state::{self, Held, Paired, State, TestCells, TestRows};
 use pyo3::prelude::*;
 
+use super::paired_tests::changes;
 use super::shared::{derive, include, merging, read};
 use super::{ConfusionCounts, CurveCounts};
 use crate::error::Outcome;
@@ -98,6 +96,14 @@ impl PairedCounts {
         derive(py, &self.0, &target.0, |view| view.curve(model, threads))
     }
 
+    /// For scores: a copy whose rows are sorted.
+    fn in_order(&self, py: Python<'_>) -> Outcome<Self> {
+        let threads = run_sized(py, self.0.extent()?.rows as usize, false, Ok)?;
+        let sorted = State::new(self.0.kind.clone());
+        derive(py, &self.0, &sorted, |view| view.in_order(threads))?;
+        Ok(Self(sorted))
+    }
+
     /// A model's cells, each its group and the places among `found_labels` of the true label, the
     /// baseline's and its own, or -1 for no answer. Then their weights, squares and buckets.
     fn cells<'py>(&self, py: Python<'py>, model: usize) -> Outcome<Object<'py>> {
@@ -110,65 +116,32 @@ impl PairedCounts {
         object(py, (output::reshaped(places, &[cells.len(), 4])?, weights, squares, buckets))
     }
 
-    /// Whether each row is a positive, its weight and its bucket. Then for the baseline and for a
-    /// model, the metric and each row's influence. A `top_negative` is the weight of one more row.
-    fn influences<'py>(
+    /// As `label_changes`, for scores.
+    fn score_changes<'py>(
         &self,
         py: Python<'py>,
         name: &str,
         model: usize,
-        top_negative: Option<f64>,
+        has_sampling_weights: bool,
+        by_group: bool,
     ) -> Outcome<Object<'py>> {
         let metric = Metric::named(name)?;
-        let (units, found) = read(py, &self.0, |view, threads| {
-            let rows = view.test_rows(model)?;
-            let each = Threads::new(threads.count() / 2);
-            let found = threads.map(rows.models.iter(), |(own, precision)| {
-                let own = top_negative.map_or(Cow::Borrowed(&**own), |weight| {
-                    Cow::Owned(with_top_negative(own, weight))
-                });
-                own.influences(metric, Resolution { precision: *precision, digits: None }, each)
-            })?;
-            Ok((Units::of(rows), found))
+        let found = read(py, &self.0, |view, threads| {
+            view.score_changes(metric, model, has_sampling_weights, by_group, threads)
         })?;
-        let found: Vec<_> =
-            found.into_iter().map(|(value, all)| (value, output::array(py, all))).collect();
-        units.with(py, object(py, found)?)
+        changes(py, &found)
     }
 
-    /// As `influences`, with the two models' scores in place of those.
+    /// Whether each row is a positive, its weight, its bucket, and the baseline's and a model's scores.
     fn scores<'py>(&self, py: Python<'py>, model: usize) -> Outcome<Object<'py>> {
-        let (units, scores) = read(py, &self.0, |view, _| {
-            let rows = view.test_rows(model)?;
-            let scores = rows.models.each_ref().map(|(own, _)| (own.scale, own.keys.clone()));
-            Ok((Units::of(rows), scores))
+        let ([baseline, own], buckets) = read(py, &self.0, |view, _| {
+            let TestRows { models, buckets } = view.test_rows(model)?;
+            Ok((models.map(|(rows, _)| rows.into_owned()), buckets))
         })?;
-        units.with(py, object(py, scores.map(|(scale, keys)| output::scores(py, scale, keys)))?)
+        let weights = own.weights.map(|weights| output::amounts(py, weights));
+        let buckets = buckets.map(|buckets| output::array(py, buckets));
+        let scores = [(baseline.scale, baseline.keys), (own.scale, own.keys)]
+            .map(|(scale, keys)| output::scores(py, scale, keys));
+        object(py, (output::array(py, own.classes), weights, buckets, scores))
     }
-}
-
-struct Units {
-    classes: Vec<u8>,
-    weights: Option<Amounts>,
-    buckets: Option<Vec<u32>>,
-}
-
-impl Units {
-    fn of(TestRows { models: [(rows, _), _], buckets }: TestRows<'_>) -> Self {
-        Self { classes: rows.classes.clone(), weights: rows.weights.clone(), buckets }
-    }
-
-    fn with<'py>(self, py: Python<'py>, models: Object<'py>) -> Outcome<Object<'py>> {
-        let weights = self.weights.map(|own| output::amounts(py, own));
-        let buckets = self.buckets.map(|own| output::array(py, own));
-        object(py, (output::array(py, self.classes), weights, buckets, models))
-    }
-}
-
-fn with_top_negative(rows: &Rows, weight: f64) -> Rows {
-    let mut rows = rows.clone();
-    rows.keys.extend(rows.keys.iter().min().copied());
-    rows.classes.push(Rows::NEGATIVE);
-    rows.weights.iter_mut().for_each(|weights| weights.extend(&Amounts::Real(vec![weight])));
-    rows
 }

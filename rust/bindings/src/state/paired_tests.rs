@@ -1,56 +1,103 @@
-//! What a paired test needs of each model: its influences, or its metric on redrawn counts.
+//! Paired tests of counted cells, and the metric on redrawn counts.
 
 use fourfold_core::counts::{Amounts, Resolution, ScoreCounts};
-use fourfold_core::labels::Label;
-use fourfold_core::metrics::variation::Effects;
-use fourfold_core::metrics::{Metric, Question, ZeroDivision};
+use fourfold_core::metrics::Metric;
+use fourfold_core::metrics::variation::{Change, OfPlaces, Test, Tested, Units};
 use fourfold_core::scan::Rows;
 use fourfold_core::state::Stored;
-use numpy::PyReadonlyArray2;
+use numpy::ndarray::Dimension;
+use numpy::{PyReadonlyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::saved::Document;
 use crate::error::Outcome;
-use crate::options::{self, Given};
+use crate::options::Given;
 use crate::output::{self, Object, object};
 use crate::predictions::Predictions;
+use crate::running::run_sized;
 
-fn contiguous<'a, T: numpy::Element>(array: &'a PyReadonlyArray2<'_, T>) -> Outcome<&'a [T]> {
+fn contiguous<'a, T: numpy::Element, D: Dimension>(
+    array: &'a PyReadonlyArray<'_, T, D>,
+) -> Outcome<&'a [T]> {
     Ok(array.as_slice().map_err(PyErr::from)?)
 }
 
-/// `cells` has the places of a true and a predicted label in each row. `amounts` has a row of their
-/// weights, and one of their squared weights. Returns the metric, its bias, the most that one row
-/// moves it and each cell's influence, or else why there are none.
+/// A metric's name, how many labels there are, and the places of the positive and the listed ones.
+type Asked = (String, usize, u32, Option<Vec<u32>>);
+
+fn of_places((name, classes, positive, listed): Asked) -> Outcome<OfPlaces> {
+    Ok(OfPlaces { metric: Metric::named(&name)?, classes, positive, listed })
+}
+
+/// The places of a true label, the baseline's and the model's. Then weights, squares and buckets.
+#[derive(FromPyObject)]
+pub struct Cells<'py>(
+    PyReadonlyArray2<'py, u32>,
+    PyReadonlyArray1<'py, f64>,
+    Option<PyReadonlyArray1<'py, f64>>,
+    Option<PyReadonlyArray1<'py, u32>>,
+);
+
+impl Cells<'_> {
+    fn parts(&self) -> Outcome<(&[[u32; 3]], Units<'_>)> {
+        let cells = contiguous(&self.0)?.as_chunks().0;
+        let units = Units {
+            len: cells.len(),
+            weights: Some(contiguous(&self.1)?),
+            squares: self.2.as_ref().map(contiguous).transpose()?,
+            buckets: self.3.as_ref().map(contiguous).transpose()?,
+        };
+        Ok((cells, units))
+    }
+}
+
+/// Each cell's influence on the metric of one model, where 0 is the baseline, or why there is none.
 #[pyfunction]
 pub fn label_influences<'py>(
-    name: &str,
-    classes: usize,
-    positive: i64,
-    labels: Option<Given>,
-    cells: PyReadonlyArray2<'py, u32>,
-    amounts: PyReadonlyArray2<'py, f64>,
+    asked: Asked,
+    cells: Cells<'py>,
+    model: usize,
 ) -> Outcome<Object<'py>> {
-    let (py, metric, labels) =
-        (cells.py(), Metric::named(name)?, options::labels("labels", labels)?);
-    let question = Question {
-        metric,
-        positive: Label::Int(positive),
-        labels,
-        zero_division: ZeroDivision::Undefined,
-    };
-    let (cells, amounts) = (contiguous(&cells)?.as_chunks().0, contiguous(&amounts)?);
-    match Effects::of_cells(&question, classes, cells, amounts.split_at(cells.len()).into())? {
-        Ok(effects) => {
-            let influences =
-                output::array(py, cells.iter().map(|&[t, p]| effects.of_row(t, p)).collect());
-            object(
-                py,
-                (effects.value, effects.bias, effects.steps[0].max(effects.steps[1]), influences),
-            )
-        }
+    let (py, asked, (cells, units)) = (cells.0.py(), of_places(asked)?, cells.parts()?);
+    match run_sized(py, cells.len(), false, |_| asked.influences(cells, model, units))? {
+        Ok(influences) => Ok(output::array(py, influences.of_cells)),
         Err(reason) => object(py, format!("{reason:?}")),
     }
+}
+
+/// A test for the cells between each two `edges`, as [`changes`] gives them.
+#[pyfunction]
+pub fn label_changes<'py>(
+    asked: Asked,
+    cells: Cells<'py>,
+    edges: Vec<usize>,
+) -> Outcome<Object<'py>> {
+    let (py, asked, (cells, units)) = (cells.0.py(), of_places(asked)?, cells.parts()?);
+    let found = run_sized(py, cells.len(), false, |threads| {
+        threads.for_work(512 * cells.len()).map_in_batches(edges.len().saturating_sub(1), |at| {
+            let span = edges[at]..edges[at + 1];
+            asked.change(&cells[span.clone()], units.within(span))
+        })
+    })?;
+    changes(py, &found)
+}
+
+/// For each test, a row of the two values and of the fields of its `Test`. Then each one's method,
+/// or why there is none.
+pub fn changes<'py>(py: Python<'py>, found: &[Tested]) -> Outcome<Object<'py>> {
+    let described = found.iter().map(|own| match *own {
+        Ok(Change { values: [a, b], test: Test::Signs { won, lost, rows } }) => {
+            ([a, b, won, lost, rows], "McNemar".into())
+        }
+        Ok(Change {
+            values: [a, b],
+            test: Test::Student { centre, variance, freedom, method },
+        }) => ([a, b, centre, variance, freedom], format!("{method:?}")),
+        Err(reason) => ([f64::NAN; 5], format!("{reason:?}")),
+    });
+    let (numbers, words): (Vec<_>, Vec<String>) = described.unzip();
+    let numbers = output::reshaped(output::array(py, numbers.into_flattened()), &[found.len(), 5])?;
+    object(py, (numbers, words))
 }
 
 /// `scores` fall, and each row of `draws` has their positives and negatives in turn.

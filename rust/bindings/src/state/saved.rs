@@ -6,11 +6,14 @@ use fourfold_core::labels::{Keys, footprint};
 use fourfold_core::runtime::memory::check_room;
 use fourfold_core::state::{Saved, Stored};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 
 use crate::error::{Failure, Outcome};
 use crate::input::Input;
 use crate::output::{self, Object, object};
+
+/// Fewer numbers than this are quicker to pickle and to compare as a list than as an array.
+const SHORT: usize = 64;
 
 pub fn to_python(py: Python<'_>, saved: Saved) -> Outcome<Object<'_>> {
     match saved {
@@ -19,6 +22,13 @@ pub fn to_python(py: Python<'_>, saved: Saved) -> Outcome<Object<'_>> {
         Saved::Text(text) => object(py, text),
         Saved::Labels(labels) => object(py, output::labels(py, &labels)?),
         Saved::Keys(keys) => object(py, key_columns(py, &keys)?),
+        Saved::Places(places) if places.len() < SHORT => object(py, places),
+        Saved::Amounts(amounts) if amounts.len() < SHORT => {
+            each_amount!(amounts, values => object(py, values))
+        }
+        Saved::Scores(scale, keys) if keys.len() < SHORT => {
+            object(py, output::list(py, keys.len(), |at| output::value(py, scale.score(keys[at])))?)
+        }
         Saved::Places(places) => Ok(output::array(py, places)),
         Saved::Amounts(amounts) => Ok(output::amounts(py, amounts)),
         Saved::Scores(scale, keys) => Ok(output::scores(py, scale, keys)),
@@ -29,7 +39,7 @@ pub fn to_python(py: Python<'_>, saved: Saved) -> Outcome<Object<'_>> {
         Saved::Record(fields) => {
             let record = PyDict::new(py);
             for (name, value) in fields {
-                record.set_item(name, to_python(py, value)?)?;
+                record.set_item(PyString::intern(py, name), to_python(py, value)?)?;
             }
             Ok(record.into_any())
         }

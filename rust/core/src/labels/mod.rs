@@ -2,6 +2,7 @@
 
 mod codebook;
 mod keys;
+mod places;
 mod text_map;
 
 use std::cmp::Ordering;
@@ -9,6 +10,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 pub use codebook::{Codebook, Refusal};
 pub use keys::Keys;
+pub use places::{TextIds, places_among};
 pub use text_map::TextMap;
 
 use crate::column::{Column, Value};

@@ -89,7 +89,7 @@ impl Kind for Paired {
                 let weighted = snapshot.profile.weighted;
                 let threads = threads.for_work(64 * rows.size());
                 let groups =
-                    threads.map(rows.parts.iter(), |own| Ok(save_rows(own.sorted()?, weighted)))?;
+                    threads.map(rows.parts.iter(), |own| Ok(save_rows(own.clone(), weighted)))?;
                 (
                     Saved::List(groups),
                     texts(precisions.iter().map(|own| own.name().into()).collect()),

@@ -5,8 +5,11 @@ use std::borrow::Cow;
 use super::{Held, Paired, PairedCounts, View};
 use crate::Result;
 use crate::counts::{
-    Amounts, Grouped, Joint, KeptScores, LabelCounts, Precision, Profile, Sampling, Snapshot,
+    Amounts, Counts, Grouped, GroupedCounts, Joint, KeptScores, LabelCounts, Precision, Profile,
+    Resolution, Sampled, Sampling, Snapshot,
 };
+use crate::metrics::Metric;
+use crate::metrics::variation::{Tested, Units, score_change};
 use crate::runtime::Threads;
 use crate::scan::{ModelRows, Rows};
 
@@ -58,6 +61,15 @@ impl View<Paired> {
         })
     }
 
+    /// The same scores, in an order that does not depend on the one in which the rows came.
+    pub fn in_order(&self, threads: Threads) -> Result<Snapshot<PairedCounts>> {
+        let (rows, precisions) = scores_in(self.counts())?;
+        let parts = threads.map(rows.parts.iter(), ModelRows::sorted)?;
+        let rows = Grouped::new(rows.labels.clone(), rows.groups.clone(), parts);
+        let counts = self.counts().holding(Held::Scores(rows, precisions.into()));
+        Ok(Snapshot { counts: counts.into(), profile: self.snapshot.profile.clone() })
+    }
+
     pub fn test_cells(&self, model: usize) -> Result<TestCells> {
         self.check_room(2)?;
         let (second, places) = (self.second_view(), self.buckets());
@@ -82,6 +94,31 @@ impl View<Paired> {
         })
     }
 
+    /// A model's scores against the baseline's, in each group or, unless `by_group`, in all together.
+    pub fn score_changes(
+        &self,
+        metric: Metric,
+        model: usize,
+        has_sampling_weights: bool,
+        by_group: bool,
+        threads: Threads,
+    ) -> Result<Vec<Tested>> {
+        if !by_group {
+            return Ok(vec![self.test_rows(model)?.change(
+                metric,
+                has_sampling_weights,
+                threads,
+            )?]);
+        }
+        let threads = threads.for_work(512 * self.counts().size());
+        threads.map_in_batches(self.counts().groups().len(), |at| {
+            let Sampled { snapshot, sampling, second } = self.group(at)?;
+            let (kind, extent) = (self.kind.clone(), self.extent);
+            let group = Self { kind, key_names: None, extent, snapshot, sampling, second };
+            group.test_rows(model)?.change(metric, has_sampling_weights, Threads::ONE)
+        })
+    }
+
     /// Of all groups together.
     pub fn test_rows(&self, model: usize) -> Result<TestRows<'_>> {
         let places = self.buckets();
@@ -99,6 +136,44 @@ impl View<Paired> {
         let buckets = places.map(|places| places.into_iter().zip(&parts).flat_map(each).collect());
         Ok(TestRows { models: [of_model(0)?, of_model(model)?], buckets })
     }
+}
+
+impl TestRows<'_> {
+    fn change(
+        &self,
+        metric: Metric,
+        has_sampling_weights: bool,
+        threads: Threads,
+    ) -> Result<Tested> {
+        let Rows { classes, weights, .. } = &*self.models[0].0;
+        let weights = weights.as_ref().map(Amounts::to_reals);
+        let squares: Option<Vec<_>> = (weights.as_ref().filter(|_| has_sampling_weights))
+            .map(|weights| weights.iter().map(|weight| weight * weight).collect());
+        let units = Units {
+            len: classes.len(),
+            weights: weights.as_deref(),
+            squares: squares.as_deref(),
+            buckets: self.buckets.as_deref(),
+        };
+        score_change(metric, classes, units, |top_negative| {
+            let each = Threads::new(threads.count() / 2);
+            let found = threads.map(self.models.iter(), |(own, precision)| {
+                let own = top_negative.map_or(Cow::Borrowed(&**own), |weight| {
+                    Cow::Owned(with_top_negative(own, weight))
+                });
+                own.influences(metric, Resolution { precision: *precision, digits: None }, each)
+            })?;
+            Ok(found.try_into().expect("there are two models"))
+        })
+    }
+}
+
+fn with_top_negative(rows: &Rows, weight: f64) -> Rows {
+    let mut rows = rows.clone();
+    rows.keys.extend(rows.keys.iter().min().copied());
+    rows.classes.push(Rows::NEGATIVE);
+    rows.weights.iter_mut().for_each(|weights| weights.extend(&Amounts::Real(vec![weight])));
+    rows
 }
 
 fn scores_in(counts: &PairedCounts) -> Result<(&Grouped<ModelRows>, &[Precision])> {

@@ -4,19 +4,25 @@
 //! clusters in turn. A sample that happens to lack the rare bad rows understates it, so every
 //! [`Variation`] also says how far one more such row would move the metric.
 
+mod changes;
 mod class_sums;
 mod curves;
 mod influences;
+mod label_changes;
 mod labels;
 mod means;
 mod multilabel;
 mod over_curves;
+mod score_changes;
 
-pub use class_sums::Effects;
+pub use changes::{Change, Test, Tested, Units};
+use class_sums::Effects;
 pub use curves::of_curve;
+pub use label_changes::OfPlaces;
 pub use labels::of_labels;
 pub use means::of_class_sums;
 pub use over_curves::over_curves;
+pub use score_changes::score_change;
 
 use crate::counts::{Counts, Grouped};
 
@@ -124,6 +130,8 @@ pub enum Reason {
     NegativeWeights,
     FewRows,
     FewClusters,
+    ClassInFewClusters,
+    FewScoredRows,
     ThinClasses,
     LabelsApart,
     Maximum,
