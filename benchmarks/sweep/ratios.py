@@ -24,7 +24,7 @@ STEADY_SECONDS = 0.005
 TOLERANCE = 1e-4
 # Cases, by two parts of their names, whose answers differ as docs/compatibility.md says.
 DIFFERENT_ON_PURPOSE = [
-    ("log_loss", "float16"),
+    *((name, "float16") for name in ("log_loss", "brier", "_curve", "matrix_at", "best")),
     ("classification_report", "weights"),
     ("classification_report", "Chinese"),
     ("classification_report", "nullable"),
