@@ -206,7 +206,7 @@ def _figures(
             reasons[are_apart] = _in_words(OTHER_CLASSES)
     elif requirement.end:
         [found] = state._intervals((metric,), labels, CONFIDENCE, by_group=by_group)
-    values = least if requirement.is_a_floor else most
+    values: Floats = least if requirement.is_a_floor else most
     if not (found and requirement.end):
         return values
     ends = found.lows if requirement.end == "low" else found.highs
