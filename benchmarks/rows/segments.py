@@ -72,7 +72,7 @@ ROWS = [
         written_as(weakest),
         peers=[grouping_sets],
         reference=weakest_by_hand,
-        lead=lead,
+        lead=10,
     )
-    for classes, lead in ((2, 10), (10, 7))
+    for classes in (2, 10)
 ]
