@@ -174,12 +174,14 @@ class Table(Source):
     def look_for(self, name: str, request: Request) -> None:
         import pyarrow as pa
 
+        from .arrow_columns import without_rows
+
         table = self.table
         if is_instance(table, "polars", "LazyFrame"):
             table = table.clear()
         elif is_stream(table):
             self.table = pa.RecordBatchReader.from_stream(table)
-            table = self.table.schema.empty_table()
+            table = without_rows(self.table.schema)
         next(iter(batches_of(table, request, self.name)), None)
 
     def first_batches(self, request: Request, rows: int) -> Generator[Batch]:
@@ -190,9 +192,11 @@ class Table(Source):
             require("Reading an Arrow stream", "pyarrow")
             import pyarrow as pa
 
+            from .arrow_columns import copied
+
             reader, taken = pa.RecordBatchReader.from_stream(table), []
             while rows > 0 and (batch := next(reader, None)) is not None:
-                taken.append(batch)
+                taken.append(copied(batch))
                 rows -= len(batch)
             table = pa.Table.from_batches(taken, reader.schema)
             self.table = pa.RecordBatchReader.from_batches(reader.schema, chain(taken, reader))

@@ -33,15 +33,26 @@ def int64_buffer(column: Any, length: int) -> Array:
     return np.frombuffer(column.buffers()[1], np.int64, length, 8 * column.offset)
 
 
-def gathered(batches: Iterable[Any]) -> Iterator[Any]:
+def without_rows(schema: Any) -> Any:
+    """`Schema.empty_table` fails on a column of unions."""
+    return pa.Table.from_batches([], schema)
+
+
+def copied(batch: Any) -> Any:
+    """For a batch that is held past the next, since a user's stream may refill its arrays."""
+    return pa.concat_batches([batch])
+
+
+def gathered(batches: Iterable[Any], hold: Callable[[Any], Any] = lambda it: it) -> Iterator[Any]:
     """Small record batches as tables of many, since each costs as much as thousands of rows."""
     held, rows, size = list[Any](), 0, 0
     for batch in batches:
-        held.append(batch)
         rows, size = rows + len(batch), size + batch.nbytes
         if rows >= _GATHERED_ROWS or size >= _GATHERED_BYTES:
-            yield pa.Table.from_batches(held)
+            yield pa.Table.from_batches([*held, batch])
             held, rows, size = [], 0, 0
+        else:
+            held.append(hold(batch))
     if held:
         yield pa.Table.from_batches(held)
 

@@ -47,11 +47,11 @@ def batches_of(table: Any, request: Request, source: str = "The table") -> Itera
     require("Reading an Arrow stream", "pyarrow")
     import pyarrow as pa
 
-    from .arrow_columns import gathered
+    from .arrow_columns import copied, gathered, without_rows
 
     reader = pa.RecordBatchReader.from_stream(table)
-    named_columns(reader.schema.empty_table(), request, source)  # It may have no batch.
-    return stream_batches(gathered(reader), request, source)
+    named_columns(without_rows(reader.schema), request, source)  # It may have no batch.
+    return stream_batches(gathered(reader, copied), request, source)
 
 
 def _selected(frame: Any, request: Request, source: str) -> Any:
