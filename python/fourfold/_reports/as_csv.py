@@ -37,7 +37,8 @@ def as_csv(report: Report) -> str:
     writer = csv.writer(text, lineterminator="\n")
     has_models = report.contrast.baseline is not None or any(own.model for own in report.gates)
     columns = slice(None if has_models else -1)
-    writer.writerows(line[columns] for line in (Line._fields, *_lines(report)))
+    writer.writerow(Line._fields[columns])
+    writer.writerows(line[columns] for line in _lines(report))
     return text.getvalue()
 
 
