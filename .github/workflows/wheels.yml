@@ -51,11 +51,18 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       - run: rustup default 1.100
       - run: bash .ci/run
-      - name: Build the sdist and run the example from it
+      - run: .venv/bin/maturin sdist --out dist
+      - name: Install the sdist outside the checkout, and run the README's main job
+        working-directory: ${{ runner.temp }}
         run: |
-          .venv/bin/maturin sdist --out dist
-          python -m pip install dist/*.tar.gz
-          python examples/digits.py
+          python -m venv from-sdist
+          source from-sdist/bin/activate
+          sdist=$(echo "$GITHUB_WORKSPACE"/dist/*.tar.gz)
+          pip install "${sdist}[cli,plot]"
+          tar --extract --file "$sdist" --strip-components 1 --wildcards '*/examples/*'
+          fourfold report examples/preds/ --true label --pred new --baseline old --by country \
+              --feature age --feature device --require 'f1_macro.change.low>=-0.01' --output report.html
+          grep --quiet 'new is better than old' report.html
       - uses: actions/upload-artifact@v7
         with:
           name: sdist
