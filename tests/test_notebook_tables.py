@@ -66,3 +66,8 @@ def test_a_dict_that_is_no_table_any_more_shows_as_a_dict(added):
     table = CONFUSION.per_class()
     table["note"] = added
     assert table._repr_html_() is None
+
+
+def test_thresholds_show_in_full():
+    page = ff.Curve([0, 1], [0.123451, 0.123459]).thresholds()._repr_html_()
+    assert ">0.123451<" in page and ">0.123459<" in page

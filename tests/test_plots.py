@@ -51,6 +51,13 @@ def test_the_matrix_is_drawn_whole(normalize):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Predicted label", "True label")
 
 
+def test_the_shares_allow_for_unanswered_rows():
+    quiz = ff.Confusion(list("AABBBB"), list("A?B??A"), classes=["A", "B"], unknown="wrong")
+    ax = quiz.plot(normalize="true")
+    assert drawn(ax).tolist() == [[0.5, 0], [0.25, 0.25]]
+    assert ax.get_title().endswith("Not drawn: 3 unanswered")
+
+
 @pytest.mark.parametrize("normalize", [None, "true", "pred", "all"])
 def test_the_most_confused_classes_keep_their_shares_of_the_whole(normalize):
     pairs = [(70, 3)] * 9 + [(5, 41)] * 7 + [(k, (k + 1) % 100) for k in range(100)]
@@ -64,7 +71,7 @@ def test_the_most_confused_classes_keep_their_shares_of_the_whole(normalize):
 
 def test_mistakes_are_shaded_by_their_size_however_large_the_diagonal():
     weights = [10**6, 10**6, 10**6, 1, 5, 10]
-    ax = ff.Confusion(list("abcabc"), list("abcbca"), sample_weight=weights).plot(names=list("xyz"))
+    ax = ff.Confusion([0, 1, 2] * 2, [0, 1, 2, 1, 2, 0], sample_weight=weights).plot(names=[*"xyz"])
     wrong = ax.images[1]
     colours = wrong.to_rgba(wrong.get_array())
     small, middling, large = (colours[cell][:3].mean() for cell in [(0, 1), (1, 2), (2, 0)])

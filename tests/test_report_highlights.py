@@ -95,9 +95,25 @@ def test_a_gate_names_its_model_and_counts_rows_whole():
     assert re.search(r"passed +rows>=1 .* 2\n", text)
 
 
-def test_a_failed_value_is_not_rounded_to_its_bound():
-    state = ff.Confusion([1, 1], [1, 0], sample_weight=[89_999, 10_001])
-    assert re.search(r"failed .* 0\.89999\n", state.report(gates="accuracy>=0.9"))
+@pytest.mark.parametrize(
+    ("right", "gate", "digits", "shown"),
+    [
+        (27_000, "accuracy>=0.9", 4, "failed 0.89997"),
+        (27_001, "accuracy>0.9", 4, "passed 0.900003"),
+        (26_283, "accuracy>=0.878", 2, "failed 0.876"),
+        (26_283, "accuracy>=0.9", 2, "failed 0.88"),
+    ],
+)
+def test_a_value_is_not_rounded_across_its_bound(right, gate, digits, shown):
+    state = ff.Confusion([1, 1], [1, 0], sample_weight=[right, 30_001 - right])
+    found = re.search(r"(\w+) +\S+ +all rows +(\S+)", state.report(gates=gate, digits=digits))
+    assert " ".join(found.groups()) == shown
+
+
+@pytest.mark.parametrize("scheme", ["https", "s3", "postgresql"])
+def test_a_password_with_a_question_mark_stays_out(scheme):
+    text = ff.Confusion([0], [0]).report(source=f"{scheme}://me:hunter?x=2@host/rows")
+    assert text.startswith(f"Source: {scheme}://…\n")
 
 
 def test_the_weakest_group_is_no_tiny_one_and_is_named_beyond_the_limit():

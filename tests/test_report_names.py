@@ -58,6 +58,17 @@ def test_a_list_may_follow_the_chosen_labels_or_the_given_classes():
     assert classes_in(graded.report(names=["low", "mid", "high"])) == ["low", "mid", "high"]
 
 
+def test_chosen_labels_state_the_order_of_text():
+    graded = ff.Confusion(["l", "m"], ["h", "m"])
+    assert classes_in(graded.report(labels=["l", "h"], names=["low", "high"])) == ["low", "high"]
+
+
+def test_a_gate_on_a_class_shows_its_name():
+    text = PETS.report(names={2: "eel"}, gates=["recall[2]>=0.9", "recall[1]>=0.9", "rows>=2"])
+    gates = re.findall(r"^  (?:failed|passed) +(.*?) +all rows", text, re.MULTILINE)
+    assert gates == ["recall[2]>=0.9 (eel)", "recall[1]>=0.9", "rows>=2"]
+
+
 def test_ranked_labels_may_lack_a_named_class():
     state = ff.ClassScores([0, 1], ranked=[[0, 1], [1, 0]])
     assert classes_in(state.report(names=ID2LABEL)) == ["cat", "dog"]
@@ -77,6 +88,9 @@ def test_ranked_labels_may_lack_a_named_class():
         (PETS, {"names": list("abc"), "labels": [2, 1, 0]}, "order 0, 1, 2 or 2, 1, 0"),
         (ff.Confusion([0], [1], classes=[0, 1]), {"names": ID2LABEL}, "a name for 2"),
         (ff.Curve([0, 1], [0.9, 0.1], pos_label=0), {"names": list("ab")}, "order 1, 0 or 0, 1"),
+        (ff.Confusion(["low", "high"], ["low", "mid"]), {"names": list("lmh")}, "no stated order"),
+        (ff.Curve(["no", "yes"], [0, 1], pos_label="yes"), {"names": list("YN")}, "no stated"),
+        (ff.Curve([0, 1, 2], [0, 0, 1], pos_label=2), {"names": list("abc")}, "against the rest"),
         # Its 0 stands for both 0 and 1.
         (ff.Curve([0, 1, 2], [0, 0, 1], pos_label=2).at(1), {"names": ID2LABEL}, "a name for 1"),
     ],

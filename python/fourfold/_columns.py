@@ -1,7 +1,7 @@
 """The dict that a table is returned as."""
 
 import math
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ class Columns(dict[str, Any]):
     """Equally long columns by name, as in any dict. A notebook shows them as a table.
 
     Labels and keys come in lists, and are shown in full. Figures come in arrays, and are rounded.
+    A threshold is not, since people copy it.
     """
 
     __slots__ = ()
@@ -35,7 +36,7 @@ class Columns(dict[str, Any]):
             return None
         shown = dict(islice(self.items(), MOST_COLUMNS))
         header = [shortened(name(heading), WIDEST_CELL) for heading in shown]
-        parts = [table(header, zip(*map(_cells, shown.values()), strict=True), 0)]
+        parts = [table(header, zip(*starmap(_cells, shown.items()), strict=True), 0)]
         if (rows := lengths.pop()) > MOST_ROWS:
             parts.append(tag("p", f"The first and last {MOST_ROWS // 2} of {rows:,} rows."))
         if len(self) > MOST_COLUMNS:
@@ -43,10 +44,11 @@ class Columns(dict[str, Any]):
         return for_notebook(*parts)
 
 
-def _cells(column: Any) -> list[str]:
+def _cells(heading: str, column: Any) -> list[str]:
     if len(column) > MOST_ROWS:
-        return [*_cells(column[: MOST_ROWS // 2]), "…", *_cells(column[-(MOST_ROWS // 2) :])]
-    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":
+        half = MOST_ROWS // 2
+        return [*_cells(heading, column[:half]), "…", *_cells(heading, column[-half:])]
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf" and heading != "threshold":
         return list(map(_number, column))
     return [shortened(name(value), WIDEST_CELL) for value in column]
 

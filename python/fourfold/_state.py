@@ -260,7 +260,7 @@ class State:
             title: The heading.
             source: Where the rows came from. A URL is shown without its login and query.
             names: What people see in place of the labels: a dict from label to name, or a list in
-                the order of `labels`. JSON and CSV keep the labels.
+                the order of numbered or given classes. JSON and CSV keep the labels.
             gates: Such as "f1_macro>=0.9", or what `check` returned. A failure does not raise.
         """
         from ._reports import render

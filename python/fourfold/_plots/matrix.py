@@ -28,7 +28,9 @@ _SHARES = {"true": "the true class", "pred": "the predicted class", "all": "all 
 class Plotted(Protocol):
     @property
     def labels(self) -> list[Any]: ...
-    def matrix(self, *, labels: Data = None, normalize: Normalize | None = None) -> Array: ...
+    @property
+    def unanswered(self) -> Array: ...
+    def matrix(self, *, labels: Data = None) -> Array: ...
     def top_confusions(self, n: int) -> Table: ...
     def per_class(self, *, zero_division: float) -> Table: ...
 
@@ -43,13 +45,14 @@ def plot_matrix(
         raise ValueError("There is no matrix to draw: no rows have been counted.")
     if len(every_label) <= top:
         labels, title = every_label, "Confusion matrix"
-        cells = confusion.matrix(normalize=normalize)
     else:
         labels = _most_confused(confusion, top)
         title = f"The {top:,} most confused of {len(every_label):,} classes"
-        cells = _part_of_matrix(confusion, labels, normalize)
+    cells = _cells(confusion, labels, normalize)
     if normalize is not None:
         title += f"\nas shares of {_SHARES[normalize]}"
+    if unanswered := confusion.unanswered.sum().item():
+        title += f"\nNot drawn: {wording.quantity(unanswered)} unanswered"
     shown = wording.short_names([names[label] for label in labels])
     if ax is None:
         side = min(16, 3.4 + 0.2 * len(labels) + 0.07 * max(map(display_width, shown)))
@@ -85,8 +88,8 @@ def _most_confused(confusion: Plotted, top: int) -> list[Any]:
     return list(dict.fromkeys(chain(*pairs, confusion.labels)))[:top]
 
 
-def _part_of_matrix(confusion: Plotted, labels: list[Any], normalize: Normalize | None) -> Array:
-    """Shares are of the whole matrix's rows and columns, which `matrix(labels=...)` cuts short."""
+def _cells(confusion: Plotted, labels: list[Any], normalize: Normalize | None) -> Array:
+    """Shares are of all rows, with the unanswered ones and those of classes that are not shown."""
     cells = confusion.matrix(labels=labels)
     if normalize is None:
         return cells

@@ -7,6 +7,7 @@ from .._core import Metric
 from .._inference.gates import Verdict
 from .._markup import tag
 from . import layout, svg, wording
+from .gate_tables import gate_tables
 from .model import Figure, Report
 from .page import note, page, panel, verdict
 from .section import Section
@@ -19,7 +20,7 @@ def as_html(report: Report, digits: int) -> str:
     return page(
         report.title or layout.TITLE,
         layout.overview(report),
-        *verdict(layout.gates(report, digits), bool(Verdict(report.gates))),
+        *verdict(gate_tables(report, digits), bool(Verdict(report.gates))),
         *_findings(report, digits),
         _headline(report, digits),
         tag("div", *map(_weak_spot, weak_spots(report, digits)), id="weakest", class_="beside"),

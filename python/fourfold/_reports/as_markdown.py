@@ -9,6 +9,7 @@ from .._core import display_width
 from .._markup import serialized, tag
 from . import layout
 from .as_text import aligned
+from .gate_tables import gate_tables
 from .model import Report
 from .section import Section
 from .weak_spots import weak_spots
@@ -36,7 +37,7 @@ _TIGHTER = _Room(30, 100), _Room(20, 50), _Room(10, 30), _Room(5, 20), _Room(1, 
 
 def as_markdown(report: Report, digits: int) -> str:
     """Unless a limit is given, it is cut down until it fits a comment."""
-    first = layout.gates(report, digits)
+    first = gate_tables(report, digits)
     for anchor, section in layout.findings(report, digits).items():
         is_aside = anchor.startswith("moved") and all(it.outcome != "worse" for it in section.marks)
         first.append(section._replace(is_folded=is_aside))

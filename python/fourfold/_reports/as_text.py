@@ -3,6 +3,7 @@
 from .._core import display_width
 from .._text import shortened
 from . import layout
+from .gate_tables import gate_tables
 from .model import Report
 from .section import Section
 from .weak_spots import weak_spots
@@ -15,7 +16,7 @@ def as_text(report: Report, digits: int) -> str:
     opening = [report.title] if report.title else []
     opening += layout.overview(report)
     spots = list(map(str, weak_spots(report, digits)))
-    first = [*layout.gates(report, digits), *layout.findings(report, digits).values()]
+    first = [*gate_tables(report, digits), *layout.findings(report, digits).values()]
     blocks = [opening, *(_lines(section) for section in first if not section.is_folded)]
     if title := layout.own_title(report):
         blocks.append([title, *spots])

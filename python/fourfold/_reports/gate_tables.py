@@ -1,25 +1,25 @@
 """Gates for people: the verdict and the failures first, and the others folded away."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
 
 from .._inference.gates import Gate
+from .._inference.requirements import Requirement, parse_requirement
+from .._sources.labels import value_of
 from .._text import name
 from . import wording
-from .model import defined
+from .model import Report, defined
+from .names import Names
 from .section import Section
 
 _HEADER = ["status", "requirement", "on", "value"]
 
 
-def gate_tables(
-    gates: Sequence[Gate], by: Sequence[str], limit: int | None, digits: int
-) -> list[Section]:
+def gate_tables(report: Report, digits: int) -> list[Section]:
     """The first has the verdict as its title, and the failed gates, if any, as its rows.
 
-    Every overall gate is listed, and as many of the groups' gates of each status as `limit` allows.
+    Every overall gate is listed, and of the groups' gates of each status as many as the limit.
     """
+    gates, limit = report.gates, report.limit
     if not gates:
         return []
     shown: dict[str, list[Gate]] = {"failed": [], "skipped": [], "passed": []}
@@ -41,7 +41,7 @@ def gate_tables(
         notes += dict.fromkeys(
             f"{name(own.requirement)} fails where {own.reason}." for own in reasons
         )
-        rows = [_row(gate, by, digits) for gate in listed]
+        rows = [_row(gate, report, digits) for gate in listed]
         headings = [word.capitalize() for word in _HEADER]
         return Section(title, _HEADER, rows, 3, notes, headings, is_folded=status != "failed")
 
@@ -54,20 +54,33 @@ def gate_tables(
     return [table("failed", f"Gates: {verdict}"), *folded]
 
 
-def _row(gate: Gate, by: Sequence[str], digits: int) -> list[str]:
-    on = "all rows" if gate.group is None else wording.group_name(by, gate.group)
+def _row(gate: Gate, report: Report, digits: int) -> list[str]:
+    on = "all rows" if gate.group is None else wording.group_name(report.by, gate.group)
     if gate.model is not None:
         on = f"{name(gate.model)}: {on}"
-    return [gate.status, name(gate.requirement), on, _value(gate, digits)]
+    try:
+        requirement = parse_requirement(gate.requirement)
+    except ValueError:  # That some group has to be large enough is no bound on a figure.
+        return [
+            gate.status,
+            name(gate.requirement),
+            on,
+            wording.figure(defined(gate.value), digits),
+        ]
+    text = name(gate.requirement) + _class_name(requirement.label, report.names)
+    return [gate.status, text, on, _value(float(gate.value), requirement, digits)]
 
 
-def _value(gate: Gate, digits: int) -> str:
-    """Never rounded to the very bound that it missed. A count of rows has no decimals."""
-    value = float(gate.value)
+def _class_name(written: str | None, names: Names) -> str:
+    """A gate has the label, which a report with names shows nowhere else."""
+    label = written if written in names else value_of(written)
+    return f" ({names[label]})" if label in names and names[label] != name(label) else ""
+
+
+def _value(value: float, requirement: Requirement, digits: int) -> str:
+    """Never rounded to the other side of its bound. A count of rows has no decimals."""
     if value > 1 and value.is_integer():
         return wording.quantity(int(value))
-    rounded = round(value, digits)
-    is_like_bound = gate.requirement.endswith(repr(rounded).removesuffix(".0"))
-    if gate.status == "failed" and math.isfinite(value) and rounded != value and is_like_bound:
-        return repr(value)
+    while requirement.status(round(value, digits)) != requirement.status(value):
+        digits += 1
     return wording.figure(defined(value), digits)

@@ -8,7 +8,6 @@ from .._core import Metric
 from .._text import NO_ANSWER, name
 from . import thresholds, wording
 from .change_tables import change_tables, moved_classes, moved_groups
-from .gate_tables import gate_tables
 from .model import (
     Figure,
     Listing,
@@ -83,10 +82,6 @@ def own_sections(report: Report, digits: int) -> list[Section]:
         *best_thresholds(report, digits),
         *groups(report, digits),
     ]
-
-
-def gates(report: Report, digits: int) -> list[Section]:
-    return gate_tables(report.gates, report.by, report.limit, digits)
 
 
 def heading(column: str) -> str:

@@ -43,7 +43,7 @@ def class_names(given: Data, classes: Classes, chosen: list[Any] | None = None) 
     elif isinstance(given, str | bytes | Set) or not isinstance(given, Iterable):
         raise ArgumentError(f"names has to be a dict from label to name or a list: {given!r:.60}")
     else:
-        named = _in_order(list(given), classes.labels, chosen)
+        named = _in_order(list(given), classes, chosen)
     for label, own in named.items():
         if not isinstance(own, str):
             raise ArgumentError(
@@ -85,17 +85,23 @@ def _check_fit(named: dict[Any, Any], classes: Classes) -> None:
         )
 
 
-def _in_order(names: list[Any], labels: list[Any], chosen: list[Any] | None) -> dict[Any, Any]:
+def _in_order(names: list[Any], classes: Classes, chosen: list[Any] | None) -> dict[Any, Any]:
+    labels, is_text = classes.labels, isinstance(classes.labels[0], str)
     orders = [order for order in (labels, chosen) if order and len(order) == len(names)]
     # A curve has its positive class last, and a list of names is often in the order of their codes.
-    if len(labels) == len(names) and (len(labels) == 2 or not isinstance(labels[0], str)):
+    if len(labels) == len(names) and (len(labels) == 2 or not is_text):
         orders.append(sorted(labels))
-    if orders and all(order == orders[0] for order in orders):
-        return dict(zip(orders[0], names, strict=True))
-    cause = t"lists {len(names):,} names for the {len(labels):,} classes {listed(labels, 10)}"
-    if orders:
-        other = next(order for order in orders if order != orders[0])
+    if not orders:
+        cause = t"lists {len(names):,} names for the {len(labels):,} classes {listed(labels, 10)}"
+        if classes.pooled:
+            cause = t"lists {len(names):,} names, but {labels[1]!r:.60} is scored against the rest"
+    elif other := next((order for order in orders if order != orders[0]), None):
         cause = t"could be in the order {listed(orders[0], 5)} or {listed(other, 5)}"
+    elif is_text and len(names) > 1 and not (classes.are_fixed or chosen in orders):
+        # Few people think of "low, mid, high" in the order of the alphabet.
+        cause = t"is a list, but the classes {listed(labels, 10)} are text in no stated order"
+    else:
+        return dict(zip(orders[0], names, strict=True))
     raise ValueError(
         Message.of(t"{_NAMES} " + cause + t". Give each name with its label, as in {_BY_LABEL}.")
     )

@@ -11,6 +11,7 @@ from .._types import Source
 MOST_SOURCES = 3
 
 _URL_START = re.compile(r"(?<![A-Za-z0-9+.-])(?=[A-Za-z][A-Za-z0-9+.-]+://)")
+_CUT_LOGIN = re.compile(r"[^\[;]*:(?!\d+\b).*")
 _AZURE = ("abfs", "wasb")
 
 
@@ -33,6 +34,9 @@ def _shown(text: str) -> str:
         return text
     # A token can be all of a login. On Azure, a container's name stands there.
     host = url.host if url.scheme.startswith(_AZURE) else url.host.rpartition("@")[2]
+    # A question mark in a password ends the URL within its login.
+    if "@" in url.query and _CUT_LOGIN.fullmatch(host):
+        return f"{url.scheme}://…"
     # On an object store, a question mark that `Url` leaves is part of a pattern.
     end = "[?#;]" if url.scheme.startswith("http") else r"#|;\w+="
     return re.split(end, f"{url.scheme}://{host}/{url.path}", maxsplit=1)[0].rstrip("/")
