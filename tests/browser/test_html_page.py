@@ -137,7 +137,7 @@ def pets():
     truth, predicted, keys = (np.repeat(list(own), sizes) for own in ("abcabc", "abcbca", "xxyxxy"))
     state = ff.Confusion(truth, predicted, by={"k": keys})
     gates = state.check("accuracy>=0.9", each=["accuracy>=0.998"])
-    return state.report("html", names=["cat", "dog", "eel"], gates=gates)
+    return state.report("html", names={"a": "cat", "b": "dog", "c": "eel"}, gates=gates)
 
 
 def test_failed_gates_lead_and_passed_ones_open_on_a_click(browser, visit, pets):
