@@ -38,7 +38,7 @@ def as_csv(report: Report) -> str:
     has_models = report.contrast.baseline is not None or any(own.model for own in report.gates)
     columns = slice(None if has_models else -1)
     writer.writerow(Line._fields[columns])
-    writer.writerows(line[columns] for line in _lines(report))
+    writer.writerows(list(line)[columns] for line in _lines(report))
     return text.getvalue()
 
 
