@@ -124,7 +124,7 @@ def scanned_text(tmp_path, values, **options):
 @pytest.mark.parametrize(
     ("values", "edges"),
     [
-        (["0.5", "NA", "", "nan", "inf"], [0.5]),
+        (["0.5", "NA", "", "nan", "inf"], [0.5, 0.6]),
         (["1.1", "1.10", "1.2"], None),
         (["1.5", "beta"], None),
         (["", ""], None),

@@ -220,7 +220,7 @@ def bins_of(values):
         (np.append(np.zeros(5000), [0.5, 1.5]), [0, 0.5, 1.5]),
         (np.append(np.zeros(950), np.arange(50) + 7.5), [7]),
         (np.array([1.0, np.nan, 3.0]), None),
-        (np.array([0.7, 0.1, np.inf], np.float32), [0.1, 0.7]),
+        (np.array([0.7, 0.1, np.inf], np.float32), [0.1, 0.7, 0.8]),
         ([None, *range(100)], list(range(10, 100, 10))),
         ([Decimal("0.5"), None, Decimal(2)], [0.5, 2]),
         (pa.array([Decimal("0.5"), None]), [0.5]),

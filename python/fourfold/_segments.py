@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._inference.gates import Verdict, states_for
 from ._inference.intervals import CONFIDENCE, Interval, check_averaged
 from ._inference.label_comparisons import positive_class
 from ._inference.paired_test import Settings
+from ._inference.reasons import OTHER_CLASSES, no_interval
 from ._inference.segments.grid import Grid, Segment
 from ._inference.segments.weakest import Figure, Finding, weakest
 from ._inference.statistics import check_whole_number
@@ -206,7 +208,7 @@ class Segments(SegmentCounts):
 
         Args:
             metric: Any metric of labels.
-            min_rows: Smaller segments are not tried.
+            min_rows: Smaller segments are not tried. A frequency weight counts as so many rows.
             limit: The most segments to list.
             pos_label: As for `Confusion.score`, like `labels`.
         """
@@ -231,11 +233,15 @@ class Segments(SegmentCounts):
             return [], [], 0
         grid, settings = self._grid(), Settings(metric, CONFIDENCE, labels=labels)
         positive = positive_class(self.labels, self.pos_label, settings)
+        if self._has_baseline and _are_apart(self._as_paired(self._of_all_rows()), settings):
+            raise no_interval(f"The difference in {metric}", OTHER_CLASSES)
         # Each segment has the classes of all rows, so that a metric means the same in all.
         whole = self._as_paired(self._counts)._for_groups()
         whole = whole._for_class(positive if _core.Metric(metric).is_of_one_class else None)
+        measure = partial(_figure, whole, settings)
+        are_frequencies = self._options["weight_kind"] == "frequency"
         found, tries = weakest(
-            self._counts, grid, positive, settings, bounds, lambda it: _figure(whole, it, settings)
+            self._counts, grid, positive, settings, bounds, measure, are_frequencies=are_frequencies
         )
         return [self._named(own.segment, grid) for own in found], found, tries
 
@@ -272,17 +278,19 @@ class Segments(SegmentCounts):
 
     def _describe(self, report: Gathering) -> None:
         """The counts that lead the report describe all rows."""
-        from ._reports.model import GROUP_LABEL_METRICS
+        from ._reports.model import ANSWER_RATE, GROUP_LABEL_METRICS, POSITIVE_METRICS
         from ._reports.segments import search
 
         if self.rows:
-            metric = report.leading(report.wanted(self, ()) or GROUP_LABEL_METRICS)
+            has_class = self._confusion()._reported_positive(report.pos_label) is not None
+            usual = *GROUP_LABEL_METRICS, ANSWER_RATE, *POSITIVE_METRICS * has_class
+            metric = report.leading(report.wanted(self, ()) or usual)
             needs_class = self.pos_label is None and _core.Metric(metric).is_of_one_class
             state = self._for_class(report.pos_label if needs_class else None)
             report.search = search(state, metric, report)
 
 
-def _figure(whole: Paired, groups: Array, settings: Settings) -> Figure:
+def _figure(whole: Paired, settings: Settings, groups: Array) -> Figure:
     counts = whole._counts.blank()
     for group in groups.tolist():
         counts.add(whole._counts.part(group))
@@ -290,8 +298,15 @@ def _figure(whole: Paired, groups: Array, settings: Settings) -> Figure:
     if len(own._names) == 1:
         [found] = own._intervals(metrics, labels, CONFIDENCE, by_group=False)
         return Figure._make([*(column.item() for column in found), ()])
+    if _are_apart(own, settings):  # One stray prediction would move just one of the averages.
+        first: Any = own._model(0)
+        labels = first._counts.sides()[0]
     lines = (own._model(at)._lines(metrics, labels, None, by_group=False) for at in (1, 0))
     value, baseline = (line.figures[0].item() for line in lines)
     _, *ends = own._changes(settings.metric, labels, CONFIDENCE, by_group=False)[0]
     low, high, reason = (column.item() for column in ends)
     return Figure(value - baseline, low, high, reason, (value, baseline))
+
+
+def _are_apart(pair: Paired, settings: Settings) -> bool:
+    return bool(pair._are_apart(settings.metric, settings.labels, by_group=False).any())

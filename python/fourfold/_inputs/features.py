@@ -96,7 +96,8 @@ def edges_of(values: Array | None) -> Edges:
         distinct = np.append(values[:1], values[starts])
         if (np.isfinite(distinct) & (distinct == np.floor(distinct))).all():
             return None
-        return [_plain(float(str(own))) for own in distinct if np.isfinite(own)] or [0]
+        each = [_plain(float(str(own))) for own in distinct if np.isfinite(own)]
+        return each + _below_infinity(values) or [0]
     edges, below = [], 0
     for place in np.arange(1, _RANGES) * len(values) // _RANGES:
         start = int(np.searchsorted(values, values[place]))
@@ -105,7 +106,19 @@ def edges_of(values: Array | None) -> Edges:
         if below < start < len(values) and np.isfinite(values[start]):
             edges.append(_shortened(values, start))
             below = start
+    if values[(_RANGES - 1) * len(values) // _RANGES] == np.inf:
+        edges += _below_infinity(values)
     return sorted(set(edges)) or [0]
+
+
+def _below_infinity(values: Array) -> list[float]:
+    """An edge that sets infinity apart from the other sorted values, if there are both."""
+    others = int(np.searchsorted(values, np.inf))
+    if others in (0, len(values)) or not np.isfinite(values[others - 1]):
+        return []
+    largest = Decimal(str(values[others - 1]))
+    edge = float(Context(1).next_plus(largest)) if largest else 1.0
+    return [_plain(edge)] if edge <= float(np.finfo(values.dtype).max) else []
 
 
 def _shortened(values: Array, start: int) -> float:

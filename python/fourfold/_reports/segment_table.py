@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from .._core import Metric
+from .._inference.segments.search import MOST_LISTED
 from .._text import name
 from . import wording
-from .model import Report, Search
+from .model import Report, Search, WeakSegment
 from .section import Mark, Section
 from .wording import INTERVAL, figure, signed
 
@@ -49,9 +50,17 @@ def segment_table(report: Report, digits: int) -> list[Section]:
     header = ["segment", first, INTERVAL, rest, "p-value", *models, "rows"]
     headings = ["Segment", "Change" if models else Metric(first).title, INTERVAL]
     headings += [rest.capitalize(), "p-value", *models, "Rows"]
-    marks = [Mark(own.change, own.low, own.high, "worse") for own in search.found if models]
-    title = _title(search, *models[1:])
-    return [Section(title, header, rows, 1, _notes(search), headings, marks=marks)]
+    marks = [_mark(own) for own in search.found if models]
+    notes = _notes(search, are_frequencies=report.weighted and report.sampling == "rows")
+    if any(own.outcome == "unclear" and own.low is not None for own in marks):
+        notes.append("Where an interval holds 0, only the gap is beyond chance, and not the loss.")
+    return [Section(_title(search, *models[1:]), header, rows, 1, notes, headings, marks=marks)]
+
+
+def _mark(segment: WeakSegment) -> Mark:
+    low, high = segment.low, segment.high
+    is_clear = low is not None and high is not None and not low <= 0 <= high
+    return Mark(segment.change, low, high, "worse" if is_clear else "unclear")
 
 
 def _title(search: Search, model: str | None = None) -> str:
@@ -64,17 +73,20 @@ def _title(search: Search, model: str | None = None) -> str:
     return f"{f'Where {model} lost most' if model else 'Weak segments'} in {metric}"
 
 
-def _notes(search: Search) -> list[str]:
+def _notes(search: Search, *, are_frequencies: bool) -> list[str]:
     if search.reason:
         return [f"There is no test of {search.metric}: {search.reason}"]
     features = wording.joined(list(map(name, search.features)))
-    size = f"with {search.min_rows:,} rows or more"
+    size = f"{'standing for' if are_frequencies else 'with'} {search.min_rows:,} rows or more"
     if not search.tried:
         return [f"None was tried: all rows fare alike, or {features} set apart none {size}."]
     notes = [f"Tried {wording.counted(search.tried, 'segment')} of {features}, {size}."]
     if search.found:
         notes[0] += " The p-values allow for that, and are of the gap to the rows elsewhere."
+        if not Metric(search.metric).higher_is_better:
+            notes.append(f"Lower is better for {search.metric}.")
     if len(search.found) == search.limit:
-        notes.append("There may be more. Raise the limit for them.")
+        remedy = " Raise the limit for them." if search.limit < MOST_LISTED else ""
+        notes.append(f"There may be more.{remedy}")
     reasons = dict.fromkeys(own.reason for own in search.found if own.reason)
     return [*notes, *(f"A segment has no interval where {reason}" for reason in reasons)]

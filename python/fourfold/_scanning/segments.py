@@ -54,7 +54,12 @@ def _feature(batch: Batch, name: str) -> Data:
         return batch.keys[name]
     # As one from the name of a folder is.
     is_coded = is_instance(column, "pyarrow", "DictionaryArray")
-    return column.dictionary.cast("float64").take(column.indices) if is_coded else column
+    if not is_coded:
+        return column
+    try:
+        return column.dictionary.cast("float64").take(column.indices)
+    except ValueError:
+        return column  # Counting refuses it, by its name.
 
 
 class _Survey:
@@ -82,7 +87,9 @@ class _Survey:
 
         are_numbers = pc.match_substring_regex(entries, _NUMBER)
         others = entries.filter(pc.invert(are_numbers))[:FEW_VALUES].to_pylist()
-        self.has_others = not {own.lower() for own in others} <= NULL_WORDS | _INFINITIES
+        words = {own.lower() for own in others}
+        self.has_others = not words <= NULL_WORDS | _INFINITIES
+        self.spellings.update(words & _INFINITIES)
         self.spellings.update(entries.filter(are_numbers)[: FEW_VALUES + 1].to_pylist())
 
     @property
@@ -91,8 +98,8 @@ class _Survey:
         if self.has_others or not self.spellings:
             return False
         numbers = {float(own.replace(",", ".")) for own in self.spellings}
-        if len(numbers) < len(self.spellings) <= FEW_VALUES:
-            return False  # They are versions, such as 1.1 and 1.10.
+        if len(self.spellings) <= FEW_VALUES and _are_versions(self.spellings):
+            return False
         return edges_of(np.concatenate([[*numbers], *self.numbers])) is not None
 
     def edges(self) -> Edges:
@@ -102,6 +109,14 @@ class _Survey:
         narrowest = min((own.dtype for own in self.numbers), key=lambda own: own.itemsize)
         with np.errstate(over="ignore"):
             return edges_of(np.concatenate(self.numbers, dtype=narrowest))
+
+
+def _are_versions(spellings: set[str]) -> bool:
+    """Such as 3.9 and 3.10. What pads numbers with zeros gives them all as many decimals."""
+    decimals = {own.partition(".")[2] for own in spellings} - {""}
+    lengths = {len(own) for own in decimals if own.isdecimal()}
+    padded = (own for own in decimals if own.isdecimal() and own.endswith("0") and own != "0")
+    return any(len(own) > min(lengths) for own in padded)
 
 
 def _is_blank(column: Data) -> bool:

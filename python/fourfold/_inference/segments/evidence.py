@@ -49,8 +49,8 @@ class Evidence:
     ) -> None:
         """A cell has one of the `groups`, and its outcome has a column of `influences`, with a row
         for the model and one for any baseline. Those sum to its gain. Group 0 has all rows."""
-        self.grid, self._groups, self._buckets = grid, groups, units.buckets
-        weights = np.asarray(units.weights, np.float64)
+        self.grid, self.groups, self._buckets = grid, groups, units.buckets
+        self.weights = weights = np.asarray(units.weights, np.float64)
         squares = weights if units.squares is None else np.asarray(units.squares, np.float64)
         whole = slice(np.searchsorted(groups, 1))
         totals, squared = (

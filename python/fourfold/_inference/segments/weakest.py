@@ -47,6 +47,8 @@ def weakest(
     settings: Settings,
     bounds: tuple[int, int],
     measure: Callable[[Array], Figure],
+    *,
+    are_frequencies: bool,
 ) -> tuple[list[Finding], int]:
     """With how many segments were tried. `bounds` are `min_rows` and `limit`, and `measure` gives
     the figure of some groups."""
@@ -69,7 +71,8 @@ def weakest(
             return math.inf
         return gap / error * statistics.normal_quantile(CONFIDENCE)
 
-    found, tries = weak_segments(evidence, rows, *bounds, confirm)
+    sizes = np.bincount(evidence.groups, evidence.weights, len(rows)) if are_frequencies else rows
+    found, tries = weak_segments(evidence, sizes, *bounds, confirm)
     return [
         Finding(segment, int(rows[grid.within(segment)].sum()), own(segment), rest(segment), p)
         for segment, p in found
