@@ -127,3 +127,11 @@ def test_bins_for_stored_text_name_the_column(tmp_path):
     pd.DataFrame({"y": [1], "p": [1], "x": ["phone"]}).to_parquet(path := tmp_path / "a.parquet")
     with pytest.raises(ValueError, match="column 'x' has to hold numbers"):
         ff.Segments.scan(path, true="y", pred="p", features="x", bins={"x": [1]})
+
+
+def test_a_report_says_when_the_first_rows_set_ranges_that_miss_most():
+    order, predicted = np.arange(ROWS), guesses(0.9, 0.9)
+    segments = ff.Segments(TRUTH[:500], predicted[:500], features={"day": order[:500]})
+    assert "Most rows lie in one range" not in segments.report()
+    segments.update(TRUTH[500:], predicted[500:], features={"day": order[500:]})
+    assert "Most rows lie in one range of day" in " ".join(segments.report().split())

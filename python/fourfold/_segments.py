@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 type Bins = Mapping[str, Iterable[float] | None] | None
 
+_MANY_EDGES = 8
+
 
 class Segments(SegmentCounts):
     """Counts for every value of some features and for their crossings, from one pass over the rows.
@@ -244,6 +246,19 @@ class Segments(SegmentCounts):
             self._counts, grid, positive, settings, bounds, measure, are_frequencies=are_frequencies
         )
         return [self._named(own.segment, grid) for own in found], found, tries
+
+    def _coarse_features(self) -> list[str]:
+        """As when the rows are sorted by one, and its deciles are those of the first rows alone."""
+        if not self.rows:
+            return []
+        grid, rows, coarse = self._grid(), self._counts.group_rows(), []
+        for at, name in enumerate(self._key_names[1:]):
+            if len(edges := self._options["bins"][name] or ()) >= _MANY_EDGES:
+                sizes = dict(zip(grid.values[at], rows[grid.groups[at,]], strict=True))
+                coarse += [name] * bool(
+                    2 * max(sizes.get(0, 0), sizes.get(len(edges), 0)) > self.rows
+                )
+        return coarse
 
     def _named(self, segment: Segment, grid: Grid) -> dict[str, Any]:
         bins, named = self._options["bins"], {}

@@ -204,6 +204,8 @@ class Search(NamedTuple):
     found: Sequence[WeakSegment] = ()
     reason: str | None = None
     """Why there was none."""
+    coarse: Sequence[str] = ()
+    """The features that have most rows beyond the first or the last of their many edges."""
 
 
 @dataclass

@@ -52,6 +52,11 @@ def segment_table(report: Report, digits: int) -> list[Section]:
     headings += [rest.capitalize(), "p-value", *models, "Rows"]
     marks = [_mark(own) for own in search.found if models]
     notes = _notes(search, are_frequencies=report.weighted and report.sampling == "rows")
+    if search.coarse:
+        notes.append(
+            f"Most rows lie in one range of {wording.joined(list(map(name, search.coarse)))}, so a "
+            "weak part of it cannot show. The first rows set the ranges, unless bins are given."
+        )
     if any(own.outcome == "unclear" and own.low is not None for own in marks):
         notes.append("Where an interval holds 0, only the gap is beyond chance, and not the loss.")
     return [Section(_title(search, *models[1:]), header, rows, 1, notes, headings, marks=marks)]

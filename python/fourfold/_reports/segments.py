@@ -19,6 +19,7 @@ class Searched(Protocol):
     def features(self) -> tuple[str, ...]: ...
     @property
     def _has_baseline(self) -> bool: ...
+    def _coarse_features(self) -> list[str]: ...
     def _weakest(
         self, metric: str, labels: Data, bounds: tuple[int, int]
     ) -> tuple[list[dict[str, Any]], list[Finding], int]: ...
@@ -32,7 +33,8 @@ def search(state: Searched, metric: str, report: Gathering) -> Search:
         segments, findings, tried = state._weakest(metric, labels, (MIN_ROWS, limit))
     except NoIntervalError as error:
         return asked._replace(reason=why(error._reason))
-    return asked._replace(tried=tried, found=list(map(_segment, segments, findings, strict=True)))
+    found = list(map(_segment, segments, findings, strict=True))
+    return asked._replace(tried=tried, found=found, coarse=state._coarse_features())
 
 
 def _segment(conditions: dict[str, Any], finding: Finding) -> WeakSegment:
