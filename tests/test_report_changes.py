@@ -14,7 +14,7 @@ from fourfold._cli import main
 from fourfold._reports import FORMATS, render
 from fourfold._reports.segment_table import in_words
 from markdown_it import MarkdownIt
-from statsmodels.stats.multitest import multipletests
+from test_paired import holm
 
 FOR_PEOPLE = ("text", "markdown", "html")
 ROWS = 4000
@@ -66,7 +66,7 @@ def test_figures_are_those_of_compare_and_table(sampling):
     for own in report["group_changes"]:
         assert figures(own) == [column[own["key"][0]] for column in figures(table)]
     tests, moved = [pair.compare("recall", pos_label=own) for own in range(4)], pair.changes()
-    adjusted = multipletests([own.p_value for own in tests], method="holm")[1]
+    adjusted = holm([own.p_value for own in tests])
     assert len(report["class_changes"]) == 4
     for own in report["class_changes"]:
         at = own["label"]
