@@ -11,7 +11,16 @@ PACKAGE = Path(ff.__file__).parent
 LAYERS = [
     *("_core", "_types", "_text", "_markup", "_columns", "_errors", "_messages", "_faults"),
     *("_inputs", "_functions", "_inference", "_sources", "_reports", "_plots", "_scanning"),
-    *("_saved", "_state", "_confusion", "_curve", "_class_scores", "_paired", "_compare"),
+    *(
+        "_saved",
+        "_state",
+        "_confusion",
+        "_curve",
+        "_class_scores",
+        "_model_counts",
+        "_paired",
+        "_compare",
+    ),
     *("_segment_counts", "_segments", "_cli", "__init__", "metrics", "__main__"),
 ]
 

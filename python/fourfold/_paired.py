@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 
-from . import _core, _saved
+from . import _core
 from ._columns import Columns
 from ._confusion import Confusion
 from ._curve import MOST_SCORES, Curve
@@ -19,16 +19,15 @@ from ._inference.paired_test import RESAMPLES, Comparison, Settings
 from ._inference.reasons import OTHER_CLASSES, no_interval
 from ._inference.statistics import check_confidence, check_settings, holm
 from ._inputs.models import named_models
-from ._messages import Message, Option
+from ._model_counts import ModelCounts
 from ._scanning.reading import Reading
-from ._state import Beside, State
+from ._state import State
 from ._types import (
     Array,
     Axes,
     Column,
     Data,
     Floats,
-    GroupLines,
     Label,
     Missing,
     Table,
@@ -43,7 +42,7 @@ if TYPE_CHECKING:
 _OF_LABELS = ("classes", "ignore", "pos_label", "unknown", "missing", "weight_kind")
 
 
-class Paired(State):
+class Paired(ModelCounts):
     """Several models' predictions for the same rows, to tell whether each beats the first.
 
     Give it rows now, later with `update`, or both. Counts add with `+` and `sum`. Those of labels
@@ -59,12 +58,6 @@ class Paired(State):
     """
 
     KIND = "Paired"
-    _counts: _core.PairedCounts
-
-    _candidate = -1
-    """The place of the model that gates and reports are of."""
-    _own_counts: tuple[int, dict[int, Any]] = (-1, {})
-    """Those of each model that was asked for, after the version of the counts that they are of."""
 
     def __init__(
         self,
@@ -93,14 +86,6 @@ class Paired(State):
             )
             self._check_positive()
 
-    @property
-    def _missing_scores(self) -> Any:
-        return "drop" if self._options["missing"] == "drop" else "raise"
-
-    def _check_positive(self) -> None:
-        """Refuses a `pos_label` of scores that no row has. A batch of `update` may well lack it."""
-        self._counts.labels()
-
     def update(
         self,
         y_true: Data,
@@ -120,28 +105,6 @@ class Paired(State):
         columns = {"y_true": y_true} | {arguments[name]: own for name, own in models.items()}
         columns |= {"sample_weight": sample_weight, "cluster": cluster}
         self._update_from(columns, by, arguments=arguments, are_scores=scores is not None)
-
-    def _update_from(self, columns: dict[str, Data], by: Data, **options: Any) -> None:
-        """`arguments` says which of the columns each model has, and `are_scores` what they hold."""
-        arguments, are_scores = options["arguments"], options["are_scores"]
-        own = self._options
-        if are_scores and (
-            own["classes"] is not None or "wrong" in (own["missing"], own["unknown"])
-        ):
-            wrong = t"{Option('unknown', 'wrong')} and {Option('missing', 'wrong')}"
-            raise ArgumentError(
-                Message.of(
-                    t"{Option('classes')}, " + wrong + t" are for predicted labels, not for scores."
-                )
-            )
-        columns = columns | {name: columns.get(name) for name in ("sample_weight", "cluster")}
-
-        def count(counts: Any, batch: dict[str, Data], _: Any, beside: Beside) -> None:
-            models = [(name, argument, batch[argument]) for name, argument in arguments.items()]
-            counts.update(batch["y_true"], models, are_scores, beside)
-
-        if not self._update_on_dask(columns, by, **options):
-            self._count(columns, by, count)
 
     @classmethod
     def scan(
@@ -185,91 +148,6 @@ class Paired(State):
             on,
             reading,
         )
-
-    def _with(self, counts: Any, **options: Any) -> Self:
-        state = super()._with(counts, **options)
-        state._candidate = self._candidate
-        if counts is self._counts:
-            state._own_counts = self._own_counts
-        return state
-
-    def __copy__(self) -> Self:
-        state = super().__copy__()
-        if self._own_counts[0] != (version := state._counts.extent()[3]):
-            self._own_counts = version, {}
-        state._own_counts = self._own_counts
-        return state
-
-    def _save(self) -> dict[str, Any]:
-        """Equal rows give equal JSON, in whatever order they came."""
-        return State._save(self._with(self._counts.in_order()) if self._are_scores else self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _saved.restore, (type(self), State._save(self))
-
-    def _for_groups(self) -> Self:
-        counts = self._counts.copy_for_groups()
-        return self._with(counts, classes=None if self._are_scores else counts.labels() or None)
-
-    @property
-    def _names(self) -> list[str]:
-        return self._counts.models()[0]
-
-    @property
-    def _are_scores(self) -> bool:
-        return self._counts.models()[1]
-
-    @property
-    def pos_label(self) -> Any:
-        """The positive class of scores. For labels, the one that was named, or None."""
-        return self.labels[1] if self._are_scores else self._options["pos_label"]
-
-    @property
-    def models(self) -> dict[str, Any]:
-        """Each model's own `Confusion` or `Curve`, by its name. The baseline is first."""
-        fixed = self.__copy__()
-        return {name: fixed._model(at).__copy__() for at, name in enumerate(fixed._names)}
-
-    def _model(self, place: int, metrics: Iterable[str] = ()) -> Confusion | Curve:
-        """Without rows, it is of the kind that has the `metrics`."""
-        fixed = self.__copy__()
-        names, are_scores = fixed._counts.models()
-        are_scores |= not names and any(_core.Metric(own).is_of_scores for own in metrics)
-        shared = {name: self._options[name] for name in ("pos_label", "ignore", "weight_kind")}
-        model = (
-            Curve(missing=self._missing_scores, **shared)
-            if are_scores
-            else Confusion(**self._options)
-        )
-        version, kept = fixed._own_counts
-        if names:
-            place %= len(names)
-            kept = kept if version == fixed._counts.extent()[3] else {}
-            if place not in kept:
-                derive: Any = fixed._counts.curve if are_scores else fixed._counts.confusion
-                derive(place, model._counts)
-                kept[place] = model._counts
-            model._counts = kept[place]
-        return fixed._derived(model)
-
-    def _of(self, model: str | None, metric: str | None = None) -> Self:
-        """A copy that is of this model, or else of the only one beside the baseline."""
-        fixed = self.__copy__()
-        if metric is not None:
-            states_for(metric, [fixed], f"The metric {metric}")
-        names = fixed._names
-        if model is not None and str(model) in names:
-            fixed._candidate = names.index(str(model))
-        elif names and (model is not None or len(names) > 2):
-            given = "" if model is None else f", not {model!r:.60}"
-            raise ArgumentError(f"model has to be one of {repr(names)[1:-1]:.300}{given}.")
-        return fixed
-
-    def _against(self, model: str | None, metric: str | None = None) -> Self:
-        fixed = self._of(model, metric)
-        if fixed._candidate == 0:
-            raise ArgumentError(f"{model!r} is the baseline. Name a model to compare with it.")
-        return fixed
 
     def score(
         self,
@@ -416,25 +294,8 @@ class Paired(State):
 
         return plot_changes(changes_to_plot(self, kind, metrics, labels, top, names), kind, ax)
 
-    @property
-    def _place(self) -> int:
-        return self._candidate % max(len(self._names), 1)
-
-    def _for_class(self, pos_label: Label | None) -> Self:
-        if pos_label is not None and self._are_scores and pos_label != self.pos_label:
-            raise ArgumentError(f"These scores are for {self.pos_label!r}, not {pos_label!r:.60}.")
-        return super()._for_class(pos_label)
-
-    def _for_named_class(self, text: str) -> Self | None:
-        if not all(self._model(at)._for_named_class(text) for at in (0, self._candidate)):
-            return None
-        return self if self._are_scores else super()._for_named_class(text)
-
     def _against_baseline(self) -> Self:
         return self
-
-    def _baseline(self, *metrics: str) -> Confusion | Curve:
-        return self._model(0, metrics)
 
     def _changes(
         self, metric: str, labels: Data, confidence: float, *, by_group: bool
@@ -453,11 +314,6 @@ class Paired(State):
         found.words[are_apart] = OTHER_CLASSES
         return found, p_values
 
-    def _pooled(self) -> Any:
-        """The baseline's rows and the model's, as one model's."""
-        baseline: Any = self._model(0)
-        return baseline + self._model(self._candidate)
-
     def _are_apart(self, metric: str, labels: Data, *, by_group: bool) -> Array:
         """Whether the two models' averages are over different classes."""
         if not depends_on_the_classes(metric, labels):
@@ -469,24 +325,6 @@ class Paired(State):
     def _class_changes(self, labels: list[Any] | None) -> ClassChanges:
         return class_changes(self._counts, self._place, self.labels if labels is None else labels)
 
-    def _lines(
-        self, metrics: tuple[str, ...], labels: Data, zero_division: Any, *, by_group: bool
-    ) -> GroupLines:
-        return self._model(self._candidate, metrics)._lines(
-            metrics, labels, zero_division, by_group=by_group
-        )
-
-    def _intervals(
-        self, metrics: tuple[str, ...], labels: Data, confidence: float, *, by_group: bool
-    ) -> list[Intervals]:
-        return self._model(self._candidate, metrics)._intervals(
-            metrics, labels, confidence, by_group=by_group
-        )
-
-    def _answers(self, metric: _core.Metric) -> bool:
-        names, are_scores = self._counts.models()
-        return not metric.is_of_class_scores and (not names or metric.is_of_scores == are_scores)
-
     def __repr__(self) -> str:
         from ._reports import wording
         from ._text import name
@@ -496,9 +334,6 @@ class Paired(State):
         facts += [f"{', '.join(others)} against {baseline}"] * bool(others)
         facts += [wording.grouping(self.by)] if self.by else []
         return f"<Paired: {', '.join(facts)}>"
-
-    def _summary(self) -> tuple[str, str]:
-        return self._model(self._candidate)._summary()
 
     def _describe(self, report: Gathering) -> None:
         from ._reports.changes import contrast
